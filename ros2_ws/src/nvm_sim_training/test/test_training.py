@@ -34,6 +34,7 @@ def test_a_config_changes_only_what_it_names(tmp_path):
         ("ppo: {entropie: 1}", r"unknown key ppo.entropie \(valid: .*entropy"),
         ("robots: 0", "robots: .*greater than or equal to 1"),
         ("conditions: {friction: [2, 1]}", "low end first"),
+        ("commands: {halt_seconds: [4, 1]}", "lower end"),
         ("format: 2", "format"),
         ("seed: 1\nseed: 2", "duplicate"),
         ("- 1", "key: value"),

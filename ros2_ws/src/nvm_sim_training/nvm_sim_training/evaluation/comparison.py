@@ -33,6 +33,7 @@ class Run:
     preset: Literal["default", "paper"] = "default"
     teacher: str | None = None  # An earlier run. By default the shipped teacher.
     config: dict[str, Any] = field(default_factory=dict)
+    start: str | None = None  # An earlier run of the same kind, to fine-tune.
 
 
 @strict
@@ -53,14 +54,20 @@ def read_plan(source: str) -> Plan:
     path = PLANS.get(source, Path(source))
     if not path.is_file():
         raise InputError(f"{source!r} is neither a file nor one of {', '.join(PLANS)}")
-    plan, teachers = read_config(Plan(), path), {None}
+    plan, earlier = read_config(Plan(), path), dict[str, Run]()
     if not plan.runs:
         raise InputError(f"{path} has no `runs`")
     for name, run in plan.runs.items():
         _steps(name, run)
-        if run.teacher not in teachers:
+        if run.teacher and (run.teacher not in earlier or earlier[run.teacher].memory):
             raise InputError(f"run {name}: no teacher named {run.teacher!r} comes before it")
-        teachers |= set() if run.memory else {name}  # type: ignore[arg-type]
+        if run.start:
+            first = earlier.get(run.start)
+            if not first or (first.memory, first.preset) != (run.memory, run.preset):
+                raise InputError(f"run {name}: no run {run.start!r} of its kind comes before it")
+            if "steps" not in run.config or _steps(name, run) <= _steps(run.start, first):
+                raise InputError(f"run {name}: give it more `steps` than {run.start!r} has")
+        earlier[name] = run
     return plan
 
 
@@ -76,6 +83,7 @@ def complete(
             kind,
             folder,
             resume=started,
+            start=str(out / run.start) if run.start else None,
             teacher=teacher,
             preset=preset,
             changes=run.config | changes,

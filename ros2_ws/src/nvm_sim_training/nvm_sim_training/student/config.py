@@ -1,12 +1,14 @@
 """The student's training config."""
 
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.configs import Count, Share, strict, with_changes
+from nvm_perception.errors import InputError
 from nvm_perception.frames import Vision
 from nvm_sim_training.student.kinds import MemoryKind
 from nvm_sim_training.training.config import Robots, RunConfig
@@ -42,13 +44,28 @@ class StudentConfig(RunConfig):
     width: Annotated[int, Field(ge=1, le=8)] = 1  # Multiplies the channels of every layer.
     volume: Volume = Volume()
     reconstruction_weight: Share = 0.01
+    # After so many steps, a metric student's policy learns from the reward, not by imitation.
+    practice_after: Count | None = None
+    anneal_from: Count | None = None  # The step from which rates fall. By default 30% of `steps`.
 
     FIXED = ("memory", "frames", "width", "volume")
+
+    def __post_init__(self) -> None:
+        if self.practice_after and self.memory != "metric":
+            raise InputError("`practice_after` is for the metric memory alone")
 
     @classmethod
     def for_memory(cls, memory: str) -> "StudentConfig":
         changes = {} if memory == "metric" else {"memory": memory, "frames": 5}
         return with_changes(cls(), changes, "--memory")
+
+    def for_fine_tuning(self, steps_taken: int) -> Self:
+        return replace(super().for_fine_tuning(steps_taken), anneal_from=steps_taken)
+
+    def rate_share(self, steps_taken: int) -> float:
+        """The share of each learning rate that is left."""
+        first = min(self.anneal_from or 0.3 * self.steps, self.steps - 1)
+        return float(np.interp(steps_taken, [first, self.steps], [1, 0.1]))
 
     @property
     def vision(self) -> Vision:

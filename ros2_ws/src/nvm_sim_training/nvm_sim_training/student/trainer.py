@@ -20,10 +20,11 @@ from nvm_sim_training.student.lessons import Lessons
 from nvm_sim_training.student.metric.lessons import MetricLessons
 from nvm_sim_training.student.metric.map_policy import MapPolicy
 from nvm_sim_training.student.metric.memory import MetricMemory, true_latent
+from nvm_sim_training.student.metric.practice import Practice
 from nvm_sim_training.student.odometry_network import odometry_loss
 from nvm_sim_training.student.paper.lessons import CloningLessons
 from nvm_sim_training.student.student import Student
-from nvm_sim_training.teacher.actor import load_teacher
+from nvm_sim_training.teacher.actor import is_teacher_of, load_teacher
 from nvm_sim_training.teacher.senses import senses_for
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
@@ -48,6 +49,7 @@ class StudentTrainer:
     ) -> None:
         self.config, self._device = config, device
         teacher_config, self._teacher = load_teacher(teacher)
+        self._teacher_config = teacher_config
         if config.memory == "metric" and teacher_config.inputs == "paper":
             raise InputError("the metric memory cannot learn from a `paper` teacher: see --memory")
         actor_alone = {"actor_state_dict": self._teacher.state_dict()}
@@ -62,25 +64,33 @@ class StudentTrainer:
         loss = partial(odometry_loss, student.odometry)
         odometry = Learner(student.odometry, loss, config.odometry_updates, device)
         self._learners = {**self._lessons.learners, "odometry": odometry}
+        same_teacher = bool(start and is_teacher_of(self._teacher, start))
         if start:
-            student.load_state_dict(start["student"])
-            for name, state in start["optimisers"].items():
-                self._learners[name].optimiser.load_state_dict(state)
+            self._restore(start, same_teacher)
         self._take_the_controls(episodes)
+        self._practice: Practice | None = None
+        own = start.get("practice") if start and same_teacher else None
+        self._practice_start = own or teacher["ppo"]
+        if config.practice_after and "critic_state_dict" not in self._practice_start:
+            raise InputError("`practice_after` needs the teacher's critic: pass --teacher")
 
     def iterate(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
         config = self.config
         self._teacher_share = max(1 - steps_so_far / config.handover_steps, 0)
+        if not self._practice and steps_so_far >= (config.practice_after or np.inf):
+            self._begin_practice()
         with torch.no_grad():
             steps = [self._step() for _ in range(config.rollout_steps)]
         runs = (np.stack(column, 1) for column in zip(*steps, strict=True))
         self._learners["odometry"].add(*map(torch.from_numpy, runs))
         values = self._episodes.statistics()
-        rate_share = float(np.interp(steps_so_far / config.steps, [0.3, 1], [1, 0.1]))
+        rate_share = config.rate_share(steps_so_far)
         for name, learner in self._learners.items():
             # An untrained memory would only teach the teacher's network to ignore it.
-            if name != "policy" or self._teacher_share < 0.5:
+            if name != "policy" or (self._teacher_share < 0.5 and not self._practice):
                 values |= {f"{name}/{k}": v for k, v in learner.learn(rate_share).items()}
+        if self._practice:
+            values |= self._practice.learn(rate_share)
         return config.rollout_steps * self._world.count, values
 
     def state(self) -> Checkpoint:
@@ -91,7 +101,36 @@ class StudentTrainer:
             },
             "levels": self._episodes.curriculum.levels(),
             "teacher": self._teacher_checkpoint,
+            "practice": self._practice_state(),
         }
+
+    def _practice_state(self) -> Checkpoint | None:
+        if self._practice:
+            return self._practice.state()
+        return self._practice_start if self.config.practice_after else None
+
+    def _restore(self, start: Checkpoint, same_teacher: bool) -> None:
+        """With a new teacher, a metric student's policy stays the copy of that teacher's."""
+        weights, optimisers = start["student"], dict(start["optimisers"])
+        if "policy" in self._learners and not same_teacher:
+            weights = weights | self.student.policy.state_dict(prefix="policy.")
+            del optimisers["policy"]
+        self.student.load_state_dict(weights)
+        for name, state in optimisers.items():
+            self._learners[name].optimiser.load_state_dict(state)
+
+    def _begin_practice(self) -> None:
+        policy = self.student.policy
+        assert isinstance(policy, MapPolicy)
+        self._practice = Practice(
+            policy,
+            self._teacher_config,
+            self._practice_start,
+            self._episodes,
+            self._pilot.controller.observer,
+            self.config.rollout_steps,
+            self._device,
+        )
 
     def _plan_lessons(self) -> Lessons:
         memory, policy = self.student.memory, self.student.policy
@@ -139,7 +178,11 @@ class StudentTrainer:
         self._clock += 1
         self._moved = -in_level_frame(before, world.physics.pose)[:, :3]
         self._true_velocity += 0.5 * (self._moved / CONTROL_PERIOD - self._true_velocity)
-        _, over = self._episodes.advance()
+        if self._practice:
+            self._practice.measure()
+        fell, over = self._episodes.advance()
+        if self._practice:
+            self._practice.grade(fell, over)
         if over.any():
             self._restart(np.flatnonzero(over))
         return sample
@@ -159,8 +202,12 @@ class StudentTrainer:
     def _run_policy(self, observation: Array, latent: Array, context: Array) -> Array:
         informed = torch.tensor(observation)
         informed[:, SLICES["velocity"]] = torch.from_numpy(self._true_velocity * SCALES["velocity"])
-        taught = self._teacher(informed, self._senses.features(self._world.physics.pose, informed))
+        features = self._senses.features(self._world.physics.pose, informed)
         own = self._tensors(observation, latent, context)
+        if self._practice:
+            truth = torch.cat([informed, features], 1)
+            return self._practice.act(own[0], own[1], own[2], truth).numpy()
+        taught = self._teacher(informed, features)
         outputs = self._lessons.act(own[0], own[1], own[2], taught).cpu()
         outputs[:, :12].lerp_(taught, min(2 * self._teacher_share, 1.0))
         outputs[:, :12] += _ACTION_NOISE * torch.randn_like(taught)

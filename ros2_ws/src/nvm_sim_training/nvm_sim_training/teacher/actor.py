@@ -45,3 +45,8 @@ def load_teacher(checkpoint: Checkpoint) -> tuple[TeacherConfig, nn.Module]:
     weights = checkpoint["ppo"]["actor_state_dict"]
     actor.load_state_dict({key: weights[key] for key in actor.state_dict()})
     return config, actor.requires_grad_(False)
+
+
+def is_teacher_of(actor: nn.Module, student: Checkpoint) -> bool:
+    known, weights = student["teacher"]["ppo"]["actor_state_dict"], actor.state_dict()
+    return all(key in known and torch.equal(known[key], weights[key]) for key in weights)

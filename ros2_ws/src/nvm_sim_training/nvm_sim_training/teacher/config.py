@@ -1,6 +1,9 @@
 """The teacher's training config."""
 
 from dataclasses import asdict, dataclass
+from typing import Annotated
+
+from pydantic import Field
 
 from nvm_control.drive import Drive
 from nvm_perception.configs import Count, Positive, Share, strict
@@ -33,6 +36,7 @@ class TeacherConfig(RunConfig):
     ppo: PpoConfig = PpoConfig()
     rewards: RewardWeights = RewardWeights()
     clips: str | None = None  # A file or folder of motions for `rewards.style`. By default a trot.
+    map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.008  # m by which the ground seems moved.
 
     FIXED = ("inputs", "hidden", "drive")
 

@@ -7,19 +7,18 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.observation import Observer
 from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_sim_training.teacher import mirror
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.motion_prior import MotionPrior
-from nvm_sim_training.teacher.rewards import Rewards
-from nvm_sim_training.teacher.senses import senses_for
+from nvm_sim_training.teacher.rewards import Rewards, net_reward
+from nvm_sim_training.teacher.senses import critic_secrets, senses_for
 from nvm_sim_training.training.episodes import Episodes
 
 # The teacher's knowledge is blurred as a student's will be, so that it keeps a margin.
 _VELOCITY_LAG, _VELOCITY_NOISE = 0.5, 0.04  # Share kept each step; m/s.
-_MAP_ERROR, _MAP_ERROR_MEMORY = 0.008, 0.98  # m; share kept each step.
+_MAP_ERROR_MEMORY = 0.98  # The share kept each step.
 _FEATURE_NOISE = 0.03
 
 
@@ -40,6 +39,7 @@ class TeacherEnv:
         self._mirrors = mirror.input_mirror(), mirror.secret_mirror(), mirror.action_mirror()
         self._noise = torch.Generator().manual_seed(int(self._world.rng.integers(2**31)))
         self._velocity, self._map_error = np.zeros((2, count, 3))
+        self._map_renewal = config.map_error * np.sqrt(1 - _MAP_ERROR_MEMORY**2)
         self._restart(np.arange(count))
         self.observation = self._observe()
 
@@ -55,13 +55,14 @@ class TeacherEnv:
         weighted = {name: weight * terms[name] for name, weight in self._weights.items()}
         self.term_means = {name: float(term.mean()) for name, term in weighted.items()}
         fell, over = self.episodes.advance()
-        # Falling must never be a way out of penalties, so below zero they count for little.
-        total = np.sum(list(weighted.values()), 0)
-        reward = np.maximum(total, 0.1 * total) * CONTROL_PERIOD - fell
         if over.any():
             self._restart(np.flatnonzero(over))
         self.observation = self._observe()
-        return torch.tensor(reward).float(), torch.tensor(over), torch.tensor(over & ~fell)
+        return (
+            torch.tensor(net_reward(weighted, fell)),
+            torch.tensor(over),
+            torch.tensor(over & ~fell),
+        )
 
     def _restart(self, robots: Array) -> None:
         self.episodes.restart(robots)
@@ -74,8 +75,7 @@ class TeacherEnv:
         velocity = rotate_z(physics.velocity, -yaw_of(physics.pose[:, 3:]))
         self._velocity += (1 - _VELOCITY_LAG) * (velocity - self._velocity)
         self._map_error *= _MAP_ERROR_MEMORY
-        renewal = _MAP_ERROR * np.sqrt(1 - _MAP_ERROR_MEMORY**2)
-        self._map_error += rng.normal(0, renewal, velocity.shape)
+        self._map_error += rng.normal(0, self._map_renewal, velocity.shape)
         poses = physics.pose.copy()
         poses[:, :3] += self._map_error
 
@@ -86,9 +86,8 @@ class TeacherEnv:
         )
         features = self._senses.features(poses, body)
         features += _FEATURE_NOISE * torch.randn(features.shape, generator=self._noise)
-        secrets = [2 * velocity, physics.foot_contact, physics.friction, physics.delay_substeps / 4]
         self._mirrored = mirror.in_second_half(body) & (not self._as_in_paper)
         if not self._as_in_paper:
             features = self._mirrors[0](torch.cat([body, features], 1), self._mirrored)
-        hidden = self._mirrors[1](torch.tensor(np.column_stack(secrets)).float(), self._mirrored)
+        hidden = self._mirrors[1](critic_secrets(physics), self._mirrored)
         return TensorDict({"inputs": features, "secrets": hidden}, batch_size=[physics.count])

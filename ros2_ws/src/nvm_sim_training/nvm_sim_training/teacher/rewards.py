@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.observation import GAIT_STEPS, Observer
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
@@ -113,6 +114,13 @@ class Rewards:
             "energy": np.abs(physics.joint_torque * physics.joint_vel).sum(1),
             "body_height": np.abs(ground.mean(1) + _PAPER_HEIGHT),
         }
+
+
+def net_reward(weighted: dict[str, Array], fell: Array) -> Array:
+    """(n,) float32 for one control step, from its weighted terms and (n,) who fell."""
+    total = np.sum(list(weighted.values()), 0)
+    # Falling must never be a way out of penalties, so below zero they count for little.
+    return (np.maximum(total, 0.1 * total) * CONTROL_PERIOD - fell).astype(np.float32)
 
 
 def _excess(values: Array, bound: float) -> Array:

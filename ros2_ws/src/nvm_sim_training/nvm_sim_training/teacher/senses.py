@@ -8,7 +8,8 @@ from torch import Tensor
 
 from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.observation import SLICES
-from nvm_perception.geometry import Array, quat_to_matrix
+from nvm_perception.geometry import Array, quat_to_matrix, rotate_z, yaw_of
+from nvm_sim_training.sim.physics import Physics
 from nvm_sim_training.sim.world import World
 from nvm_sim_training.teacher.probes import GROUND_POINTS, HEIGHT_RANGE, TRUNK_HEIGHT, Probes
 from nvm_sim_training.terrain.fields import CLEARANCE, HEIGHT, TerrainFields
@@ -78,6 +79,13 @@ class PaperSenses:
             heights.clip(-HEIGHT_RANGE, HEIGHT_RANGE),
         ]
         return torch.from_numpy(np.concatenate(parts, 1, dtype=np.float32))
+
+
+def critic_secrets(physics: Physics) -> Tensor:
+    """(n, 9): the true velocity in the level frame, foot contacts, friction and action delay."""
+    velocity = rotate_z(physics.velocity, -yaw_of(physics.pose[:, 3:]))
+    parts = [2 * velocity, physics.foot_contact, physics.friction, physics.delay_substeps / 4]
+    return torch.tensor(np.column_stack(parts)).float()
 
 
 def senses_for(inputs: Inputs, world: World, fields: TerrainFields) -> Senses:

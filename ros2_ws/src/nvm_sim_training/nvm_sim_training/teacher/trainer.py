@@ -1,24 +1,20 @@
-"""PPO on the teacher's environment, with the algorithm and networks of `rsl-rl-lib`."""
+"""PPO on the teacher's environment."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from rsl_rl.algorithms import PPO
-from rsl_rl.models import MLPModel
-from rsl_rl.storage import RolloutStorage
 
 from nvm_sim_training.teacher.clips import read_clips, synthesised_trots
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.env import TeacherEnv
 from nvm_sim_training.teacher.motion_prior import MotionPrior
+from nvm_sim_training.teacher.ppo import build_ppo
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
-from nvm_sim_training.training.ranks import rank, rank_count
+from nvm_sim_training.training.ranks import rank_count
 from nvm_sim_training.training.setting import training_episodes
-
-_GROUPS = {"actor": ["inputs"], "critic": ["inputs", "secrets"]}
 
 
 class TeacherTrainer:
@@ -37,7 +33,7 @@ class TeacherTrainer:
         if start:
             episodes.curriculum.restore(start["levels"])
         self._env, self._robots = TeacherEnv(episodes, config, self._prior), episodes.world.count
-        self._ppo = self._build_ppo()
+        self._ppo = build_ppo(config, self._env.observation, config.ppo.rollout_steps, device)
         if start:
             self._ppo.load(start["ppo"], None, strict=True)
         if rank_count() > 1:
@@ -80,26 +76,3 @@ class TeacherTrainer:
             prior.load_state_dict(start["prior"][0])
             prior.learner.optimiser.load_state_dict(start["prior"][1])
         return prior
-
-    def _build_ppo(self) -> PPO:
-        example, hidden, settings = self._env.observation, self.config.hidden, self.config.ppo
-        activation = "relu" if self.config.inputs == "paper" else "elu"
-        noise = {"class_name": "GaussianDistribution", "init_std": settings.first_noise}
-        actor = MLPModel(example, _GROUPS, "actor", 12, hidden, activation, distribution_cfg=noise)
-        with torch.no_grad():  # Start from standing still.
-            actor.mlp[-1].weight *= 0.1
-            actor.mlp[-1].bias.zero_()
-        ranks = {"global_rank": rank(), "world_size": rank_count()}
-        return PPO(
-            actor,
-            MLPModel(example, _GROUPS, "critic", 1, hidden, activation),
-            RolloutStorage("rl", self._robots, settings.rollout_steps, example, [12], self._device),
-            num_learning_epochs=settings.epochs,
-            num_mini_batches=settings.minibatches,
-            gamma=settings.discount,
-            entropy_coef=settings.entropy,
-            desired_kl=settings.target_kl,
-            use_clipped_value_loss=False,
-            device=self._device,
-            multi_gpu_cfg=ranks if rank_count() > 1 else None,
-        )

@@ -1,12 +1,13 @@
 """What the teacher's and the student's configs share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
 from nvm_perception.configs import Count, Seed
 from nvm_sim_training.sim.conditions import TRAINING_CONDITIONS, Conditions
+from nvm_sim_training.training.commands import CommandMix
 from nvm_sim_training.training.curriculum import TerrainMix
 
 Robots = Annotated[int, Field(ge=1, le=16384)]
@@ -22,6 +23,7 @@ class RunConfig:
     terrains: TerrainMix = TerrainMix()
     conditions: Conditions = TRAINING_CONDITIONS
     courses: str | None = None  # A folder of the user's own course files.
+    commands: CommandMix = field(default=CommandMix(), kw_only=True)
 
     FIXED: ClassVar[tuple[str, ...]] = ()  # Keys that the weights depend on.
 

@@ -6,24 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import MAX_SPEED, MAX_TURN
 from nvm_perception.geometry import Array
 from nvm_sim_training.sim.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.fields import TerrainFields
+from nvm_sim_training.training.commands import CommandMix
 from nvm_sim_training.training.curriculum import Curriculum, TerrainMix
 
 _STEPS_PER_COURSE = 500  # Early episodes are too short to be worth a new course each.
 _SLOWEST_PACE = 0.27  # m/s. An episode times out as the benchmark's does.
 _START_YAW = 0.06
-_COMMAND_STEPS, _STOP_STEPS = (100, 400), (40, 200)
 _PUSH_INTERVAL, _PUSH_SPEED = 8.0, 0.25  # s on average, and ± m/s
 
 
 class Episodes:
-    def __init__(self, world: World, mix: TerrainMix, own_courses: Sequence[Course] = ()) -> None:
+    def __init__(
+        self,
+        world: World,
+        mix: TerrainMix,
+        own_courses: Sequence[Course] = (),
+        commands: CommandMix | None = None,
+    ) -> None:
         count = world.count
-        self.world = world
+        self.world, self._commands = world, commands or CommandMix()
         self.curriculum = Curriculum(count, mix, own_courses, world.rng)
         self.fields = TerrainFields(count, max([8.0, *(c.finish_x for c in own_courses)]))
         self.command = np.zeros((count, 2))  # m/s and rad/s
@@ -72,11 +77,5 @@ class Episodes:
 
     def _draw_commands(self, robots: Array) -> None:
         """Turns are given on flat ground alone: anywhere else they would lead off the course."""
-        rng, n, flat = self.world.rng, len(robots), self._flat[robots]
-        speed = np.where(rng.random(n) < 0.6, 0.4, rng.uniform(0.25, MAX_SPEED, n))
-        speed = np.where(flat, rng.uniform(-0.1, MAX_SPEED, n).clip(0), speed)
-        turn = rng.uniform(-MAX_TURN, MAX_TURN, n) * (flat & (rng.random(n) < 0.8))
-        stop = rng.random(n) < 0.14
-        self.command[robots] = np.stack([speed, turn], -1) * ~stop[:, None]
-        durations = rng.integers(*_STOP_STEPS, n), rng.integers(*_COMMAND_STEPS, n)
-        self._command_steps[robots] = np.where(stop, *durations)
+        drawn = self._commands.draw(self._flat[robots], self.world.rng)
+        self.command[robots], self._command_steps[robots] = drawn

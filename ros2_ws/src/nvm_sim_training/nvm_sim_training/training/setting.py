@@ -22,4 +22,4 @@ def training_episodes(
     torch.manual_seed(rng.integers(2**31))
     count, threads = own_share(config.robots), torch.get_num_threads()
     world = World(count, drive, config.conditions, rng, threads, config.physics)
-    return Episodes(world, config.terrains, courses)
+    return Episodes(world, config.terrains, courses, config.commands)
