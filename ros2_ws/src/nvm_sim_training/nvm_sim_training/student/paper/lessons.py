@@ -58,7 +58,7 @@ class CloningLessons(Lessons):
         self._filled[robots] = STEPS_PER_FRAME
 
     def remember(self, depth: Tensor, transforms: Tensor) -> Tensor:
-        return torch.cat([self._student.memory(part) for part in depth.split(4 * STACKS_AT_ONCE)])
+        return torch.cat([self._student.memory(part) for part in depth.split(2 * STACKS_AT_ONCE)])
 
     def keep_stacks(self, robots: Array, kept: Array, stack: FrameStack) -> None:
         self.restart(robots)

@@ -82,7 +82,8 @@ class VolumeMemory(nn.Module):
         return self.decoder(moved.flatten(0, 1)).reshape(images.shape)
 
     def _moved(self, volumes: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
-        pairs = torch.stack([sources, targets], 2).flatten(0, 1)
+        # Stacked with the channels last, which spares the encoder a slow copy.
+        pairs = torch.stack([sources, targets], -1).flatten(0, 1).permute(0, 3, 1, 2)
         motions = rigid(_POSE_SCALE * self.pose_encoder(pairs).mean((2, 3)))
         return warp(volumes.flatten(0, 1), motions).unflatten(0, (-1, volumes.shape[1]))
 
