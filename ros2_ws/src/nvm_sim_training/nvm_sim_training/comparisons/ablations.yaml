@@ -2,7 +2,7 @@
 format: 1
 episodes: 32
 runs:
-  paper: {memory: paper, config: &short {steps: 700000, handover_steps: 250000}}
+  paper: {memory: paper, config: &short {steps: 550000, handover_steps: 200000}}
   D=3: {memory: paper, config: {<<: *short, volume: {depth: 3}}}
   D=6: {memory: paper, config: {<<: *short, volume: {depth: 6}}}
   H=W=4: {memory: paper, config: {<<: *short, volume: {side: 4}}}
