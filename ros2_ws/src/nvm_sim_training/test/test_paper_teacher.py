@@ -78,7 +78,7 @@ def test_the_paper_s_pipeline_runs_resumes_and_stays_off_the_robot(tmp_path):
 
 
 def test_a_plan_is_checked_before_anything_trains(tmp_path):
-    assert [len(read_plan(name).runs) for name in PLANS] == [7, 6, 12, 4, 2]
+    assert [len(read_plan(name).runs) for name in PLANS] == [7, 6, 12, 5, 2]
     (tmp_path / "plan.yaml").write_text("runs: {a: {}, b: {memory: paper, config: {frame: 3}}}")
     with pytest.raises(InputError, match="run b: unknown key frame"):
         read_plan(str(tmp_path / "plan.yaml"))

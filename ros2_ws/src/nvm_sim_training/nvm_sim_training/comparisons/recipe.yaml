@@ -1,4 +1,4 @@
-# The shipped teacher and student, from nothing. The last two runs are the ones that ship.
+# The shipped teacher and student, from nothing. `careful-teacher` and `steady-student` ship.
 format: 1
 runs:
   teacher: {preset: default}
@@ -25,3 +25,14 @@ runs:
       commands: {halts: 0.3, walk_seconds: [2, 5], halt_seconds: [0.8, 4]}
       memory_updates: {count: 32, batch: 32, rate: 0.001, replay: 12000}
       odometry_updates: {count: 6, rate: 0.0002}
+  # Most falls that a halt causes come as the robot stops, so this run stops often and briefly.
+  steady-student:
+    memory: metric
+    start: practised-student
+    teacher: careful-teacher
+    config:
+      steps: 21000000
+      robots: 512
+      terrains: {stages: 0.18, stairs: 0.1, stones: 0.63, obstacles: 0.06, flat: 0.03}
+      commands: {halts: 0.45, walk_seconds: [1.5, 3.5], halt_seconds: [0.8, 3]}
+      memory_updates: {rate: 0.0005}
