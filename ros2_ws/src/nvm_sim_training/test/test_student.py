@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import torch
@@ -146,3 +148,11 @@ def test_doubling_is_a_transposed_convolution(sizes):
     layer, maps = Doubling(inputs, outputs), torch.randn(count, inputs, rows, columns)
     plain = torch.conv_transpose2d(maps, layer.weight, layer.bias, stride=2)
     torch.testing.assert_close(layer(maps), plain)
+
+
+def test_the_evaluation_s_workers_do_not_load_glfw(tmp_path):
+    traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    log = error_of("evaluate", "--policy", tmp_path, env=traced)
+    imported = [line.rpartition("|")[2].strip() for line in log.splitlines()]
+    assert imported.count("mujoco") > 1
+    assert imported.count("glfw") <= 1  # The parent's.

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +15,7 @@ from nvm_perception.calibration import Calibration
 from nvm_sim_training.evaluation.drivers import Driver, StudentDriver
 from nvm_sim_training.evaluation.episodes import Outcomes, run_episodes, start_world
 from nvm_sim_training.evaluation.scores import Score, score
+from nvm_sim_training.evaluation.worker import prepare_worker
 from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.sim.physics import Engine
 from nvm_sim_training.sim.world import World
@@ -114,12 +114,8 @@ def evaluate(
     batches = list(_batches(trial, episodes, courses, terrains))
     outcomes: dict[str, list[Outcomes]] = defaultdict(list)
     workers = min(len(batches), len(os.sched_getaffinity(0)))
-    with multiprocessing.get_context("spawn").Pool(workers, _leave_interrupts_to_parent) as pool:
+    with multiprocessing.get_context("spawn").Pool(workers, prepare_worker) as pool:
         for done, (terrain, outcome) in enumerate(pool.imap(_run, batches), 1):
             outcomes[terrain].append(outcome)
             on_progress(done / len(batches))
     return {terrain: score(found) for terrain, found in outcomes.items()}
-
-
-def _leave_interrupts_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
