@@ -12,11 +12,17 @@ setup: .venv/everything-installed
 demo: .venv/runtime-installed
 	$(BIN)/nvm demo $(ARGS)
 
+# The tests marked `flaky` run real-time nodes, whose watchdogs would trip under the others' load.
 test: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
+ifdef ARGS
+	$(BIN)/pytest $(ARGS)
+else
+	$(BIN)/pytest -m flaky
+	$(BIN)/pytest -m 'not flaky' -n 2 --dist loadfile
+endif
 
 .venv/pyvenv.cfg:
 	@for python in $(CANDIDATES); do \

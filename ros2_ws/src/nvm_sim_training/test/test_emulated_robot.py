@@ -186,5 +186,6 @@ def test_a_dry_run_goes_through_the_modes_and_never_stiffens(rig, operator):
     limp_since = operator.motors_since
     rig.walk(0.4)
     operator.wait(1)
-    assert (operator.mode, operator.motors, operator.motors_since) == ("walk", "limp", limp_since)
+    assert (operator.motors, operator.motors_since) == ("limp", limp_since)
+    assert operator.mode == "walk", operator.problems
     assert rig.nodes.processes[EMULATOR].poll() is None
