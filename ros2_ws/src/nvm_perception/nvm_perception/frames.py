@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_perception.camera import Intrinsics, Mount
+from nvm_perception.errors import InputError
 from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
 
 FRAME_PERIOD = 0.1  # s
 
+_KEEPS = ("distance", "coverage")
 _MIN_VALID_SHARE = 0.05
 _TURN_RADIUS = 0.4  # m. A turn moves the view as far as walking this arc would.
 
@@ -21,6 +23,11 @@ class Vision:
     mount: Mount = Mount()
     frames: int = 6
     spacing: float = 0.18  # m walked between kept frames. Zero keeps the latest ones.
+    keep: str = "distance"  # Or "coverage": the frames that show the ground around the feet.
+
+    def __post_init__(self) -> None:
+        if self.keep not in _KEEPS:
+            raise InputError(f"keep is {self.keep!r}: it must be one of {', '.join(_KEEPS)}")
 
 
 def is_blank(depth: Array) -> Array:

@@ -32,7 +32,8 @@ class Memory(OnnxNetwork):
             mount = Mount(**{key: tuple(value) for key, value in vision["mount"].items()})
             mount = calibration.mount if calibration else mount
             intrinsics = Intrinsics(**vision["intrinsics"])
-            self.vision = Vision(intrinsics, mount, vision["frames"], vision["spacing"])
+            keep = vision.get("keep", "distance")
+            self.vision = Vision(intrinsics, mount, vision["frames"], vision["spacing"], keep)
         except (KeyError, TypeError) as error:
             raise InputError(f"{self.path} has an incomplete description: {error}") from None
 
