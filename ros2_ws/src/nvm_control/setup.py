@@ -6,14 +6,14 @@ setup(
     name="nvm_control",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={"": ["weights/*", "page/*", "*.urdf"]},
+    package_data={"": ["weights/**/*", "page/*", "*.urdf", "**/*.yaml"]},
     data_files=[
         ("bin", ["bin/nvm"]),
         ("share/ament_index/resource_index/packages", ["resource/nvm_control"]),
         ("share/nvm_control", ["package.xml"]),
         ("share/nvm_control/launch", [str(path) for path in Path("launch").glob("*.py")]),
         ("share/nvm_control/rviz", ["rviz/nvm.rviz"]),
-        ("share/nvm_control/urdf", ["nvm_control/robot/a1.urdf"]),
+        ("share/nvm_control/urdf", [str(path) for path in Path("nvm_control").rglob("*.urdf")]),
     ],
     entry_points={
         "console_scripts": [
