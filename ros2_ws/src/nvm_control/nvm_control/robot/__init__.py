@@ -1,1 +1,1 @@
-"""The Unitree A1: its figures, kinematics and sensor readings."""
+"""The robots: their figures, kinematics and sensor readings."""

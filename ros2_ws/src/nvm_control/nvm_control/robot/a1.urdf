@@ -447,4 +447,28 @@
     <child link="RL_foot" />
     <origin xyz="0 0 -0.2" />
   </joint>
+  <joint name="imu_joint" type="fixed">
+    <parent link="trunk" />
+    <child link="imu" />
+    <origin xyz="0 0 0" />
+  </joint>
+  <link name="imu" />
+  <joint name="head_joint" type="fixed">
+    <parent link="trunk" />
+    <child link="head" />
+    <origin xyz="0.20175 0 0" />
+  </joint>
+  <link name="head">
+    <visual>
+      <geometry>
+        <box size="0.1365 0.1 0.114" />
+      </geometry>
+      <material name="grey" />
+    </visual>
+    <collision>
+      <geometry>
+        <box size="0.1365 0.1 0.114" />
+      </geometry>
+    </collision>
+  </link>
 </robot>

@@ -1,4 +1,4 @@
-"""What an A1 measures of itself."""
+"""What a robot measures of itself."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

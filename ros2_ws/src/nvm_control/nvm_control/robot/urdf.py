@@ -1,4 +1,4 @@
-"""The A1 as a URDF. After changing `a1`, run this module to write `a1.urdf` again."""
+"""A robot as a URDF. After changing a shipped one, run this module to write its file again."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from nvm_control.robot import a1
+from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 
 URDF_PATH = Path(__file__).with_name("a1.urdf")
 
@@ -14,8 +15,8 @@ def _numbers(values: Iterable[float]) -> str:
     return " ".join(f"{value + 0:.6g}" for value in values)
 
 
-def _add_link(robot: Element, link: a1.Link) -> None:
-    element = SubElement(robot, "link", name=link.name)
+def _add_link(root: Element, link: a1.Link, robot: RobotSpec) -> None:
+    element = SubElement(root, "link", name=link.name)
     inertial = SubElement(element, "inertial")
     SubElement(inertial, "origin", xyz=_numbers(link.centre_of_mass))
     SubElement(inertial, "mass", value=str(link.mass))
@@ -26,16 +27,16 @@ def _add_link(robot: Element, link: a1.Link) -> None:
         SubElement(shape, "origin", xyz=_numbers(link.shape_centre))
         geometry = SubElement(shape, "geometry")
         if link.name.endswith("foot"):
-            SubElement(geometry, "sphere", radius=str(a1.FOOT_RADIUS))
+            SubElement(geometry, "sphere", radius=str(robot.foot_radius))
         else:
             SubElement(geometry, "box", size=_numbers(link.size))
         if use == "visual":
             SubElement(shape, "material", name="grey")
 
 
-def _add_joint(robot: Element, link: a1.Link, parent: str) -> None:
+def _add_joint(root: Element, link: a1.Link, parent: str, robot: RobotSpec) -> None:
     name = f"{link.name}_joint"
-    joint = SubElement(robot, "joint", name=name, type="revolute" if link.axis else "fixed")
+    joint = SubElement(root, "joint", name=name, type="revolute" if link.axis else "fixed")
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=link.name)
     SubElement(joint, "origin", xyz=_numbers(link.origin))
@@ -43,24 +44,39 @@ def _add_joint(robot: Element, link: a1.Link, parent: str) -> None:
         index = a1.JOINT_NAMES.index(name)
         SubElement(joint, "axis", xyz=_numbers(link.axis))
         limits = {
-            "lower": a1.JOINT_LOWER[index],
-            "upper": a1.JOINT_UPPER[index],
-            "effort": a1.MAX_TORQUE,
-            "velocity": a1.MAX_JOINT_SPEED,
+            "lower": robot.joint_lower[index],
+            "upper": robot.joint_upper[index],
+            "effort": robot.max_torque[index],
+            "velocity": robot.max_joint_speed[index],
         }
         SubElement(joint, "limit", {key: str(value) for key, value in limits.items()})
 
 
-def build_urdf() -> str:
-    robot = Element("robot", name="a1")
-    SubElement(SubElement(robot, "material", name="grey"), "color", rgba="0.6 0.6 0.63 1")
-    for link in a1.LINKS:
-        _add_link(robot, link)
+def _add_fixed(root: Element, name: str, origin: a1.Vector) -> Element:
+    joint = SubElement(root, "joint", name=f"{name}_joint", type="fixed")
+    SubElement(joint, "parent", link="trunk")
+    SubElement(joint, "child", link=name)
+    SubElement(joint, "origin", xyz=_numbers(origin))
+    return SubElement(root, "link", name=name)
+
+
+def build_urdf(robot: RobotSpec = A1) -> str:
+    root = Element("robot", name=robot.name)
+    SubElement(SubElement(root, "material", name="grey"), "color", rgba="0.6 0.6 0.63 1")
+    for link in robot.links:
+        _add_link(root, link, robot)
         if link.parent:
-            _add_joint(robot, link, link.parent)
-    ElementTree.indent(robot)
-    return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot, "unicode")}\n'
+            _add_joint(root, link, link.parent, robot)
+    _add_fixed(root, "imu", robot.imu_position)
+    head = _add_fixed(root, "head", robot.head.centre)
+    size = _numbers(2 * half for half in robot.head.half_sizes)
+    for use in ("visual", "collision"):
+        SubElement(SubElement(SubElement(head, use), "geometry"), "box", size=size)
+    SubElement(head[0], "material", name="grey")
+    ElementTree.indent(root)
+    return f'<?xml version="1.0"?>\n{ElementTree.tostring(root, "unicode")}\n'
 
 
 if __name__ == "__main__":
-    URDF_PATH.write_text(build_urdf())
+    for name in ROBOTS:
+        URDF_PATH.with_stem(name).write_text(build_urdf(robot_named(name)))

@@ -1,0 +1,217 @@
+"""A robot as one value. SI units; x forward, y left, z up; joints as in `a1.JOINT_NAMES`."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nvm_control.robot import a1
+from nvm_control.robot.a1 import Link, Vector
+from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_description
+from nvm_perception.camera import Mount
+from nvm_perception.errors import InputError
+from nvm_perception.geometry import Array
+from nvm_perception.user_files import read_yaml
+
+ROBOTS = ("a1", "go2")
+
+
+@dataclass(frozen=True)
+class Part:
+    """The trunk, or a link of the front left leg."""
+
+    mass: float
+    centre_of_mass: Vector
+    inertia: tuple[float, ...]  # xx, xy, xz, yy, yz, zz about the centre of mass.
+    size: Vector  # Full extents of its shape.
+
+    def mirrored(self, x: float, y: float) -> tuple[float, Vector, tuple[float, ...], Vector]:
+        forward, left, up = self.centre_of_mass
+        signs = (1, x * y, x, 1, y, 1)
+        inertia = tuple(sign * value for sign, value in zip(signs, self.inertia, strict=True))
+        return self.mass, (x * forward, y * left, up), inertia, self.size
+
+
+@dataclass(frozen=True)
+class Head:
+    """A massless box in the trunk's frame, which reaches as far forward as the camera."""
+
+    centre: Vector
+    half_sizes: Vector
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RobotSpec:
+    """Four legs of three joints, with thigh and calf of one length. Arrays are (12,)."""
+
+    name: str
+    hip_x: float
+    hip_y: float
+    thigh_y: float
+    segment_length: float
+    foot_radius: float
+    trunk: Part
+    hip: Part
+    thigh: Part
+    calf: Part
+    foot: Part
+    head: Head
+    imu_position: Vector  # In the trunk's frame, whose axes it shares.
+    mount: Mount  # Of the depth camera, unless a calibration says otherwise.
+    joint_lower: Array
+    joint_upper: Array
+    max_torque: Array
+    max_joint_speed: Array
+    driving_torque: Array  # The most that a motor gives in the direction of its motion,
+    full_torque_speed: Array  # up to this speed. It falls to nothing at `max_joint_speed`.
+    safe_torque: Array  # The most that is ever asked of a motor.
+    armature: Array  # kg·m² at the joint
+    stand_pose: tuple[float, ...]
+    lying_pose: tuple[float, ...]
+    kp: float  # The gains that a new policy is trained with,
+    kd: float
+    stand_kp: float  # and those for standing up, standing and lying down.
+    stand_kd: float
+    max_temperature: float  # °C
+
+    @cached_property
+    def links(self) -> tuple[Link, ...]:
+        """The trunk, then each leg's hip, thigh, calf and foot. Parents come before children."""
+        links = [Link("trunk", None, (0, 0, 0), None, *self.trunk.mirrored(1, 1))]
+        down, middle = (0.0, 0.0, -self.segment_length), (0.0, 0.0, -self.segment_length / 2)
+        for leg, x, y in zip(a1.LEGS, a1.LEG_FRONT.tolist(), a1.LEG_LEFT.tolist(), strict=True):
+            hip, thigh, calf, foot = (f"{leg}_{part}" for part in PARTS[1:])
+            corner, outwards = (x * self.hip_x, y * self.hip_y, 0), (0, y * self.thigh_y, 0)
+            links += [
+                Link(hip, "trunk", corner, (1, 0, 0), *self.hip.mirrored(x, y)),
+                Link(thigh, hip, outwards, (0, 1, 0), *self.thigh.mirrored(1, y), middle),
+                Link(calf, thigh, down, (0, 1, 0), *self.calf.mirrored(1, y), middle),
+                Link(foot, calf, down, None, *self.foot.mirrored(1, y)),
+            ]
+        return tuple(links)
+
+    @cached_property
+    def hip_positions(self) -> Array:
+        """(4, 3) in the trunk's frame."""
+        return np.stack([a1.LEG_FRONT * self.hip_x, a1.LEG_LEFT * self.hip_y, np.zeros(4)], -1)
+
+    @property
+    def mass(self) -> float:
+        return sum(link.mass for link in self.links)
+
+    def torque_range(self, joint_vel: Array) -> tuple[Array, Array]:
+        """The lowest and highest torques that the motors can give at (..., 12) speeds."""
+        spare = self.max_joint_speed - np.abs(joint_vel)
+        share = np.clip(spare / (self.max_joint_speed - self.full_torque_speed), 0, 1)
+        driving = self.driving_torque * share
+        return (
+            -np.where(joint_vel < 0, driving, self.max_torque),
+            np.where(joint_vel > 0, driving, self.max_torque),
+        )
+
+    def to_values(self) -> dict[str, Any]:
+        """Plain JSON values, which are also a valid description file."""
+        return json.loads(self._text)
+
+    @classmethod
+    def from_values(cls, values: Any) -> "RobotSpec":
+        checked = checked_description(values)
+        checked.update({key: Part(**checked[key]) for key in PARTS})
+        checked.update({key: np.array(checked[key]) for key in PER_JOINT})
+        checked.update(head=Head(**checked["head"]), mount=Mount(**checked["mount"]))
+        return cls(**checked)
+
+    @cached_property
+    def _text(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, default=np.ndarray.tolist)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RobotSpec) and self._text == other._text
+
+    def __hash__(self) -> int:
+        return hash(self._text)
+
+    def __repr__(self) -> str:
+        return f"RobotSpec({self.name!r})"
+
+
+def _a1_part(name: str) -> dict[str, Any]:
+    link = next(link for link in a1.LINKS if link.name in (name, f"FL_{name}"))
+    return asdict(Part(link.mass, link.centre_of_mass, link.inertia, link.size))
+
+
+A1 = RobotSpec.from_values(
+    {
+        "format": FORMAT,
+        "name": "a1",
+        "hip_x": a1.HIP_X,
+        "hip_y": a1.HIP_Y,
+        "thigh_y": a1.THIGH_Y,
+        "segment_length": a1.SEGMENT_LENGTH,
+        "foot_radius": a1.FOOT_RADIUS,
+        **{name: _a1_part(name) for name in PARTS},
+        "head": {"centre": (0.20175, 0, 0), "half_sizes": (0.06825, 0.05, 0.057)},
+        "imu_position": (0, 0, 0),
+        "mount": asdict(Mount()),
+        "joint_lower": a1.JOINT_LOWER.tolist(),
+        "joint_upper": a1.JOINT_UPPER.tolist(),
+        "max_torque": a1.MAX_TORQUE,
+        "max_joint_speed": a1.MAX_JOINT_SPEED,
+        # No curve is published: this is an ideal DC motor's, between the vendor's two limits.
+        "driving_torque": a1.MAX_TORQUE,
+        "full_torque_speed": 0,
+        "safe_torque": 30,
+        "armature": 0.01,
+        "stand_pose": (0, 0.8, -1.5),
+        "lying_pose": (0, 1.2, -2.6),
+        "kp": 30,
+        "kd": 0.75,
+        "stand_kp": 60,
+        "stand_kd": 2,
+        "max_temperature": 70,
+    }
+)
+
+
+@cache
+def _shipped(name: str) -> RobotSpec:
+    if name == "a1":
+        return A1
+    return RobotSpec.from_values(read_yaml(Path(__file__).with_name(f"{name}.yaml")))
+
+
+def _read_robot(path: Path) -> RobotSpec:
+    content = read_yaml(path)
+    try:
+        if isinstance(content, dict) and "based_on" in content:
+            if (base := content.pop("based_on")) not in ROBOTS:
+                raise InputError(f"based_on must be {' or '.join(ROBOTS)}")
+            values = _shipped(base).to_values()
+            del values["format"], values["name"]
+            for key, value in content.items():
+                both_nested = isinstance(value, dict) and isinstance(values.get(key), dict)
+                values[key] = {**values[key], **value} if both_nested else value
+            content = values
+        robot = RobotSpec.from_values(content)
+        # Policies are matched to robots by name.
+        if robot.name in ROBOTS and robot != _shipped(robot.name):
+            raise InputError(f"{robot.name!r} is a shipped robot, and this one differs: rename it")
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return robot
+
+
+def robot_named(robot: "str | Path | RobotSpec") -> RobotSpec:
+    """What `--robot` means: one of `ROBOTS`, or the path of a description in YAML or JSON."""
+    if isinstance(robot, RobotSpec):
+        return robot
+    if str(robot).lower() in ROBOTS:
+        return _shipped(str(robot).lower())
+    if not (path := Path(robot).expanduser()).is_file():
+        raise InputError(
+            f"there is no robot {str(robot)!r}: give {', '.join(ROBOTS)} or a description file"
+        )
+    return _read_robot(path)
