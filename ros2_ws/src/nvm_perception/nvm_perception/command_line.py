@@ -3,7 +3,7 @@
 import inspect
 import json
 import os
-import signal
+import re
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
@@ -16,7 +16,9 @@ import tyro
 from rich.console import Console
 from rich.progress import Progress
 
-from nvm_perception.errors import InputError
+from nvm_perception.errors import InputError, printable
+from nvm_perception.runs import on_stop_signals
+from nvm_perception.user_files import home_path
 
 Result = dict[str, Any]
 
@@ -78,8 +80,19 @@ def _output_on_stderr() -> Iterator[None]:
 
 def _usage(program: str, commands: Mapping[str, type[Command]]) -> str:
     summaries = {name: inspect.cleandoc(kind.__doc__ or "") for name, kind in commands.items()}
-    lines = [f"  {name:<10}{text.splitlines()[0]}" for name, text in sorted(summaries.items())]
+    width = max(map(len, summaries), default=0) + 2
+    lines = [f"  {name:<{width}}{text.splitlines()[0]}" for name, text in sorted(summaries.items())]
     return "\n".join([f"usage: {program} COMMAND [--help]", "", *lines])
+
+
+def _with_home(argument: str) -> str:
+    """A shell leaves the `~` in `--out=~/run`, and in quotes."""
+    found = re.fullmatch(r"(--[\w.-]+=|)(~.*)", argument)
+    return f"{found[1]}{home_path(found[2])}" if found else argument
+
+
+def _interrupt() -> None:
+    raise KeyboardInterrupt
 
 
 def run_command(program: str, group: str) -> None:
@@ -91,9 +104,10 @@ def run_command(program: str, group: str) -> None:
         return
     if name not in commands:
         sys.exit(f"error: there is no command {name!r}\n{_usage(program, commands)}")
+    arguments = [_with_home(argument) for argument in arguments]
     style = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     command = tyro.cli(commands[name], prog=f"{program} {name}", args=arguments, config=style)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that clean-ups run.
+    on_stop_signals(_interrupt)  # So that clean-ups run.
     try:
         with _output_on_stderr():
             result = command.run()
@@ -102,7 +116,8 @@ def run_command(program: str, group: str) -> None:
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
-        sys.exit(f"error: {f'{error.filename}: {error.strerror}' if error.filename else error}")
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        sys.exit(printable(f"error: {cause}"))
     except ModuleNotFoundError as error:
         if error.name not in _EXTRAS:
             raise
@@ -111,5 +126,5 @@ def run_command(program: str, group: str) -> None:
             f"or install this project's extra `{_EXTRAS[error.name]}`"
         )
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    print(json.dumps(result) if command.json else command.describe(result))
+    print(json.dumps(result) if command.json else printable(command.describe(result)))
     sys.exit(command.exit_status(result))

@@ -1,7 +1,9 @@
 """Training configs: dataclasses that a YAML file changes, strict about unknown keys."""
 
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
 
@@ -32,13 +34,23 @@ def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def _describe(error: Any, values: dict[str, Any]) -> str:
+def _keys_at(kind: Any, path: Sequence[Any]) -> list[str]:
+    """From the types and not from the values, as a section may be absent by default."""
+    if not is_dataclass(kind):  # An optional section, or a list or dictionary of sections.
+        return [key for inner in get_args(kind) for key in _keys_at(inner, path)]
+    hints = get_type_hints(kind)
+    for index, key in enumerate(path):
+        if key in hints:
+            return _keys_at(hints[key], path[index + 1 :])
+    return [field.name for field in fields(kind)]
+
+
+def _describe(error: Any, kind: type) -> str:
     path = ".".join(map(str, error["loc"]))
     if error["type"] != "unexpected_keyword_argument":
         return f"{path}: {error['msg'].removeprefix('Value error, ')}"
-    for key in error["loc"][:-1]:
-        values = values[key]
-    return f"unknown key {path} (valid: {', '.join(values)})"
+    valid = _keys_at(kind, error["loc"][:-1])
+    return f"unknown key {path:.80}" + (f" (valid: {', '.join(valid)})" if valid else "")
 
 
 def with_changes(base: Config, changes: dict[str, Any], source: object) -> Config:
@@ -47,7 +59,7 @@ def with_changes(base: Config, changes: dict[str, Any], source: object) -> Confi
     try:
         return TypeAdapter(type(base)).validate_python(_merged(values, changes))
     except ValidationError as error:
-        causes = "; ".join(_describe(cause, values) for cause in error.errors()[:5])
+        causes = "; ".join(_describe(cause, type(base)) for cause in error.errors()[:5])
         raise InputError(f"{source}: {causes}") from None
 
 

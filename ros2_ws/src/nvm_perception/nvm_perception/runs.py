@@ -3,14 +3,17 @@
 import ctypes
 import fcntl
 import os
+import shutil
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-from nvm_perception.errors import InputError
+from nvm_perception.errors import InputError, printable
 
 SAVE_INTERVAL = 30.0  # s
 
@@ -22,10 +25,32 @@ def end_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def leave_stopping_to_parent() -> None:
+    """For a worker. Ctrl-C and a closed terminal reach it too, while its parent has yet to save."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+
+
+def on_stop_signals(stop: Callable[[], None]) -> dict[signal.Signals, Any]:
+    """Ctrl-C, a kill or a closed terminal calls `stop`. Returns the handlers that were replaced."""
+    terminals = [descriptor for descriptor in (1, 2) if os.isatty(descriptor)]
+
+    def handle(number: int, _: object) -> None:
+        if number == signal.SIGHUP:
+            for descriptor in terminals:  # Printing would now fail, in the middle of a save.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        stop()
+
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, it goes on.
+        numbers.append(signal.SIGHUP)
+    return {number: signal.signal(number, handle) for number in numbers}
+
+
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
     stop = threading.Event()
-    previous = {s: signal.signal(s, lambda *_: stop.set()) for s in (signal.SIGINT, signal.SIGTERM)}
+    previous = on_stop_signals(stop.set)
     try:
         yield stop
     finally:
@@ -48,9 +73,34 @@ def sole_writer(folder: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` once it is whole, and not before."""
-    partial = path.with_suffix(".partial")
-    with partial.open("wb") as file:
-        yield file
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def keep_copy(path: Path, pattern: str = "*") -> Path | None:
+    """Before a file, or a folder's files that match `pattern`, are replaced: copy them, and say so.
+
+    `agent.json` goes to `agent.old-1.json`, and a folder's files to `old-1` within it, under the
+    first free number. Returns the copy, or None if there is nothing to lose.
+    """
+    in_folder = path.is_dir()
+    files = [file for file in (path.glob(pattern) if in_folder else [path]) if file.is_file()]
+    if not files:
+        return None
+    copies = (
+        path / f"old-{n}" if in_folder else path.with_stem(f"{path.stem}.old-{n}") for n in count(1)
+    )
+    copy = next(copy for copy in copies if not os.path.lexists(copy))
+    if in_folder:
+        copy.mkdir()
+    for file in files:
+        shutil.copy2(file, copy)
+    print(printable(f"What was in {path} is kept in {copy}."), file=sys.stderr)
+    return copy

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from nvm_perception.errors import printable
+
 
 def _plain(cell: object) -> str:
     """A user's name for a maze or a terrain stays text."""
-    return re.sub(r"[\\|<>\[\]`*&]", r"\\\g<0>", " ".join(str(cell).split()))
+    return re.sub(r"[\\|<>\[\]`*&]", r"\\\g<0>", printable(" ".join(str(cell).split())))
 
 
 def markdown_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:

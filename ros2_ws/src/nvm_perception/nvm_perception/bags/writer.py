@@ -2,11 +2,26 @@
 
 from pathlib import Path
 
-from rosbags.interfaces import Connection
+from rosbags.interfaces import (
+    Connection,
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 
 from nvm_perception.bags.bag import typestore
 from nvm_perception.errors import InputError
+
+
+def _qos(latched: bool) -> Qos:
+    durability = QosDurability.TRANSIENT_LOCAL if latched else QosDurability.VOLATILE
+    never = QosTime(9223372036, 854775807)  # As the middleware spells an infinite duration.
+    delivery = QosHistory.KEEP_LAST, 1 if latched else 10, QosReliability.RELIABLE, durability
+    return Qos(*delivery, never, never, QosLiveliness.AUTOMATIC, never, False)
 
 
 class BagWriter:
@@ -17,10 +32,18 @@ class BagWriter:
         self._writer.open()
         self._connections: dict[str, Connection] = {}
 
-    def write(self, topic: str, kind: str, received_ns: int, cdr: bytes | memoryview) -> None:
+    def write(
+        self,
+        topic: str,
+        kind: str,
+        received_ns: int,
+        cdr: bytes | memoryview,
+        latched: bool = False,
+    ) -> None:
+        """A topic is played back reliably, which reaches any subscriber, and `latched` if so."""
         if topic not in self._connections:
             self._connections[topic] = self._writer.add_connection(
-                topic, kind, typestore=typestore()
+                topic, kind, typestore=typestore(), offered_qos_profiles=[_qos(latched)]
             )
         self._writer.write(self._connections[topic], received_ns, cdr)
 
