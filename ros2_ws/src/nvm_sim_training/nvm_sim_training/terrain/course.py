@@ -1,14 +1,47 @@
-"""A course: axis-aligned boxes with nothing below them."""
+"""A course: boxes with nothing below them, where the robot starts, and what it must do there."""
 
 from dataclasses import dataclass
+
+import numpy as np
 
 from nvm_perception.geometry import Array
 
 MAX_BOXES = 400
+UNTURNED = np.array([1.0, 0.0, 0.0, 0.0])
 
 
 @dataclass(frozen=True)
 class Course:
+    """Metres and radians, in the course's frame.
+
+    The robot has finished at the end of its `route`, or if there is none, at `finish_x`.
+    """
+
     terrain: str  # A free label, by which results are grouped.
-    boxes: Array  # (k, 6) x_min, y_min, z_min, x_max, y_max, z_max in metres
+    boxes: Array  # (k, 6) x_min, y_min, z_min, x_max, y_max, z_max, before any rotation
     finish_x: float = 8.0
+    rotations: Array | None = None  # (k, 4) w x y z, about each box's centre
+    start: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 0.0)  # x, y, ground's z, and yaw
+    route: Array | None = None  # (m, 2) waypoints that follow the start
+    backwards: tuple[int, ...] = ()  # The waypoints that are reached in reverse.
+    speed: float = 0.4  # m/s
+    goal: Array | None = None  # (6,) like a box. A finish counts only with the trunk inside it.
+    should_stop: bool = False  # The robot passes by neither falling nor finishing.
+    untouchable: tuple[int, ...] = ()  # The boxes that only the feet may touch.
+    field_rules: bool = False  # The head collides, and height alone is no fall.
+
+    def oriented(self) -> Array:
+        """(k, 10): each box's centre, half sizes and quaternion."""
+        low, high = self.boxes[:, :3], self.boxes[:, 3:]
+        turns = np.tile(UNTURNED, (len(low), 1)) if self.rotations is None else self.rotations
+        return np.hstack([(low + high) / 2, (high - low) / 2, turns])
+
+    def path(self) -> Array:
+        """(m + 1, 2) from the start to the finish: the route, or else the line straight ahead."""
+        x, y, _, yaw = self.start
+        if self.route is not None:
+            return np.vstack([(x, y), self.route])
+        return np.array([(x, y), (self.finish_x, y + (self.finish_x - x) * np.tan(yaw))])
+
+    def length(self) -> float:
+        return float(np.linalg.norm(np.diff(self.path(), axis=0), axis=1).sum())

@@ -1,11 +1,13 @@
-"""The benchmark's four terrains, and flat ground. `docs/benchmark.md` has the rules."""
+"""Every kind of course by name, and the paper's four. `docs/benchmark.md` has the rules."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
+from nvm_sim_training.terrain import places, staircases
+from nvm_sim_training.terrain.approach import goal_on
 from nvm_sim_training.terrain.course import Course
 
 Box = tuple[float, float, float, float, float, float]
@@ -15,7 +17,7 @@ Box = tuple[float, float, float, float, float, float]
 class Variation:
     """How a training course departs from the benchmark. The defaults do not."""
 
-    difficulty: float = 1.0  # Scales gaps, rises and the number of pillars.
+    difficulty: float = 1.0  # Scales gaps, rises, slopes, blocks and the number of pillars.
     head_start: float = 0.0  # m. Gaps are as wide as they would be this much farther on.
     last_drop: float = 0.0  # m, from the last tread down to the end platform.
     floor_depth: float | None = None  # m. A floor under the course, as any real set-up has.
@@ -88,20 +90,56 @@ def _flat(_rng: Generator, _variation: Variation) -> list[Box]:
     return [_block(-50, 50, -50, 50)]
 
 
-_GENERATORS: dict[str, Callable[[Generator, Variation], list[Box]]] = {
-    "stages": _stages,
-    "stairs": _stairs,
-    "stones": _stones,
-    "obstacles": _obstacles,
-    "flat": _flat,
+CourseGenerator = Callable[[Generator, Variation], Course]
+
+
+def _paper(terrain: str, layout: Callable[[Generator, Variation], list[Box]]) -> CourseGenerator:
+    def generator(rng: Generator, variation: Variation) -> Course:
+        boxes = layout(rng, variation)
+        if variation.floor_depth is not None:
+            boxes.append((-5, -5, -1.1, 15, 5, -variation.floor_depth))
+        return Course(terrain, np.array(boxes, float))
+
+    return generator
+
+
+def _field(layout: Callable[[Generator, float], Course]) -> CourseGenerator:
+    return lambda rng, variation: layout(rng, variation.difficulty)
+
+
+def _field_stones(rng: Generator, variation: Variation) -> Course:
+    course = _paper("field_stones", _stones)(rng, replace(variation, floor_depth=0.2))
+    return replace(course, goal=goal_on(0.0, (-1.5, 1.5)), field_rules=True)
+
+
+_PAPER = {
+    "stages": _paper("stages", _stages),
+    "stairs": _paper("stairs", _stairs),
+    "stones": _paper("stones", _stones),
+    "obstacles": _paper("obstacles", _obstacles),
+    "flat": _paper("flat", _flat),
+}
+_FIELD = {
+    "stairs_up": _field(staircases.stairs_up),
+    "stairs_down": _field(staircases.stairs_down),
+    "open_stairs": _field(staircases.open_stairs),
+    "stairwell": _field(staircases.stairwell),
+    "ramp": _field(places.ramp),
+    "rubble": _field(places.rubble),
+    "step": _field(places.step),
+    "benches": _field(places.benches),
+    "field_stones": _field_stones,
+    "furniture": _field(places.furniture),
+    "dead_end": _field(places.dead_end),
+    "ledge": _field(places.ledge),
+    "wall": _field(places.wall),
+    "anything": _field(places.anything),
 }
 BENCHMARK_TERRAINS = ("stages", "stairs", "stones", "obstacles")
-TERRAINS = tuple(_GENERATORS)
+TERRAINS = tuple(_PAPER)  # Those that the paper's rules apply to.
+FIELD_TERRAINS = tuple(_FIELD)
+GENERATORS: dict[str, CourseGenerator] = {**_PAPER, **_FIELD}
 
 
 def generate(terrain: str, rng: Generator, variation: Variation | None = None) -> Course:
-    variation = variation or Variation()
-    boxes = _GENERATORS[terrain](rng, variation)
-    if variation.floor_depth is not None:
-        boxes.append((-5, -5, -1.1, 15, 5, -variation.floor_depth))
-    return Course(terrain, np.array(boxes, float))
+    return GENERATORS[terrain](rng, variation or Variation())
