@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import torch
+from pydantic import Field
 from torch import Tensor, nn
 
-from nvm_perception.configs import Count, Positive
 from nvm_sim_training.training.ranks import average_gradients, own_share, rank_count, summed
 
 Result = tuple[Tensor, dict[str, Tensor]]  # A loss, and figures to plot.
@@ -17,10 +18,10 @@ Loss = Callable[..., Result]
 class Updates:
     """How one network learns after each rollout."""
 
-    count: Count
-    batch: Count
-    rate: Positive
-    replay: Count  # Samples kept.
+    count: Annotated[int, Field(ge=1, le=10_000)]
+    batch: Annotated[int, Field(ge=1, le=262_144)]
+    rate: Annotated[float, Field(gt=0, le=0.05)]  # Adam's. Much more undoes a network in one step.
+    replay: Annotated[int, Field(ge=1, le=20_000_000)]  # Samples kept.
 
 
 class Learner:
@@ -36,31 +37,29 @@ class Learner:
         """Keep k samples, in place of the oldest. Each column is (k, ...)."""
         if not self._columns:
             self._columns = [
-                c.new_empty(self._capacity, *c.shape[1:], device="cpu") for c in columns
+                c.new_empty(self._capacity, *c.shape[1:], device=self._device) for c in columns
             ]
         count = min(len(columns[0]), self._capacity)
-        rows = (self._added + torch.arange(count)) % self._capacity
+        rows = (self._added + torch.arange(count, device=self._device)) % self._capacity
         for kept, column in zip(self._columns, columns, strict=True):
-            kept[rows] = column[:count].cpu()
+            kept[rows] = column[:count].detach().to(self._device)
         self._added += count
 
     def learn(self, rate_share: float, draws: torch.Generator | None = None) -> dict[str, float]:
-        """Returns the means of the loss's figures."""
+        """Returns the means of the loss's figures. `draws` must be on the learner's device."""
         if summed(self._added > 0)[0] < rank_count():
             return {}
         self.optimiser.param_groups[0]["lr"] = self._updates.rate * rate_share
-        means: dict[str, float] = {}
+        kept, size = min(self._added, self._capacity), own_share(self._updates.batch)
+        totals: dict[str, Tensor] = {}  # Read once, at the end: each reading waits for the GPU.
         for _ in range(self._updates.count):
-            rows = torch.randint(
-                min(self._added, self._capacity), (own_share(self._updates.batch),), generator=draws
-            )
-            batch = (c.index_select(0, rows).to(self._device).float() for c in self._columns)
-            loss, figures = self._loss(*batch)
+            rows = torch.randint(kept, (size,), generator=draws, device=self._device)
+            loss, figures = self._loss(*(c.index_select(0, rows).float() for c in self._columns))
             self.optimiser.zero_grad()
             loss.backward()
             average_gradients(self._network)
             nn.utils.clip_grad_norm_(self._network.parameters(), 1.0, foreach=True)
             self.optimiser.step()
             for name, figure in figures.items():
-                means[name] = means.get(name, 0) + figure.item() / self._updates.count
-        return means
+                totals[name] = totals.get(name, 0) + figure.detach().float()
+        return {name: total.item() / self._updates.count for name, total in totals.items()}
