@@ -9,6 +9,7 @@ from nvm_perception.camera import Mount
 BodyName = Literal["lab", "a1"]
 
 NEAREST = 0.3  # m. Disparity is this over the depth, and at most one.
+LAB_SPEED = 3.2  # Cells a second, of Lab's player.
 MAX_LOOK = 48  # Lab's units of turning at full output: 20° a step.
 TOP_SPEED, TOP_TURN = 0.45, 0.8  # m/s and rad/s on a robot, at full output.
 STOP_DISTANCE, GUARD_WIDTH = 0.35, 0.4  # m. The strip ahead of the camera that must be clear.

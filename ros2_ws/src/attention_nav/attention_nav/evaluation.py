@@ -4,12 +4,14 @@ from attention_nav.agent.reference import Agent
 from attention_nav.agent.shape import Shape
 from attention_nav.evolution.workers import Queue
 from attention_nav.maze.episode import Episode, play_at_random
+from attention_nav.maze.errand import ARRIVED, BLIND, SEEING, STRAIGHT, Errand
 from attention_nav.maze.layout import Maze
 from attention_nav.maze.rules import POINTS
 from attention_nav.maze.variety import Variety
 
 _EVALUATION = 1  # First in an episode's seed, which keeps it apart from any in training.
-_SMALL_MAZE = (10, 5)
+_SMALL_MAZE, _GOAL_MAZE = (10, 5), (5, 5)
+_DRIVERS = {"agent": SEEING, "straight": STRAIGHT, "blank": BLIND}
 
 
 def scores_of(
@@ -31,3 +33,34 @@ def scores_of(
         return [float(play_at_random(episode) @ POINTS) for episode in drawn]
     outcomes = queue([(episode, agent.weights[None]) for episode in drawn])
     return [float(tallies[0] @ POINTS) for tallies, _ in outcomes]
+
+
+def arrivals_of(
+    agent: Agent,
+    maze: Maze | None,
+    episodes: int,
+    queue: Queue,
+    seed: int = 0,
+    variety: Variety = Variety(),
+) -> dict[str, list[bool]]:
+    """The goal trial, on the same errands for each of three drivers.
+
+    `straight` heads for the goal in the agent's body, and `blank` is the agent with no image.
+    """
+    where, arrivals = maze or _GOAL_MAZE, {}
+    for name, driver in _DRIVERS.items():
+        drawn = [
+            Episode(
+                agent.shape,
+                agent.body,
+                where,
+                (_EVALUATION, seed, n),
+                variety,
+                None,
+                Errand(driver),
+            )
+            for n in range(episodes)
+        ]
+        outcomes = queue([(episode, agent.weights[None]) for episode in drawn])
+        arrivals[name] = [bool(tallies[0, ARRIVED]) for tallies, _ in outcomes]
+    return arrivals

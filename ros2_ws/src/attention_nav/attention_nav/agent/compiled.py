@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy import float32, uint64
 
-from attention_nav.agent.shape import ACTIONS, CELLS, SIDE, Shape, split
+from attention_nav.agent.shape import ACTIONS, CELLS, GOAL_INPUTS, SIDE, Shape, split
 from nvm_perception.geometry import Array
 
 kernel = numba.njit(
@@ -41,10 +41,11 @@ class Layout(NamedTuple):
 
 class Brain(NamedTuple):
     filters: Array  # (2 latent, taps + 1), the bias last
-    recurrent: Array  # (2 top + CELLS + 1, 4 CELLS), the bias last
+    recurrent: Array  # (2 top + CELLS + 1 + goal inputs, 4 CELLS), the bias before the goal
     output: Array  # (ACTIONS, CELLS + 1)
     state: Array  # (2, CELLS)
     actions: Array
+    goal: Array = np.zeros(0, float32)  # Its inputs, for an agent that has them.
 
 
 def _rounded_up(count: int, unit: int) -> int:
@@ -91,12 +92,14 @@ def make_brain(shape: Shape, weights: Array) -> Brain:
         side[: shape.latent, -1] = tensors[f"{name}_bias"]
     filters[0] *= _LOG2_E / np.sqrt(shape.patch_size)
     bias = tensors["input_bias"] + tensors["hidden_bias"]
+    goal = tensors["goal"].T if shape.goal else np.zeros((0, 4 * CELLS))
     parts = (
         filters.reshape(-1, filters.shape[2]),
-        np.vstack([tensors["input"].T, tensors["hidden"].T, bias]),
+        np.vstack([tensors["input"].T, tensors["hidden"].T, bias, goal]),
         np.column_stack([tensors["output"], tensors["output_bias"]]),
         np.zeros((2, CELLS)),
         np.zeros(ACTIONS),
+        np.zeros(GOAL_INPUTS * shape.goal),
     )
     return Brain(*(np.ascontiguousarray(part, float32) for part in parts))
 
@@ -204,6 +207,10 @@ def act(layout: Layout, brain: Brain, image: Array) -> None:
         value = layout.centres[layout.chosen[i // 2], i % 2] if i < inputs else state[0, i - inputs]
         for gate in range(uint64(len(gates))):
             gates[gate] += value * weights[i, gate]
+    for i in range(len(brain.goal)):
+        value = brain.goal[i]
+        for gate in range(uint64(len(gates))):
+            gates[gate] += value * weights[inputs + CELLS + 1 + i, gate]
     for cell in range(CELLS):
         gates[2 * CELLS + cell] *= 2  # tanh(x) is 2 sigmoid(2x) - 1.
     for gate in range(uint64(len(gates))):

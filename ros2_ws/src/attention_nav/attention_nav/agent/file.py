@@ -15,6 +15,7 @@ from nvm_perception.runs import replacing
 from nvm_perception.user_files import check_keys, check_number, read_json
 
 FORMAT = 1
+GOAL_FORMAT = 2  # Adds `shape.goal`. Other agents stay in format 1, which every release reads.
 FILE_NAME = "agent.json"
 SHIPPED = {
     path.stem: path for path in sorted((Path(__file__).parents[1] / "weights").glob("*.json"))
@@ -25,8 +26,11 @@ _MAX_WEIGHT = 1e6
 
 
 def _parse(content: Any) -> Agent:
-    check_keys(content, ("format", "shape", "body", "weights"), ("run",), version=FORMAT)
-    check_keys(content["shape"], [field.name for field in fields(Shape)], within="shape")
+    newer = isinstance(content, dict) and content.get("format") != FORMAT
+    version = GOAL_FORMAT if newer else FORMAT
+    check_keys(content, ("format", "shape", "body", "weights"), ("run",), version=version)
+    names = [field.name for field in fields(Shape) if newer or field.name != "goal"]
+    check_keys(content["shape"], names, within="shape")
     shape, body, listed = Shape(**content["shape"]), content["body"], content["weights"]
     if body not in list(BODIES):
         raise InputError(f"body is {body!r:.40} (valid: {', '.join(BODIES)})")
@@ -46,7 +50,10 @@ def read_agent(source: str | Path) -> Agent:
 
 
 def write_agent(path: Path, agent: Agent) -> None:
-    content = {"format": FORMAT, "shape": asdict(agent.shape), "body": agent.body, "run": agent.run}
+    shape, version = asdict(agent.shape), GOAL_FORMAT if agent.shape.goal else FORMAT
+    if version == FORMAT:
+        del shape["goal"]
+    content = {"format": version, "shape": shape, "body": agent.body, "run": agent.run}
     shortest = [float(str(weight)) for weight in agent.weights.astype(np.float32)]
     with replacing(path) as file:
         file.write(json.dumps({**content, "weights": shortest}).encode() + b"\n")

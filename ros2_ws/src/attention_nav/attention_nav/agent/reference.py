@@ -57,11 +57,13 @@ class Mind:
         self.agent, self._tensors = agent, split(agent.weights, agent.shape.tensors)
         self._hidden, self._cell = np.zeros((2, CELLS))
 
-    def act(self, image: Array) -> Array:
-        """(3,) actions for a (64, 64, C) image. Also sets `attention`."""
+    def act(self, image: Array, goal: tuple[float, float, float] | None = None) -> Array:
+        """(3,) actions for a (64, 64, C) image and `senses.goal_inputs`. Also sets `attention`."""
         tensors, self.attention = self._tensors, self.agent.attend(image)
         centres = (self.attention.corners + self.agent.shape.patch // 2).ravel() / len(image)
         gates = tensors["input"] @ centres + tensors["hidden"] @ self._hidden
+        if goal and self.agent.shape.goal:
+            gates += tensors["goal"] @ goal
         gates = (gates + tensors["input_bias"] + tensors["hidden_bias"]).reshape(4, CELLS)
         admit, keep, _, show = (1 + np.tanh(gates / 2)) / 2
         self._cell = keep * self._cell + admit * np.tanh(gates[2])

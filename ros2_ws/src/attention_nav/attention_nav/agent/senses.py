@@ -10,6 +10,15 @@ from nvm_perception.geometry import Array
 
 GREY = np.array([0.299, 0.587, 0.114], np.float32)  # Of red, green and blue.
 
+_MIDDLING_DISTANCE = 3.0  # m
+
+
+def goal_inputs(ahead: float, left: float) -> tuple[float, float, float]:
+    """The cosine and sine of a goal's bearing, and its distance in -1..1, from metres."""
+    distance = max((ahead * ahead + left * left) ** 0.5, 1e-6)
+    far = (distance - _MIDDLING_DISTANCE) / (distance + _MIDDLING_DISTANCE)
+    return ahead / distance, left / distance, far
+
 
 def shrunk(depth: Array, side: int = SIDE) -> Array:
     """(side, side) metres by the nearest pixel, with 0 where lost."""

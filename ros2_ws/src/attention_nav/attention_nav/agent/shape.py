@@ -15,6 +15,7 @@ CHANNELS = {"depth": 1, "grey_depth": 2, "colour": 3, "colour_depth": 4}  # Dept
 SIDE = 64  # Pixels, of the square image that an agent steers by.
 CELLS = 16  # Of the LSTM.
 ACTIONS = 3  # Look right, strafe right and move forward, each from -1 to 1.
+GOAL_INPUTS = 3  # See `senses.goal_inputs`.
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Shape:
     stride: int = 4
     latent: int = 4
     top: int = 10
+    goal: bool = False  # Whether the controller also gets a goal's bearing and distance.
 
     def __post_init__(self) -> None:
         if not isinstance(self.inputs, str) or self.inputs not in CHANNELS:
@@ -35,6 +37,8 @@ class Shape:
                 raise InputError(f"{name} must be a whole number from {low} to {high}")
         if type(self.top) is not int or not 1 <= self.top <= self.across**2:
             raise InputError(f"top must be a whole number from 1 to {self.across**2}")
+        if type(self.goal) is not bool:
+            raise InputError("goal must be true or false")
 
     @property
     def channels(self) -> int:
@@ -71,6 +75,7 @@ class Shape:
             "input": (4 * CELLS, 2 * self.top),
             "output_bias": (ACTIONS,),
             "output": (ACTIONS, CELLS),
+            **({"goal": (4 * CELLS, GOAL_INPUTS)} if self.goal else {}),
         }
 
     @property

@@ -8,19 +8,30 @@ import numpy as np
 
 from nvm_perception.command_line import Command, Result, check_range, progress_bar
 from nvm_perception.errors import InputError
+from nvm_perception.tables import markdown_table
 
 if TYPE_CHECKING:
     from attention_nav.agent.reference import Agent
+    from attention_nav.maze.layout import Maze
+    from attention_nav.maze.variety import Variety
+
+_DRIVERS = {
+    "success": "The agent",
+    "straight": "Heading straight for the goal",
+    "blank": "The agent, with a blank image",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluate(Command):
-    """Score an agent: 10 for a goal and 1 for an apple."""
+    """Score an agent: 10 for a goal and 1 for an apple, or with --goals, the share reached."""
 
-    agent: str = "maze"
-    """A shipped agent's name, a file, a run's folder, or `random`."""
+    agent: str = ""
+    """A shipped agent's name, a file, a run's folder, or `random`. By default `maze`, or `goal`."""
+    goals: bool = False
+    """The goal trial, beside a controller that heads straight there and the agent with no image."""
     maze: Path | None = None
-    """A layout. By default each episode generates one of 10 by 5 cells."""
+    """A layout. By default each episode generates one of 10 by 5 cells, or 5 by 5 with --goals."""
     seconds: float | None = None
     """Of an episode. By default 60, 150 or 300, by the size of the maze."""
     episodes: int = 200
@@ -38,24 +49,47 @@ class Evaluate(Command):
         check_range("--seed", self.seed, 0, 2**31 - 1)
         from attention_nav.agent.file import read_agent
 
-        agent = None if self.agent == "random" else read_agent(self.agent)
+        name = self.agent or ("goal" if self.goals else "maze")
+        agent = None if name == "random" else read_agent(name)
+        if self.goals:
+            return self._with_goals(agent)
+        if agent and agent.shape.goal:
+            raise InputError(f"{name} needs a goal's bearing and distance: add --goals")
         scores = self._in_own(agent) if self.engine == "own" else self._elsewhere(agent)
         return {"mean": float(np.mean(scores)), "std": float(np.std(scores)), "scores": scores}
 
     def describe(self, result: Result) -> str:
+        if self.goals:
+            rows = [(who, f"{result[key]:.1f}") for key, who in _DRIVERS.items()]
+            return markdown_table(["Steered by", f"Of {self.episodes} goals reached, %"], rows)
         spread = f"{result['mean']:.1f} ± {result['std']:.1f} (mean and standard deviation)"
         return f"Score {spread} over {self.episodes} episodes."
+
+    def _with_goals(self, agent: "Agent | None") -> Result:
+        from attention_nav.evaluation import arrivals_of
+        from attention_nav.evolution.workers import open_queue
+
+        if agent is None or self.engine != "own" or self.seconds:
+            raise InputError("--goals takes no --engine, --seconds or random agent")
+        with open_queue(1 if self.episodes <= 200 else None) as queue:
+            maze, variety = self._setting()
+            arrivals = arrivals_of(agent, maze, self.episodes, queue, self.seed, variety)
+        shares = {name: 100 * sum(own) / self.episodes for name, own in arrivals.items()}
+        return {"success": shares.pop("agent"), **shares, "arrived": arrivals["agent"]}
+
+    def _setting(self) -> tuple["Maze | None", "Variety"]:
+        from attention_nav.maze.layout import read_maze
+        from attention_nav.maze.variety import DISTURBED, Variety
+
+        return read_maze(
+            self.maze
+        ) if self.maze else None, DISTURBED if self.disturbed else Variety()
 
     def _in_own(self, agent: "Agent | None") -> list[float]:
         from attention_nav.evaluation import scores_of
         from attention_nav.evolution.workers import open_queue
-        from attention_nav.maze.layout import read_maze
-        from attention_nav.maze.variety import DISTURBED, Variety
 
-        maze, variety = (
-            read_maze(self.maze) if self.maze else None,
-            DISTURBED if self.disturbed else Variety(),
-        )
+        maze, variety = self._setting()
         with open_queue(1 if self.episodes <= 200 else None) as queue:
             return scores_of(agent, maze, self.episodes, queue, self.seed, variety, self.seconds)
 

@@ -15,11 +15,13 @@ Side = Annotated[int, Field(ge=2, le=MAX_SIDE)]
 
 @dataclass(frozen=True)
 class Rewards:
-    """What training adds to the score, in the order of a tally."""
+    """What training adds to the score."""
 
     exploration: float = 0.1  # For each cell first entered since the last start.
     collision: float = 0.0  # For each step against a wall.
     progress: float = 0.0  # For each cell nearer to the goal. The paper has no such term.
+    # An agent with a goal earns `progress` for the whole way, and this for all its time unspent.
+    haste: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class Search:
     rank_modes: Count = 4
     first_strafe: float = 0.0  # The first agents lean on the wall to their right by this bias.
     cells: Annotated[int, Field(ge=1, le=CELLS)] = CELLS
+    # Each group of members meets its own episodes, and is ranked by how it stands within it.
+    groups: Count = 1
 
 
 @strict
@@ -57,6 +61,7 @@ class EvolutionConfig:
     # In place of `rewards` in generated mazes, where nothing tells an agent the way to the goal.
     generated_rewards: Rewards | None = None
     search: Search = Search()
+    opened_share: Share = 0.0  # Of the mazes of an agent with a goal, which lose inner walls.
 
 
 _C3, _NO_EXPLORATION = EvolutionConfig(), Rewards(exploration=0.0)
@@ -102,5 +107,17 @@ PRESETS = {
         generated_sizes=((5, 5), (8, 5)),
         randomised_share=1.0,
         rewards=Rewards(exploration=1.0, collision=-0.03),
+    ),
+    "goal": replace(
+        _C3,
+        shape=replace(_DEPTH, goal=True),
+        body="a1",
+        generations=2000,
+        population=192,
+        episodes=2,
+        generated_sizes=((5, 5),),
+        opened_share=0.25,
+        rewards=Rewards(exploration=0.1, collision=-0.03, progress=4.0, haste=6.0),
+        search=Search(groups=16),
     ),
 }

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from attention_nav.evolution.optimiser import Optimiser
 from attention_nav.evolution.search_space import SearchSpace
 from attention_nav.evolution.workers import Queue
 from attention_nav.maze.episode import Episode
+from attention_nav.maze.errand import Errand
 from attention_nav.maze.layout import Maze
 from attention_nav.maze.rules import POINTS
 from attention_nav.maze.variety import RANDOMISED, Variety
@@ -25,6 +25,8 @@ CHECKPOINT = "checkpoint.npz"
 
 _MEMBERS_PER_TASK = 16
 _AVERAGED_GENERATIONS = 20  # The mean jitters with the luck of its episodes.
+_PERCENT_ARRIVED = np.array([100.0, 0, 0, 0, 0])
+_MOST_OPENED = 0.95
 _TRAINING = 0  # First in an episode's seed. Evaluation has its own.
 
 
@@ -38,7 +40,11 @@ class Evolution:
         self._space = SearchSpace(config.shape, config.search)
         self._optimiser = Optimiser(self._space.size, config.population, config.search, config.seed)
         first = self._space.first_weights(np.random.default_rng(config.seed))
-        self._origin = start.weights if start else first
+        if start:  # An agent that had no goal starts by ignoring it.
+            first = np.pad(start.weights, (0, len(first) - len(start.weights)))
+        self._origin = (
+            np.pad(start.weights, (0, len(first) - len(start.weights))) if start else first
+        )
         self._average = np.zeros(self._space.size)
 
     def agent(self) -> Agent:
@@ -47,17 +53,26 @@ class Evolution:
         return Agent(self.config.shape, self.config.body, weights, run | {"steps": self.steps})
 
     def advance(self, queue: Queue) -> dict[str, float]:
-        """One generation, in which all members meet the same episodes. Returns values to plot."""
+        """One generation, in which the members of a group meet the same episodes. Returns values to plot."""
         config, genomes = self.config, self._optimiser.ask()
         weights = np.array([self._origin + self._space.weights(g) for g in genomes], np.float32)
-        groups = np.split(weights, range(_MEMBERS_PER_TASK, len(weights), _MEMBERS_PER_TASK))
-        episodes = [self._episode(number) for number in range(config.episodes)]
-        outcomes = queue([(episode, group) for episode in episodes for group in groups])
-        tallies = np.vstack([t for t, _ in outcomes]).reshape(len(episodes), len(weights), -1)
-        scores = (tallies @ POINTS).mean(0)
-        worth = np.array([self._worth(episode) for episode in episodes])
-        fitness = (tallies * worth[:, None]).sum(2).mean(0)
-        self._optimiser.tell(genomes, fitness)
+        groups = np.array_split(
+            np.arange(len(weights)), min(config.search.groups, len(weights) // 2)
+        )
+        tasks = [
+            (self._episode(index * config.episodes + number), members)
+            for index, group in enumerate(groups)
+            for number in range(config.episodes)
+            for members in np.split(group, range(_MEMBERS_PER_TASK, len(group), _MEMBERS_PER_TASK))
+        ]
+        outcomes = queue([(episode, weights[members]) for episode, members in tasks])
+        scores, fitness = np.zeros((2, len(weights)))
+        for (episode, members), (tallies, _) in zip(tasks, outcomes, strict=True):
+            points = _PERCENT_ARRIVED if episode.errand else POINTS
+            scores[members] += tallies @ points / config.episodes
+            fitness[members] += tallies @ self._worth(episode) / config.episodes
+        standing = np.concatenate([fitness[group] - fitness[group].mean() for group in groups])
+        self._optimiser.tell(genomes, standing)
         self.generation += 1
         self.steps += sum(len(tally) * steps for tally, steps in outcomes)
         share = max(1 / _AVERAGED_GENERATIONS, 3 / (self.generation + 2))
@@ -98,7 +113,8 @@ class Evolution:
         """Of each entry of a tally. A robot's maze has no goals or apples to win."""
         config, generated = self.config, not isinstance(episode.maze, Maze)
         rewards = (generated and config.generated_rewards) or config.rewards
-        return (*(POINTS[:2] * (config.body == "lab")), *astuple(rewards))
+        won = (POINTS[0], rewards.haste) if episode.errand else POINTS[:2] * (config.body == "lab")
+        return (*won, rewards.exploration, rewards.collision, rewards.progress)
 
     def _episode(self, number: int) -> Episode:
         config, seed = self.config, (_TRAINING, self.config.seed, self.steps, number)
@@ -106,4 +122,6 @@ class Evolution:
         size = config.generated_sizes[rng.integers(len(config.generated_sizes))]
         maze = self.maze if self.maze and rng.random() >= config.generated_share else size
         variety = RANDOMISED[config.body] if rng.random() < config.randomised_share else Variety()
-        return Episode(config.shape, config.body, maze, seed, variety, config.seconds)
+        opened = rng.uniform(0, _MOST_OPENED) * (rng.random() < config.opened_share)
+        errand = Errand(opened=opened) if config.shape.goal else None
+        return Episode(config.shape, config.body, maze, seed, variety, config.seconds, errand)

@@ -16,7 +16,7 @@ from attention_nav.maze.layout import read_maze
 from nvm_perception.command_line import progress_bar
 from nvm_perception.configs import read_config, with_changes
 from nvm_perception.errors import InputError
-from nvm_perception.runs import SAVE_INTERVAL, sole_writer, stop_requests
+from nvm_perception.runs import SAVE_INTERVAL, keep_copy, sole_writer, stop_requests
 
 _FINE_TUNING_SIGMA = 0.1
 
@@ -59,7 +59,8 @@ def open_evolution(job: Job) -> Evolution:
     if not job.preset:
         config = with_changes(config, start.run.get("config", {}), job.start)
     search = replace(config.search, sigma=_FINE_TUNING_SIGMA)
-    config = replace(config, shape=start.shape, body=start.body, search=search)
+    shape = replace(start.shape, goal=start.shape.goal or config.shape.goal)
+    config = replace(config, shape=shape, body=start.body, search=search)
     return Evolution(_changed(config, job, ("shape", "body")), maze, start)
 
 
@@ -68,6 +69,8 @@ def evolve(evolution: Evolution, folder: Path, queue: Queue, minutes: float | No
     started = saved = time.monotonic()
     recent, total = [], evolution.config.generations
     with sole_writer(folder), stop_requests() as stop, progress_bar("evolving") as advance:
+        if not (folder / CHECKPOINT).exists():  # The agent there is not this run's.
+            keep_copy(folder / FILE_NAME)
         curves, done = Writer(str(folder)), evolution.generation / total
         while done < 1:
             recent.append(evolution.advance(queue))

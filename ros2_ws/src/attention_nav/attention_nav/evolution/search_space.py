@@ -11,13 +11,14 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from attention_nav.agent.shape import ACTIONS, CELLS, Shape, split
+from attention_nav.agent.shape import ACTIONS, CELLS, GOAL_INPUTS, Shape, split
 from attention_nav.evolution.config import Search
 from nvm_perception.geometry import Array
 
 _COLOUR, _DISPARITY = (0.5, 0.3), (0.2, 0.12)  # The usual mean and spread of a channel.
 _EDGE_GAIN = 2.0  # A patch varies less within itself than from place to place.
 _PLACE_GAIN = 8.0
+_GOAL_GAIN = np.array([1.5, 1.5, 3.0])
 _FORWARD_BIAS = 1.5
 
 
@@ -49,6 +50,7 @@ class SearchSpace:
             "bias": (4, search.cells),
             "output": (ACTIONS, search.cells),
             "output_bias": (ACTIONS,),
+            "goal": (4, search.cells, GOAL_INPUTS * shape.goal),
         }
         self.size = sum(map(math.prod, self._sizes.values())) if search.smooth else shape.parameters
 
@@ -76,4 +78,6 @@ class SearchSpace:
         own["hidden_bias"].reshape(4, CELLS)[:, :cells] = genes["bias"]
         own["input_bias"][:] = -self._mean_place * own["input"].sum(1)
         own["output"][:, :cells], own["output_bias"][:] = genes["output"], genes["output_bias"] / 2
+        if self._shape.goal:
+            own["goal"].reshape(4, CELLS, -1)[:, :cells] = _GOAL_GAIN * genes["goal"]
         return weights

@@ -6,7 +6,6 @@ A task's result follows from the task alone, so one that a dead worker held is s
 import logging
 import multiprocessing
 import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import closing, contextmanager, suppress
@@ -14,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from attention_nav.maze.episode import Episode, play
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.runs import end_with_parent
+from nvm_perception.runs import end_with_parent, leave_stopping_to_parent
 
 Task = tuple[Episode, Array]  # And the (k, parameters) weights that play it.
 Outcome = tuple[Array, int]
@@ -25,7 +24,7 @@ _MAX_RESTARTS = 5  # Within one generation.
 
 def _start_worker() -> None:
     end_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    leave_stopping_to_parent()
 
 
 class _Processes:

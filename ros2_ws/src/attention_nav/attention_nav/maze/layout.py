@@ -1,5 +1,6 @@
 """A maze's walls and marks, and its text file. `docs/formats.md` describes the format."""
 
+import re
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
+from nvm_perception.user_files import read_text
 
 FORMAT = 1
 MAX_SIDE = 100  # Cells
@@ -65,11 +67,12 @@ def _grid(lines: list[str], first_line: int) -> Array:
 
 
 def parse_maze(text: str) -> Maze:
-    lines = [line.rstrip() for line in text.rstrip().splitlines()]
-    if lines and lines[0].startswith("format:"):
-        if (version := lines[0].removeprefix("format:").strip()) != str(FORMAT):
-            raise InputError(f"format is {version!r:.40}; this release reads {FORMAT}")
-        lines[0] = ""
+    lines = [line.rstrip() for line in text.replace("\xa0", " ").rstrip().splitlines()]
+    first = next((row for row, line in enumerate(lines) if line), 0)
+    if lines and (header := re.fullmatch(r"\s*format\s*:\s*(.*)", lines[first], re.IGNORECASE)):
+        if header[1] != str(FORMAT):
+            raise InputError(f"format is {header[1]!r:.40}; this release reads {FORMAT}")
+        lines[first] = ""
     skipped = next((row for row, line in enumerate(lines) if line), None)
     if skipped is None:
         raise InputError("it is empty")
@@ -103,11 +106,8 @@ def parse_maze(text: str) -> Maze:
 
 
 def read_maze(path: Path) -> Maze:
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise InputError(f"{path} is over {_MAX_FILE_BYTES // 1000} kB, too large for a maze")
+    text = read_text(path, _MAX_FILE_BYTES)
     try:
-        return parse_maze(path.read_text("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text: save it as UTF-8") from None
+        return parse_maze(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from attention_nav.agent.compiled import kernel
-from attention_nav.body import MAX_LOOK, STOP_DISTANCE, TOP_SPEED, TOP_TURN
+from attention_nav.body import LAB_SPEED, MAX_LOOK, STOP_DISTANCE, TOP_SPEED, TOP_TURN
 from attention_nav.maze.level import APPLE, GOAL, Level
 from nvm_perception.geometry import Array
 
@@ -17,7 +17,7 @@ POINTS = np.array([10.0, 1.0, 0.0, 0.0, 0.0])  # For each entry of a tally, in t
 # Lab's figures, with its 100 units to a cell.
 _FRAMES, _FRAME_TIME = 4, 0.016
 _TURN_PER_LOOK = math.radians(0.1056)
-_LAB_SPEED, _STOP_SPEED, _FRICTION, _ACCELERATION = 3.2, 1.0, 6.0, 10.0
+_STOP_SPEED, _FRICTION, _ACCELERATION = 1.0, 6.0, 10.0
 _PICKUP_EAST, _PICKUP_ACROSS = 0.44, 0.36  # To the west, the reach is the whole half cell.
 
 
@@ -73,7 +73,7 @@ def _run(state: Array, actions: Array, speed_gain: float, turn_gain: float) -> N
     if speed > 0:
         kept = max(speed - _FRICTION * _FRAME_TIME * max(speed, _STOP_SPEED), 0) / speed
         state[VX], state[VY] = kept * state[VX], kept * state[VY]
-    right, ahead, top = np.rint(actions[1]), np.rint(actions[2]), _LAB_SPEED * speed_gain
+    right, ahead, top = np.rint(actions[1]), np.rint(actions[2]), LAB_SPEED * speed_gain
     if right or ahead:
         cos, sin, length = (
             math.cos(state[YAW]),
