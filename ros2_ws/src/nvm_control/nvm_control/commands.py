@@ -5,18 +5,26 @@ import math
 COMMAND_TIMEOUT = 0.5  # s
 
 Command = tuple[float, float]  # m/s and rad/s
+Steering = tuple[float, float, float]  # A command, and then m/s leftward.
 
 
 class Commands:
     """The remote's sticks override `cmd_vel`. Either counts only while it keeps arriving."""
 
     def __init__(self) -> None:
-        self._latest: dict[bool, tuple[Command, float]] = {}
+        self._latest: dict[bool, tuple[Steering, float]] = {}
 
-    def receive(self, speed: float, turn: float, now: float, remote: bool = False) -> None:
-        self._latest[remote] = (speed, turn) if math.isfinite(speed + turn) else (0.0, 0.0), now
+    def receive(
+        self, speed: float, turn: float, now: float, remote: bool = False, leftward: float = 0.0
+    ) -> None:
+        sound = math.isfinite(speed + turn + leftward)
+        self._latest[remote] = (speed, turn, leftward) if sound else (0.0, 0.0, 0.0), now
 
     def current(self, now: float) -> Command | None:
+        steering = self.steering(now)
+        return steering[:2] if steering else None
+
+    def steering(self, now: float) -> Steering | None:
         for remote in (True, False):
             if remote in self._latest and now - self._latest[remote][1] <= COMMAND_TIMEOUT:
                 return self._latest[remote][0]

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nvm_control.drive import Drive
+from nvm_control.guard import Guard
+from nvm_control.hazards import HazardMaps
 from nvm_control.observation import Observer
 from nvm_control.odometry import Odometry
 from nvm_control.robot.state import RobotState
@@ -27,14 +29,20 @@ class Controller:
         odometry: Callable[[Array], Array],
         policy: Callable[[Array, Array, Array], Array],
         carried_size: int = 0,
+        observer: Observer | None = None,
+        hazards: HazardMaps | None = None,
     ) -> None:
         """`policy` maps observations, latents and contexts to actions.
 
         A context is the motion since the latent. A recurrent policy appends `carried_size` values
-        to its action, and finds them appended to its next context.
+        to its action, and finds them appended to its next context. `observer` is by default an
+        A1's in format 1, and `hazards` says where in a latent the guard finds its maps.
         """
-        self.odometry = Odometry(count, odometry)
-        self.observer = Observer(count, drive)
+        self.observer = observer or Observer(count, drive)
+        self.odometry = Odometry(count, odometry, self.observer.robot)
+        self.guard = Guard(count, hazards, self.observer.robot)
+        self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
+        self.lost = np.full(count, "", object)  # Why each robot is halted until `start_walk`.
         self.track = PoseTrack(count)
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
@@ -43,6 +51,7 @@ class Controller:
 
     def reset(self, robots: Array) -> None:
         self.odometry.reset(robots)
+        self.guard.reset(robots)
         self.start_walk(robots)
         self.latents[robots], self._anchors[robots] = 0, IDENTITY_POSE
         self._received[robots] = -np.inf
@@ -50,7 +59,16 @@ class Controller:
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
         self.observer.reset(robots)
-        self._carried[robots] = 0
+        self._carried[robots], self.lost[robots] = 0, ""
+
+    def lose(self, robots: Array, cause: str) -> None:
+        """These robots' memories are gone. Each halts on its last latent, and stays halted."""
+        self.lost[robots] = np.where(self.lost[robots] == "", cause, self.lost[robots])
+
+    @property
+    def planted(self) -> Array:
+        """(n,) whether the last targets have all four feet on the ground."""
+        return self.observer.planted
 
     def sense(self, stamp: float, state: RobotState) -> None:
         """Call once a control step, in every mode."""
@@ -61,10 +79,13 @@ class Controller:
     def remember(self, robots: Array, latents: Array, stamps: Array, now: float) -> Array:
         """Take the newest latents of k robots. Returns (k,) whether each was fresh enough."""
         usable = (self.track.span[1] - stamps <= MAX_DEPTH_AGE) & np.isfinite(latents).all(1)
-        if usable.any():
-            robots = robots[usable]
-            self.latents[robots], self._received[robots] = latents[usable], now
-            self._anchors[robots] = self.track.at(robots, stamps[usable])
+        self._received[robots[usable]] = now
+        # A new memory knows nothing of the ground on which a halting robot has yet to step.
+        taken = usable & ~((self.lost[robots] != "") & self.observer.stepping[robots])
+        if taken.any():
+            robots = robots[taken]
+            self.latents[robots] = latents[taken]
+            self._anchors[robots] = self.track.at(robots, stamps[taken])
         return usable
 
     def can_see(self, now: float) -> Array:
@@ -72,11 +93,29 @@ class Controller:
         return now - self._received <= DEPTH_TIMEOUT
 
     def act(self, command: Array, now: float) -> Array:
-        """(n, 12) joint targets for the last state, under (n, 2) speeds and turn rates."""
-        command = command * self.can_see(now)[:, None]
-        observation = self.observer.observe(self._state, self.odometry.velocity, command)
+        """(n, 12) joint targets for the last state, under (n, 2) or (n, 3) commands.
+
+        A command is forward in m/s, turn in rad/s, and then leftward in m/s.
+        """
+        going = self.can_see(now) & (self.lost == "")
+        command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
+        pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
+        return self._step(
+            self.guard.trim(command, self.latents, motion[:, [0, 1, 3]], pose), motion
+        )
+
+    def follow(self, command: Array) -> Array:
+        """As `act`, with neither watchdogs nor guard: for commands that have been through them."""
+        return self._step(self.observer.limits.cut(command), self._motion())
+
+    def _motion(self) -> Array:
         moved = in_level_frame(self.odometry.pose, self._anchors)
-        context = np.column_stack([moved[:, :3], yaw_of(moved[:, 3:]), self._carried])
+        return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
+
+    def _step(self, command: Array, motion: Array) -> Array:
+        self.followed = command
+        observation = self.observer.observe(self._state, self.odometry.velocity, command)
+        context = np.hstack([motion, self._carried])
         outputs = self._policy(observation, self.latents, context.astype(np.float32))
         self._carried[:] = outputs[:, 12:]
         return self.observer.act(outputs[:, :12], self._state)

@@ -5,14 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_control.robot import a1
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
 CONTROL_PERIOD = 0.02  # s
 MAX_TARGET_STEP = 0.35  # rad per control step
-MAX_TORQUE = 30.0  # N·m, a little under the motors' own limit
+MAX_TORQUE = 30.0  # N·m on an A1. Each robot has its own `safe_torque`.
 MAX_POWER = 600.0  # W, summed over the joints
+
+
+def _clip(values: Array, lower: Array, upper: Array) -> Array:
+    """A third of `np.clip`'s time on one robot's joints."""
+    return np.minimum(np.maximum(values, lower), upper)
+
+
+def limit_effort(
+    targets: Array, kp: float, kd: float, state: RobotState, robot: RobotSpec = A1
+) -> Array:
+    """Bound (n, 12) targets under these gains by torque, power and joint range; later ones win."""
+    damping, most = kd * state.joint_vel, robot.safe_torque
+    torque = _clip(kp * (targets - state.joint_pos) - damping, -most, most)
+    power = np.abs(torque * state.joint_vel).sum(-1, keepdims=True)
+    torque *= MAX_POWER / np.maximum(power, MAX_POWER)
+    targets = state.joint_pos + (torque + damping) / kp
+    return _clip(targets, robot.joint_lower, robot.joint_upper)
 
 
 @dataclass(frozen=True)
@@ -37,12 +55,9 @@ class Drive:
     def actions(self, targets: Array) -> Array:
         return (targets - np.asarray(self.stand_pose)) / self.action_scale
 
-    def limit(self, targets: Array, previous: Array, state: RobotState) -> Array:
+    def limit(
+        self, targets: Array, previous: Array, state: RobotState, robot: RobotSpec = A1
+    ) -> Array:
         """Bound (n, 12) targets by step, torque, power and joint range; later bounds win."""
-        targets = np.clip(targets, previous - MAX_TARGET_STEP, previous + MAX_TARGET_STEP)
-        damping = self.kd * state.joint_vel
-        torque = np.clip(self.kp * (targets - state.joint_pos) - damping, -MAX_TORQUE, MAX_TORQUE)
-        power = np.abs(torque * state.joint_vel).sum(-1, keepdims=True)
-        torque *= MAX_POWER / np.maximum(power, MAX_POWER)
-        targets = state.joint_pos + (torque + damping) / self.kp
-        return np.clip(targets, a1.JOINT_LOWER, a1.JOINT_UPPER)
+        targets = _clip(targets, previous - MAX_TARGET_STEP, previous + MAX_TARGET_STEP)
+        return limit_effort(targets, self.kp, self.kd, state, robot)

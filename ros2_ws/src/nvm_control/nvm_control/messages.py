@@ -1,6 +1,9 @@
 """Reading the robot's messages, from rclpy or from a bag."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -9,6 +12,14 @@ from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 from nvm_perception.messages import Message, quat_of, vector_of
+
+_NAMED: dict[str, Callable[[str], Any]] = {
+    "leftward": float,
+    "guard": str,
+    "source": str,
+    "halt": str,
+    "planted": "True".__eq__,
+}
 
 
 def joints_of(message: Message, field: str) -> Array:
@@ -46,16 +57,30 @@ class TargetTag:
     policy: str
     step: int  # Since the walk began.
     latent_ns: int  # The stamp of the latent that was used.
-    speed: float  # The command that was followed, after the watchdogs.
+    speed: float  # The command that was followed, after the watchdogs and the guard.
     turn: float
+    leftward: float = 0.0
+    guard: str = ""  # Its verdict, if it trimmed the command.
+    source: str = ""  # Which process runs the policy.
+    halt: str = ""  # Why the policy asks to be halted, if it does.
+    planted: bool = False  # Whether these targets have all four feet on the ground.
+
+    @property
+    def command(self) -> tuple[float, float, float]:
+        return self.speed, self.turn, self.leftward
 
     def __str__(self) -> str:
-        return f"{self.policy} {self.step} {self.latent_ns} {self.speed!r} {self.turn!r}"
+        """Five words, and then `name=value` for each later field that is set."""
+        named = [f"{name}={quote(str(v), ':@')}" for name in _NAMED if (v := getattr(self, name))]
+        words = self.policy, self.step, self.latent_ns, float(self.speed), float(self.turn)
+        return " ".join([*map(str, words), *named])
 
     @classmethod
     def parse(cls, text: str) -> "TargetTag | None":
         try:
-            policy, step, latent_ns, speed, turn = text.split()
-            return cls(policy, int(step), int(latent_ns), float(speed), float(turn))
+            policy, step, latent_ns, speed, turn, *rest = text.split()
+            given = dict(word.split("=") for word in rest)
+            named = {key: _NAMED[key](unquote(given[key])) for key in given.keys() & _NAMED.keys()}
+            return cls(policy, int(step), int(latent_ns), float(speed), float(turn), **named)
         except ValueError:
             return None

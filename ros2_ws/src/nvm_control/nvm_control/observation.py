@@ -1,17 +1,24 @@
 """The policy's view of its own body and of its command."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from nvm_control.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
+from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, tilt_matrix, wrap_angle, yaw_of
 
+# The commands of a policy in format 1.
 MAX_SPEED = 0.6  # m/s, forwards only
 MAX_TURN = 0.8  # rad/s
 GAIT_STEPS = 24  # Control steps in one trot cycle. FR and RL swing in its first half.
 
-# Name, size and the factor on its SI value.
+Layout = Sequence[tuple[str, int, float]]  # Name, size and the factor on its SI value.
+
 LAYOUT = (
     ("up", 3, 2.0),  # The vertical in the trunk's frame, less (0, 0, 1).
     ("gyro", 3, 0.3),
@@ -29,22 +36,77 @@ SLICES = {name: slice(end - size, end) for (name, size, _), end in zip(LAYOUT, _
 SCALES = {name: scale for name, _, scale in LAYOUT}
 OBSERVATION_SIZE = _ENDS[-1]
 
-_COMMAND_RAMP = np.array([1.5, 4.0]) * CONTROL_PERIOD
+# As above, with a command of forward speed, turn rate and leftward speed.
+FIELD_LAYOUT = tuple(
+    (name, 3 if name == "command" else size, scale) for name, size, scale in LAYOUT
+)
+
+_COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD
 _MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
+
+
+@dataclass(frozen=True)
+class CommandLimits:
+    """Of the forward speed, the turn rate and the leftward speed, in m/s and rad/s."""
+
+    lower: tuple[float, ...] = (0.0, -MAX_TURN, 0.0)
+    upper: tuple[float, ...] = (MAX_SPEED, MAX_TURN, 0.0)
+
+    def __post_init__(self) -> None:
+        if not len(self.lower) == len(self.upper) == 3 or not all(
+            -np.inf < low <= 0 <= high < np.inf
+            for low, high in zip(self.lower, self.upper, strict=True)
+        ):
+            raise InputError("command_limits must be three lower and three upper ones, around zero")
+
+    def cut(self, command: Array) -> Array:
+        """(n, 3) within the limits, from (n, 2) or (n, 3). A command with a NaN is a halt."""
+        command = np.asarray(command, float)
+        if command.ndim != 2 or command.shape[1] not in (2, 3):
+            raise InputError(f"commands have shape {command.shape}, not (n, 2) or (n, 3)")
+        full = np.zeros((len(command), 3))
+        full[:, : command.shape[1]] = command
+        full[~np.isfinite(full).all(1)] = 0
+        return np.minimum(np.maximum(full, self.lower), self.upper)
+
+
+FORWARD_LIMITS = CommandLimits()
+FIELD_LIMITS = CommandLimits((-0.3, -1.0, -0.3), (1.0, 1.0, 0.3))
+
+
+def check_layout(layout: Layout) -> None:
+    sizes = {name: (2, 3) if name == "command" else (size,) for name, size, _ in LAYOUT}
+    for name, size, scale in layout:
+        if name not in sizes:
+            raise InputError(f"there is no observation term {name!r} (valid: {', '.join(sizes)})")
+        if size not in sizes[name] or not np.isfinite(scale):
+            raise InputError(f"the term {name} cannot have size {size} and scale {scale}")
 
 
 class Observer:
     """Builds the observations of n robots, and keeps the state that they depend on."""
 
-    def __init__(self, count: int, drive: Drive) -> None:
-        self.drive = drive
-        self.command = np.zeros((count, 2))
+    def __init__(
+        self,
+        count: int,
+        drive: Drive,
+        layout: Layout = LAYOUT,
+        limits: CommandLimits = FORWARD_LIMITS,
+        robot: RobotSpec = A1,
+        starts_in_place: bool = False,
+    ) -> None:
+        """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose."""
+        check_layout(layout)
+        self.drive, self.layout, self.limits, self.robot = drive, layout, limits, robot
+        self._starts_in_place = starts_in_place
+        parts = next((size for name, size, _ in layout if name == "command"), 2)
+        self.command = np.zeros((count, parts))
         self.heading = np.zeros(count)  # Where each robot should face, as its IMU counts yaw.
         self.gait_step = np.zeros(count, int)
         self.stepping = np.zeros(count, bool)
         self.targets = np.tile(drive.stand_pose, (count, 1))
         self._fresh = np.ones(count, bool)
-        self._stand_feet = foot_positions(np.array([drive.stand_pose]))
+        self._stand_feet = foot_positions(np.array([drive.stand_pose]), robot)
 
     def reset(self, robots: Array) -> None:
         """Start these robots from standing. Each holds the heading of its next state."""
@@ -55,14 +117,19 @@ class Observer:
         self._fresh[robots] = True
 
     def observe(self, state: RobotState, velocity: Array, command: Array) -> Array:
-        """Advance one control step and return (n, OBSERVATION_SIZE) float32.
+        """Advance one control step and return the layout's terms as (n, size) float32.
 
-        `velocity` is (n, 3) m/s in the level frame; `command` is (n, 2) m/s and rad/s.
+        `velocity` is (n, 3) m/s in the level frame; `command` is (n, 2) or (n, 3): forward
+        in m/s, turn in rad/s, and leftward in m/s.
         """
         self._follow(command)
+        if self._starts_in_place and self._fresh.any():
+            # These targets carry the present load under the policy's gains.
+            holding = state.joint_pos + state.joint_torque / self.drive.kp
+            self.targets[self._fresh] = holding[self._fresh]
         tilt = tilt_matrix(state.orientation)
         phase = 2 * np.pi * (self.gait_step + 0.5) / GAIT_STEPS
-        feet = foot_positions(state.joint_pos) @ tilt.transpose(0, 2, 1)
+        feet = foot_positions(state.joint_pos, self.robot) @ tilt.transpose(0, 2, 1)
         parts = {
             "up": tilt[:, 2] - [0, 0, 1],
             "gyro": state.gyro,
@@ -75,20 +142,28 @@ class Observer:
             "heading_error": self._steer(yaw_of(state.orientation))[:, None],
             "clock": np.stack([np.sin(phase), np.cos(phase)], -1) * self.stepping[:, None],
         }
-        return np.concatenate([parts[name] * scale for name, _, scale in LAYOUT], 1, dtype="f4")
+        terms = [parts[name] * scale for name, _, scale in self.layout]
+        return np.concatenate(terms, 1, dtype="f4")
 
     def act(self, actions: Array, state: RobotState) -> Array:
         """Turn (n, 12) actions into limited joint targets, which the next observation holds."""
-        self.targets = self.drive.limit(self.drive.targets(actions), self.targets, state)
+        self.targets = self.drive.limit(
+            self.drive.targets(actions), self.targets, state, self.robot
+        )
         return self.targets.copy()
 
+    @property
+    def planted(self) -> Array:
+        """(n,) whether the gait has all four feet down: standing, or between two swings."""
+        return self.gait_step % (GAIT_STEPS // 2) == 0
+
     def _follow(self, command: Array) -> None:
-        command = np.clip(command, [0, -MAX_TURN], [MAX_SPEED, MAX_TURN])
-        self.command = np.clip(command, self.command - _COMMAND_RAMP, self.command + _COMMAND_RAMP)
+        parts = self.command.shape[1]
+        command, ramp = self.limits.cut(command)[:, :parts], _COMMAND_RAMP[:parts]
+        self.command = np.clip(command, self.command - ramp, self.command + ramp)
         self.gait_step = (self.gait_step + self.stepping) % GAIT_STEPS
         # The clock stops only between swings, with all four feet down.
-        mid_swing = self.gait_step % (GAIT_STEPS // 2) != 0
-        self.stepping = mid_swing | (np.abs(self.command).max(1) > 0.01)
+        self.stepping = ~self.planted | (np.abs(self.command).max(1) > 0.01)
 
     def _steer(self, yaw: Array) -> Array:
         self.heading[self._fresh] = yaw[self._fresh]

@@ -1,4 +1,4 @@
-"""Leg odometry from the A1's own sensors.
+"""Leg odometry from the robot's own sensors.
 
 Each foot, if it stands still, tells how far the trunk moved. A small network decides which feet to
 believe. Orientation is the IMU's.
@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import IDENTITY_POSE, Array, rotate_z, tilt_matrix, yaw_of
 
@@ -22,9 +22,9 @@ _GRAVITY = np.array([0.0, 0.0, 9.81])
 _VELOCITY_SMOOTHING = 0.5
 
 
-def foot_forces(state: RobotState) -> Array:
+def foot_forces(state: RobotState, robot: RobotSpec = A1) -> Array:
     """(n, 4, 3) N from the ground, in the trunk's frame. Damped, as a folded leg is singular."""
-    jacobians = foot_jacobians(state.joint_pos)
+    jacobians = foot_jacobians(state.joint_pos, robot)
     gram = jacobians @ jacobians.swapaxes(2, 3) + 1e-4 * np.eye(3)
     return -np.linalg.solve(gram, jacobians @ state.joint_torque.reshape(-1, 4, 3, 1))[..., 0]
 
@@ -39,13 +39,15 @@ def kinematic_displacement(history: Array) -> Array:
 class Odometry:
     """The trunk poses of n robots, in a gravity-aligned frame that starts at each trunk."""
 
-    def __init__(self, count: int, network: Callable[[Array], Array]) -> None:
+    def __init__(
+        self, count: int, network: Callable[[Array], Array], robot: RobotSpec = A1
+    ) -> None:
         """`network` maps (n, HISTORY, FEATURES) to (n, 3) displacements in the level frame."""
         self.pose = np.tile(IDENTITY_POSE, (count, 1))
         self.moved = np.zeros((count, 3))  # m in the last step, in the level frame
         self.velocity = np.zeros((count, 3))  # m/s in the level frame
         self.history = np.zeros((count, HISTORY, FEATURES), np.float32)
-        self.network = network
+        self.network, self._robot = network, robot
         self._feet = np.zeros((count, 4, 3))
         self._joint_pos = np.zeros((count, 12))
         self._fresh = np.ones(count, bool)
@@ -68,18 +70,19 @@ class Odometry:
     def _features(self, state: RobotState, yaw: Array) -> Array:
         tilt = tilt_matrix(state.orientation)
         to_level = tilt.transpose(0, 2, 1)
-        feet = foot_positions(state.joint_pos) @ to_level
+        feet = foot_positions(state.joint_pos, self._robot) @ to_level
         moved = rotate_z(self._feet, -yaw[:, None]) - feet
         # A planted foot is a ball that rolls as its calf turns.
         turned = (state.joint_pos - self._joint_pos).reshape(-1, 4, 3)
         body_turned = state.gyro[:, None] * CONTROL_PERIOD
-        moved[..., 0] += a1.FOOT_RADIUS * (turned[..., 1] + turned[..., 2] + body_turned[..., 1])
-        moved[..., 1] -= a1.FOOT_RADIUS * (turned[..., 0] + body_turned[..., 0])
+        radius = self._robot.foot_radius
+        moved[..., 0] += radius * (turned[..., 1] + turned[..., 2] + body_turned[..., 1])
+        moved[..., 1] -= radius * (turned[..., 0] + body_turned[..., 0])
         moved[self._fresh] = 0
         self._feet, self._joint_pos = rotate_z(feet, yaw[:, None]), state.joint_pos.copy()
         parts = [
             moved.reshape(-1, 12) / DISPLACEMENT_UNIT,
-            (foot_forces(state) @ to_level).reshape(-1, 12) / 50,
+            (foot_forces(state, self._robot) @ to_level).reshape(-1, 12) / 50,
             10 * feet[..., 2] + 2.7,
             state.gyro,
             ((state.accel[:, None] @ to_level)[:, 0] - _GRAVITY) / 5,

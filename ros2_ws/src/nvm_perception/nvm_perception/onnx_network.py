@@ -10,7 +10,8 @@ import onnxruntime
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
-FORMAT = 1
+FORMAT = 1  # Of an A1 that walks forwards, with one fixed observation.
+NEWEST_FORMAT = 2  # It names its robot, observation, command limits and hazard maps.
 METADATA_KEY = "nvm"
 _MAX_FILE_BYTES = 256 << 20
 
@@ -21,9 +22,10 @@ class OnnxNetwork:
     def __init__(self, folder: Path, role: str) -> None:
         self.path = folder / f"{role}.onnx"
         self._session = self._open()
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self.inputs = {node.name: node.shape for node in self._session.get_inputs()}
         self.outputs = {node.name: node.shape for node in self._session.get_outputs()}
         self.description = self._read_description(role)
+        self._warm_up()
 
     def __call__(self, *inputs: Array) -> Array:
         """The first output."""
@@ -31,7 +33,14 @@ class OnnxNetwork:
 
     def run(self, outputs: list[str], *inputs: Array) -> list[Array]:
         arrays = (np.ascontiguousarray(values, np.float32) for values in inputs)
-        return self._session.run(outputs, dict(zip(self._inputs, arrays, strict=True)))
+        return self._session.run(outputs, dict(zip(self.inputs, arrays, strict=True)))
+
+    def _warm_up(self) -> None:
+        """The first run allocates, and takes several times as long as the others."""
+        try:
+            self.run(list(self.outputs), *(np.zeros((1, *s[1:])) for s in self.inputs.values()))
+        except Exception as error:  # onnxruntime's exceptions share no narrower base.
+            raise InputError(f"{self.path} does not run: {error}") from None
 
     def _open(self) -> onnxruntime.InferenceSession:
         if not self.path.is_file():
@@ -56,8 +65,9 @@ class OnnxNetwork:
             version, found = description["format"], description.pop("role")
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{self.path} was not made by `nvm export`") from None
-        if version != FORMAT:
-            raise InputError(f"{self.path} has format {version}; this release reads {FORMAT}")
+        if version not in (FORMAT, NEWEST_FORMAT):
+            known = f"{FORMAT} and {NEWEST_FORMAT}"
+            raise InputError(f"{self.path} has format {version}; this release reads {known}")
         if found != role:
             raise InputError(f"{self.path} holds the {found} network, not the {role}")
         return description
