@@ -27,6 +27,9 @@ setup(
             "doctor = nvm_control.doctor.command:Doctor",
             "replay = nvm_control.replay.command:Replay",
         ],
-        "nvm.policies": ["shipped = nvm_control.policy:SHIPPED_POLICY"],
+        "nvm.policies": [
+            "find = nvm_control.policy:find_policy",
+            "shipped = nvm_control.policy:SHIPPED_POLICY",
+        ],
     },
 )
