@@ -7,32 +7,38 @@ from collections.abc import Callable
 
 from nvm_control.controller import Controller
 from nvm_perception.camera import Intrinsics, resample
-from nvm_perception.frames import FrameStack, Vision, is_blank
+from nvm_perception.frames import Vision
 from nvm_perception.geometry import Array
+from nvm_perception.keeper import FrameKeeper
 from nvm_perception.memory import camera_transforms
 
 
 class Pilot:
     def __init__(
-        self, controller: Controller, vision: Vision, memory: Callable[[Array, Array], Array]
+        self,
+        controller: Controller,
+        vision: Vision,
+        memory: Callable[[Array, Array], Array],
+        correct: bool = False,
     ) -> None:
+        """With `correct`, depth corrects the frames' poses."""
         self.controller, self.vision = controller, vision
-        self.stack = FrameStack(len(controller.latents), vision)
+        self.keeper = FrameKeeper(controller.track, vision, correct)
+        self.stack = self.keeper.stack
         self._memory = memory
 
     def reset(self, robots: Array) -> None:
         self.controller.reset(robots)
-        self.stack.clear(robots)
+        self.keeper.reset(robots)
 
     def see(
         self, robots: Array, depth: Array, intrinsics: Intrinsics, stamps: Array, now: float
     ) -> Array:
         """Take one (h, w) frame in metres from each of k robots. Returns those that were used."""
         depth = resample(depth, intrinsics, self.vision.intrinsics)
-        usable = ~(is_blank(depth) | self.stack.is_frozen(robots, depth))
-        robots, depth, stamps = robots[usable], depth[usable], stamps[usable]
+        used = self.keeper.see(robots, depth, stamps)
+        robots, stamps = robots[used], stamps[used]
         if len(robots):
-            self.stack.push(robots, depth, self.controller.track.at(robots, stamps), stamps)
             transforms = camera_transforms(self.stack.poses[robots], self.vision.mount)
             latents = self._memory(self.stack.depth[robots], transforms)
             self.controller.remember(robots, latents, stamps, now)

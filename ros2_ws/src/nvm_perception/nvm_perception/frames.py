@@ -57,15 +57,32 @@ class FrameStack:
         """(k,) whether each frame repeats the last exactly, which a live sensor never does."""
         return (depth == self.depth[robots, 0]).all((1, 2))
 
-    def push(self, robots: Array, depth: Array, poses: Array, stamps: Array) -> None:
-        """Add one frame for each of k robots. A robot's first frame fills its whole stack."""
-        empty = self._empty[robots]
+    def is_empty(self, robots: Array) -> Array:
+        return self._empty[robots]
+
+    def kept_by_distance(self, robots: Array) -> Array:
+        """(k, frames - 1) indices of the frames that stay when a new one arrives."""
         last_kept = min(1, self.poses.shape[1] - 1)
         moved = in_level_frame(self.poses[robots, 0], self.poses[robots, last_kept])
         distance = np.hypot(moved[:, 0], moved[:, 1]) + _TURN_RADIUS * np.abs(yaw_of(moved[:, 3:]))
-        keeping = robots[distance >= self._spacing]
+        return np.arange(self.poses.shape[1] - 1) + (distance < self._spacing)[:, None]
+
+    def push(
+        self, robots: Array, depth: Array, poses: Array, stamps: Array, kept: Array | None = None
+    ) -> None:
+        """Add one frame for each of k robots, ahead of the (k, frames - 1) that are `kept`.
+
+        A robot's first frame fills its whole stack.
+        """
+        kept = self.kept_by_distance(robots) if kept is None else kept
         for held, new in ((self.depth, depth), (self.poses, poses), (self.stamps, stamps)):
-            held[keeping, 1:] = held[keeping, :-1]
-            held[robots, 0] = new
-            held[robots[empty]] = new[empty, None]
+            push_onto(held, robots, new, kept, self._empty[robots])
         self._empty[robots] = False
+
+
+def push_onto(held: Array, robots: Array, new: Array, kept: Array, empty: Array) -> None:
+    """`FrameStack.push` for any (n, frames, ...) array."""
+    changing = (kept[:, :1] == 0).any(1)
+    held[robots[changing], 1:] = held[robots[changing, None], kept[changing]]
+    held[robots, 0] = new
+    held[robots[empty]] = new[empty, None]

@@ -28,6 +28,8 @@ class Memory(OnnxNetwork):
         try:
             self.policy_id: str = self.description["id"]
             self.latent_size: int = self.outputs["latent"][1]
+            # Format 1 memories run on the odometry as it comes.
+            self.corrects_poses: bool = self.description["format"] >= 2
             vision = self.description["vision"]
             mount = Mount(**{key: tuple(value) for key, value in vision["mount"].items()})
             mount = calibration.mount if calibration else mount

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.legs import leg_points
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.camera import Intrinsics, Mount, resample
@@ -19,13 +20,14 @@ from nvm_perception.geometry import (
     quat_multiply,
     quat_to_matrix,
 )
+from nvm_sim_training.sim import stereo
+from nvm_sim_training.sim.legs_in_view import draw_legs
 from nvm_sim_training.sim.render import render_depth
 from nvm_sim_training.sim.world import World
 
 STEPS_PER_FRAME = round(FRAME_PERIOD / CONTROL_PERIOD)
 
 _RANGE = 4.0  # m
-_STAMP_ERROR = 0.01  # ± s
 _PATCH_SIDE = (0.03, 0.14)  # Shares of the image's side.
 
 
@@ -74,6 +76,7 @@ class Cameras:
         self._world, self._mount, self._blind = world, mount.optical_pose(), blind
         self._mounts = np.tile(IDENTITY_POSE, (world.count, 1))
         self._noise, self._holes, self._stamp_error = np.zeros((3, world.count))
+        self._scale, self._disparity, self._fattening, self._false = np.ones((4, world.count))
         self._delay_steps = np.zeros(world.count, int)
         self._on_the_way: dict[int, list[Frames]] = {}
 
@@ -81,13 +84,21 @@ class Cameras:
         """Draw these robots' errors for a new episode, and drop their frames from the last."""
         rng, conditions, n = self._world.rng, self._world.conditions, len(robots)
         shift = conditions.mount_position_error * rng.uniform(-1, 1, (n, 3))
-        turn = np.radians(conditions.mount_angle_error) * rng.uniform(-1, 1, (n, 3))
+        angle = conditions.mount_angle_error  # The optical frame pitches about its x.
+        bounds = np.radians([max(conditions.mount_pitch_error, angle), angle, angle])
+        turn = bounds * rng.uniform(-1, 1, (n, 3))
         self._mounts[robots] = compose(self._mount, np.hstack([shift, quat_from_rpy(turn)]))
         self._noise[robots] = rng.uniform(*conditions.depth_noise, n)
         self._holes[robots] = rng.uniform(*conditions.depth_holes, n)
-        self._stamp_error[robots] = rng.uniform(-_STAMP_ERROR, _STAMP_ERROR, n)
+        self._stamp_error[robots] = rng.uniform(-conditions.stamp_error, conditions.stamp_error, n)
         delay = rng.uniform(*conditions.depth_delay, n)
         self._delay_steps[robots] = np.ceil(delay / CONTROL_PERIOD - 1e-9).clip(1)
+        if conditions.depth_scale_error:
+            self._scale[robots] = 1 + conditions.depth_scale_error * rng.uniform(-1, 1, n)
+        if conditions.stereo:
+            self._disparity[robots] = rng.uniform(*conditions.disparity_noise, n)
+            self._fattening[robots] = rng.uniform(*conditions.edge_fattening, n)
+            self._false[robots] = rng.uniform(*conditions.false_points, n)
         for batches in self._on_the_way.values():
             batches[:] = [frames.where(~np.isin(frames.robots, robots)) for frames in batches]
 
@@ -96,14 +107,25 @@ class Cameras:
         turns = quat_from_rpy(np.outer(np.radians(pitch_degrees), [-1, 0, 0]))
         self._mounts[:, 3:] = quat_multiply(self._mounts[:, 3:], turns)
 
+    def shift_stamps(self, seconds: float | Array) -> None:
+        """Put the clocks of all cameras, or of each, forward until its next episode."""
+        self._stamp_error += seconds
+
     def capture(self, robots: Array) -> Array:
         """(k, h, w) depth now, with noise and holes."""
-        physics, rng = self._world.physics, self._world.rng
+        physics, rng, conditions = self._world.physics, self._world.rng, self._world.conditions
         poses = compose(physics.pose[robots], self._mounts[robots])
         boxes, counts = self._flat_ground() if self._blind else (physics.boxes, physics.box_counts)
         depth = render_depth(boxes, counts, robots, poses, self.intrinsics, _RANGE)
-        noise = rng.standard_normal(depth.shape, np.float32)
-        depth *= 1 + self._noise[robots, None, None].astype(np.float32) * noise
+        if conditions.own_legs:
+            draw_legs(depth, self.intrinsics, self._true_legs(robots), self._mounts[robots])
+        if conditions.stereo:
+            self._match(robots, depth)
+        if conditions.depth_scale_error:
+            depth *= self._scale[robots, None, None].astype(np.float32)
+        if conditions.depth_noise[1]:
+            noise = rng.standard_normal(depth.shape, np.float32)
+            depth *= 1 + self._noise[robots, None, None].astype(np.float32) * noise
         _lose_patches(depth, self._holes[robots], rng)
         return depth * self._in_view
 
@@ -115,6 +137,20 @@ class Cameras:
             for delay in np.unique(delays):
                 self._on_the_way.setdefault(step + delay, []).append(frames.where(delays == delay))
         return [frames for frames in self._on_the_way.pop(step, []) if len(frames.robots)]
+
+    def _true_legs(self, robots: Array) -> Array:
+        physics = self._world.physics
+        legs = leg_points(physics.joint_pos[robots], self._world.robot)
+        shoulders = legs[:, :, :1]
+        return shoulders + physics.leg_scale[robots, None, None, None] * (legs - shoulders)
+
+    def _match(self, robots: Array, depth: Array) -> None:
+        lens, rng = self.intrinsics, self._world.rng
+        stereo.cast_shadows(depth, lens)
+        stereo.fatten_edges(depth, lens, self._fattening[robots], rng)
+        stereo.add_disparity_noise(depth, lens, self._disparity[robots], rng)
+        stereo.lose_left_band(depth, lens)
+        stereo.add_false_points(depth, lens, self._false[robots], rng)
 
     def _flat_ground(self) -> tuple[Array, Array]:
         physics = self._world.physics
