@@ -1,15 +1,20 @@
-"""The payloads of `compressedDepth` images: PNG and RVL."""
+"""The payloads of compressed images: PNG and RVL of `compressedDepth`, and the `zstd` transport."""
 
 import struct
+import zlib
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
 
+from nvm_perception.bags.records import ZSTD_MAGIC, zstd
 from nvm_perception.camera import check_image_size
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_ZSTD_HEADER = struct.Struct("<IIBII")
+_MAX_PIXEL_BYTES = 8
 _MAX_NIBBLES = 9  # In one RVL number; more would not fit a run of the largest image.
 
 
@@ -62,3 +67,20 @@ def decode_rvl(payload: bytes) -> Array:
     image = np.zeros(width * height, np.uint16)
     image[np.repeat(np.arange(len(runs)) % 2 == 1, runs)] = np.cumsum(zigzag >> 1 ^ -(zigzag & 1))
     return image.reshape(height, width)
+
+
+def unpack_zstd(payload: bytes) -> SimpleNamespace:
+    """The fields of the `Image` within. Despite its name, the transport packs with gzip."""
+    try:
+        height, width, big, step, size = _ZSTD_HEADER.unpack_from(payload)
+        check_image_size(width, height)
+        name, packed = payload[_ZSTD_HEADER.size :][:size], payload[_ZSTD_HEADER.size + size :]
+        is_zstd = packed.startswith(ZSTD_MAGIC)
+        unpacker = zstd.ZstdDecompressor() if is_zstd else zlib.decompressobj(zlib.MAX_WBITS | 32)
+        data = unpacker.decompress(packed, height * min(step, width * _MAX_PIXEL_BYTES + 64) + 1)
+    except (struct.error, zlib.error, zstd.ZstdError):
+        raise InputError("the image from the zstd transport is damaged") from None
+    encoding = name[:40].decode(errors="replace")
+    return SimpleNamespace(
+        height=height, width=width, encoding=encoding, is_bigendian=big, step=step, data=data
+    )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from nvm_perception.camera import Intrinsics, check_image_size
-from nvm_perception.depth_codecs import decode_png, decode_rvl
+from nvm_perception.depth_codecs import decode_png, decode_rvl, unpack_zstd
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
@@ -24,7 +24,15 @@ COLOUR_ENCODINGS = {
     "mono8": (1, [0, 0, 0]),
 }
 
+# ROS's plain "yuv422" is UYVY.
+_YUV_ENCODINGS = {
+    **dict.fromkeys(("yuv422_yuy2", "yuyv"), cv2.COLOR_YUV2RGB_YUY2),
+    **dict.fromkeys(("yuv422", "uyvy"), cv2.COLOR_YUV2RGB_UYVY),
+}
+
 _COMPRESSED_HEADER = struct.Struct("<iff")
+_SATURATED = 65535  # Some drivers mark a hole so.
+_SAME_SHAPE = 0.03  # Decimation pads an image by a few pixels.
 
 
 def nanoseconds_of(message: Message) -> int:
@@ -54,6 +62,31 @@ def intrinsics_of(info: Message) -> Intrinsics:
     return Intrinsics(info.width, info.height, k[0], k[4], k[2], k[5])
 
 
+def lens_for(info: Message, shape: tuple[int, ...]) -> Intrinsics:
+    """For (h, w) images, from a `CameraInfo` that may describe them before they were shrunk."""
+    if not info.width * info.height:
+        raise InputError("the camera_info is empty")
+    lens, (height, width), roi = intrinsics_of(info), shape, info.roi
+    if (lens.height, lens.width) == (height, width):
+        return lens
+    if roi.width * roi.height:
+        centre = lens.cx - roi.x_offset, lens.cy - roi.y_offset
+        lens = Intrinsics(roi.width, roi.height, lens.fx, lens.fy, *centre)
+    across, down = width / lens.width, height / lens.height
+    if abs(across / down - 1) > _SAME_SHAPE:
+        raise InputError(
+            f"the depth image is {width}x{height}, "
+            f"but its camera_info says {lens.width}x{lens.height}"
+        )
+    centre = (lens.cx + 0.5) * across - 0.5, (lens.cy + 0.5) * down - 0.5
+    return Intrinsics(width, height, lens.fx * across, lens.fy * down, *centre)
+
+
+def unpacked(image: Message) -> Message:
+    """An image of the zstd transport as a raw one. Any other is given back."""
+    return unpack_zstd(bytes(image.data)) if getattr(image, "format", "") == "zstd" else image
+
+
 def pixels_of(image: Message, kind: str) -> Array:
     """(h, w) view of an `Image` whose pixels have NumPy type `kind`. Rows may be padded."""
     dtype = np.dtype(kind).newbyteorder(">" if image.is_bigendian else "<")
@@ -69,32 +102,45 @@ def pixels_of(image: Message, kind: str) -> Array:
 
 
 def decode_colour(image: Message) -> Array:
-    """(h, w, 3) uint8 RGB from an `Image`, or a `CompressedImage` in JPEG or PNG."""
+    """(h, w, 3) uint8 RGB from an `Image`, or a `CompressedImage` in JPEG, PNG or zstd."""
+    image = unpacked(image)
     if not hasattr(image, "encoding"):
         data = np.frombuffer(image.data, np.uint8)
         if not len(data) or (decoded := cv2.imdecode(data, cv2.IMREAD_COLOR)) is None:
             raise InputError(f"a colour image in {image.format!r} is damaged")
         return cv2.cvtColor(decoded, cv2.COLOR_BGR2RGB)
-    if image.encoding not in COLOUR_ENCODINGS:
-        raise InputError(f"{image.encoding!r} is not colour (valid: {', '.join(COLOUR_ENCODINGS)})")
+    if image.encoding not in (valid := [*COLOUR_ENCODINGS, *_YUV_ENCODINGS]):
+        raise InputError(f"{image.encoding!r} is not colour (valid: {', '.join(valid)})")
     check_image_size(image.width, image.height)
+    if image.encoding in _YUV_ENCODINGS:
+        if image.width % 2:
+            raise InputError(f"a {image.encoding} image cannot be {image.width} pixels wide")
+        pairs = np.ascontiguousarray(pixels_of(image, "(2,)u1"))
+        return cv2.cvtColor(pairs, _YUV_ENCODINGS[image.encoding])
     size, order = COLOUR_ENCODINGS[image.encoding]
     return np.ascontiguousarray(pixels_of(image, f"({size},)u1")[..., order])
 
 
-def _decode_raw(image: Message) -> Array:
+def _metres(values: Array, unit: float) -> Array:
+    metres = values * np.float32(unit)
+    if values.dtype.kind == "u":
+        metres[values == _SATURATED] = 0
+    return metres
+
+
+def _decode_raw(image: Message, unit: float | None) -> Array:
     if image.encoding not in DEPTH_ENCODINGS:
         raise InputError(f"{image.encoding!r} is not depth (valid: {', '.join(DEPTH_ENCODINGS)})")
     check_image_size(image.width, image.height)
-    kind, unit = DEPTH_ENCODINGS[image.encoding]
-    return pixels_of(image, kind) * np.float32(unit)
+    kind, usual = DEPTH_ENCODINGS[image.encoding]
+    return _metres(pixels_of(image, kind), unit or usual)
 
 
 def is_jpeg(image: Message) -> bool:
-    return hasattr(image, "format") and bytes(image.data[:2]) == b"\xff\xd8"
+    return getattr(image, "format", "zstd") != "zstd" and bytes(image.data[:2]) == b"\xff\xd8"
 
 
-def _decode_compressed(image: Message) -> Array:
+def _decode_compressed(image: Message, unit: float | None) -> Array:
     data, form = bytes(image.data), image.format
     if is_jpeg(image):
         raise InputError(
@@ -102,15 +148,19 @@ def _decode_compressed(image: Message) -> Array:
             "use the raw topic, or the one ending in /compressedDepth"
         )
     if "compressedDepth" not in form:
-        return decode_png(data) * np.float32(0.001)
+        return _metres(decode_png(data), unit or 0.001)
     payload = data[_COMPRESSED_HEADER.size :]
     values = decode_rvl(payload) if "rvl" in form else decode_png(payload)
     if not form.startswith("32FC1"):
-        return values * np.float32(0.001)
+        return _metres(values, unit or 0.001)
     _, scale, offset = _COMPRESSED_HEADER.unpack_from(data)
-    return np.where(values > 0, scale / (values - offset), 0).astype(np.float32)
+    return np.where(values > 0, (unit or 1) * scale / (values - offset), 0).astype(np.float32)
 
 
-def decode_depth(image: Message) -> Array:
-    """(h, w) float32 metres from an `Image` or a `CompressedImage`. Lost pixels are 0 or NaN."""
-    return _decode_raw(image) if hasattr(image, "encoding") else _decode_compressed(image)
+def decode_depth(image: Message, unit: float | None = None) -> Array:
+    """(h, w) float32 metres from an `Image` or a `CompressedImage`. Lost pixels are 0 or NaN.
+
+    `unit` is the metres in one count, where it is not the encoding's own.
+    """
+    image = unpacked(image)
+    return (_decode_raw if hasattr(image, "encoding") else _decode_compressed)(image, unit)

@@ -59,10 +59,8 @@ def _yaml_fault(error: Exception, text: str) -> str:
     mark = error.problem_mark
     if text[mark.index : mark.index + 1] == "\t":
         return f"line {mark.line + 1} is indented with a tab: use spaces"
-    begun = (
-        f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
-    )
-    return f"line {mark.line + 1}: {error.problem:.200}{begun}"
+    begun = error.context_mark and f" ({error.context} from line {error.context_mark.line + 1})"
+    return f"line {mark.line + 1}: {error.problem!s:.200}{begun or ''}"
 
 
 def read_yaml(path: Path) -> Any:

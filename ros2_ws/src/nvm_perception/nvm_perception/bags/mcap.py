@@ -6,7 +6,15 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import IO
 
-from nvm_perception.bags.records import Damage, Record, check_size, inflate, read_up_to
+from nvm_perception.bags.records import (
+    MAX_NAME,
+    Damage,
+    Record,
+    check_size,
+    inflate,
+    read_up_to,
+    wanted_definition,
+)
 
 MAGIC = b"\x89MCAP0\r\n"
 
@@ -15,7 +23,15 @@ _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 2, 3, 4, 5, 6, 15
 
 def _text(body: bytes, offset: int) -> str:
     (size,) = struct.unpack_from("<I", body, offset)
-    return body[offset + 4 : offset + 4 + size].decode(errors="replace")
+    return body[offset + 4 : offset + 4 + min(size, MAX_NAME)].decode(errors="replace")
+
+
+def _schema(body: bytes) -> tuple[str, str]:
+    """The type's name and definition."""
+    encoding_at = 6 + struct.unpack_from("<I", body, 2)[0]
+    kind, encoding = _text(body, 2), _text(body, encoding_at)
+    text = body[encoding_at + 8 + len(encoding) :] if encoding.endswith("msg") else b""
+    return kind, wanted_definition(kind, text.decode(errors="replace"))
 
 
 def _unchunked(file: IO[bytes], in_chunk: bool = False) -> Iterator[tuple[int, bytes]]:
@@ -42,14 +58,15 @@ def _unchunked(file: IO[bytes], in_chunk: bool = False) -> Iterator[tuple[int, b
 
 def read_mcap(file: IO[bytes]) -> Iterator[Record]:
     """From a file positioned after its magic."""
-    types: dict[int, str] = {}
-    channels: dict[int, tuple[str, str]] = {}
+    types: dict[int, tuple[str, str]] = {}
+    channels: dict[int, tuple[str, str, str]] = {}
     for kind, body in _unchunked(file):
         if kind == _SCHEMA:
-            types[struct.unpack_from("<H", body)[0]] = _text(body, 2)
+            types[struct.unpack_from("<H", body)[0]] = _schema(body)
         elif kind == _CHANNEL:
             channel, schema = struct.unpack_from("<HH", body)
-            channels[channel] = _text(body, 4), types.get(schema, "")
+            channels[channel] = _text(body, 4), *types.get(schema, ("", ""))
         elif kind == _MESSAGE:
             channel, _, received = struct.unpack_from("<HIQ", body)
-            yield Record(*channels[channel], received, body[22:])
+            topic, name, definition = channels[channel]
+            yield Record(topic, name, received, body[22:], False, definition)

@@ -14,9 +14,8 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-__all__ = ["ZSTD_MAGIC", "Damage", "Record", "check_size", "inflate", "read_up_to", "zstd"]
-
 MAX_RECORD_BYTES = 256 << 20
+MAX_NAME, _MAX_DEFINITION = 500, 20_000  # Characters
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _DECOMPRESSORS: dict[str, Any] = {
@@ -37,6 +36,12 @@ class Record:
     received_ns: int
     data: bytes
     ros1: bool = False
+    definition: str = ""  # Of a type that ROS does not ship, if we read it and the bag holds it.
+
+
+def wanted_definition(kind: str, text: str) -> str:
+    """Only a `LowState` is read by the bag's own definition."""
+    return text[:_MAX_DEFINITION] if kind.endswith("/LowState") else ""
 
 
 def check_size(size: int) -> None:

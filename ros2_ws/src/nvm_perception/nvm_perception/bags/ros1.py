@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import IO
 
-from nvm_perception.bags.records import Damage, Record, check_size, inflate, read_up_to
+from nvm_perception.bags.records import (
+    MAX_NAME,
+    Damage,
+    Record,
+    check_size,
+    inflate,
+    read_up_to,
+    wanted_definition,
+)
 
 MAGIC = b"#ROSBAG V2.0\n"
 
@@ -42,11 +50,15 @@ def _unchunked(file: IO[bytes], in_chunk: bool = False) -> Iterator[tuple[Fields
 
 def read_ros1(file: IO[bytes]) -> Iterator[Record]:
     """From a file positioned after its magic."""
-    connections: dict[bytes, tuple[str, str]] = {}
+    connections: dict[bytes, tuple[str, str, str]] = {}
     for fields, body in _unchunked(file):
         if fields[b"op"] == _CONNECTION:
-            kind = _fields(body)[b"type"].decode(errors="replace").replace("/", "/msg/")
-            connections[fields[b"conn"]] = fields[b"topic"].decode(errors="replace"), kind
+            about = {key: text.decode(errors="replace") for key, text in _fields(body).items()}
+            topic = fields[b"topic"][:MAX_NAME].decode(errors="replace")
+            kind = about[b"type"][:MAX_NAME].replace("/", "/msg/")
+            definition = wanted_definition(kind, about.get(b"message_definition", ""))
+            connections[fields[b"conn"]] = topic, kind, definition
         elif fields[b"op"] == _MESSAGE:
             seconds, nanoseconds = struct.unpack("<II", fields[b"time"])
-            yield Record(*connections[fields[b"conn"]], seconds * 10**9 + nanoseconds, body, True)
+            topic, kind, definition = connections[fields[b"conn"]]
+            yield Record(topic, kind, seconds * 10**9 + nanoseconds, body, True, definition)

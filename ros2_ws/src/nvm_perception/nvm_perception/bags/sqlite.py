@@ -8,12 +8,27 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
 
-from nvm_perception.bags.records import MAX_RECORD_BYTES, Damage, Record, check_size
+from nvm_perception.bags.records import (
+    MAX_RECORD_BYTES,
+    Damage,
+    Record,
+    check_size,
+    wanted_definition,
+)
 
 MAGIC = b"SQLite format 3\0"
 
 _MESSAGES = f"""SELECT topic_id, timestamp, length(data),
     CASE WHEN length(data) <= {MAX_RECORD_BYTES} THEN data END FROM messages ORDER BY id"""
+
+
+def _definitions(database: sqlite3.Connection) -> dict[str, str]:
+    """By type. The table came with ROS 2 Iron."""
+    if not database.execute("PRAGMA table_info(message_definitions)").fetchall():
+        return {}
+    query = "SELECT topic_type, encoded_message_definition FROM message_definitions"
+    rows = database.execute(f"{query} WHERE encoding = 'ros2msg'")
+    return {kind: wanted_definition(str(kind), str(text)) for kind, text in rows}
 
 
 def _rows(uri: str) -> Iterator[Record]:
@@ -23,9 +38,11 @@ def _rows(uri: str) -> Iterator[Record]:
             database.execute("PRAGMA writable_schema = ON")
             listed = database.execute("SELECT id, name, type FROM topics")
             topics = {number: (name, kind) for number, name, kind in listed}
+            definitions = _definitions(database)
             for topic, received, size, data in database.execute(_MESSAGES):
                 check_size(size)
-                yield Record(*topics[topic], received, data)
+                name, kind = topics[topic]
+                yield Record(name, kind, received, data, False, definitions.get(kind, ""))
     except (sqlite3.DatabaseError, TypeError) as error:
         raise Damage(f"SQLite reports: {error}") from None
 
