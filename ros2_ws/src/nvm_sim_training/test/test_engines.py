@@ -1,25 +1,31 @@
 """One suite for every physics back end. Without a GPU, Warp runs it on the CPU."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from nvm_control.drive import Drive
+from nvm_control.robot.spec import robot_named
+from nvm_perception.geometry import yaw_of
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
 from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
-from nvm_sim_training.sim.conditions import Conditions
+from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.teacher.actor import load_teacher
+from nvm_sim_training.terrain.approach import floor
+from nvm_sim_training.terrain.builders import block, course_of, moved, ramp
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import generate
 from nvm_sim_training.training.checkpoint import load_checkpoint
 from nvm_sim_training.training.job import Job, train
 
-DRIVE, FLOOR = Drive(), [[-5, -5, -1, 5, 5, 0]]
+DRIVE, FLOOR, VOID = Drive(), [[-5, -5, -1, 5, 5, 0]], [[5, 5, -1, 6, 6, 0]]
 TILES = [
     [x, y, -1, x + 0.1, y + 0.1, 0] for x in np.arange(-5, 5) / 10 for y in np.arange(-5, 5) / 10
 ]
 
 
-@pytest.fixture(params=["mujoco", "cross_check", "warp"])
+@pytest.fixture(params=["mujoco", "cross_check", pytest.param("warp", marks=pytest.mark.slow)])
 def engine(request):
     if request.param == "warp":
         pytest.importorskip("mujoco_warp", reason="needs the extra `gpu`")
@@ -28,6 +34,10 @@ def engine(request):
 
 def world_on(engine, layouts, **conditions):
     courses = [Course("test", np.array(boxes, float)) for boxes in layouts]
+    return field_world(engine, courses, **conditions)
+
+
+def field_world(engine, courses, **conditions):
     return start_world(courses, DRIVE, Conditions(**conditions), np.random.default_rng(0), engine)
 
 
@@ -37,7 +47,7 @@ def hold(world, steps, offset=0.0, robots=None):
 
 
 def test_a_robot_stands_on_its_own_course_and_falls_by_the_rules(engine):
-    world = world_on(engine, [TILES, [[5, 5, -1, 6, 6, 0]], [[-0.15, -0.02, -1, 0.15, 0.02, 0.2]]])
+    world = world_on(engine, [TILES, VOID, [[-0.15, -0.02, -1, 0.15, 0.02, 0.2]]])
     physics, touched = world.physics, np.zeros(3, bool)
     for _ in range(30):
         hold(world, 1)
@@ -64,7 +74,7 @@ def test_payload_and_friction_act_on_each_robot_alone(engine):
 
 
 def test_targets_wait_for_their_delay_and_resting_robots_stay_put(engine):
-    world = world_on(engine, [[[5, 5, -1, 6, 6, 0]]] * 3)
+    world = world_on(engine, [VOID] * 3)
     physics, resting = world.physics, world.physics.pose[2].copy()
     physics.delay_substeps[:] = 0, 4, 0
     hold(world, 1, 0.2, np.array([0, 1]))
@@ -101,9 +111,84 @@ def test_the_shipped_teacher_crosses_a_gap(engine):
     assert world.physics.pose[0, 0] > 1.4
 
 
+@pytest.mark.slow
 def test_a_teacher_trains_on_warp(tmp_path):
     pytest.importorskip("mujoco_warp", reason="needs the extra `gpu`")
     job = Job("teacher", tmp_path, changes={"physics": "warp", "robots": 4, "steps": 96})
     assert train(job, None).steps == 96
     weights = load_checkpoint(tmp_path, "teacher")["ppo"]["actor_state_dict"].values()
     assert all(tensor.isfinite().all() for tensor in weights)
+
+
+def test_a_robot_stands_on_a_turned_box_from_the_course_s_start(engine):
+    slope = moved(ramp(4, 0.6, (-2, 2)), 1, 0, -2.3)
+    world = field_world(engine, [course_of("slope", [slope], start=(3, 0, -1.96, np.pi))])
+    hold(world, 30)
+    feet = world.physics.leg_points(np.array([0]))[0, 2]
+    np.testing.assert_allclose(feet[:, 2], -2 + 0.15 * (feet[:, 0] - 3) + 0.02, atol=0.003)
+    assert abs(yaw_of(world.physics.pose[0, 3:])) > 3
+    assert not world.physics.fallen()[0]  # Height alone is no fall.
+
+
+def test_the_head_collides_by_the_field_s_rules_alone(engine):
+    beam = block((0.25, 0.5), (-0.02, 0.02), (0.2, 0.3))
+    course = course_of("beam", [floor(), beam])
+    world = field_world(engine, [course, replace(course, field_rules=False)])
+    world.physics.pose[:, :2] = 0
+    hold(world, 1)
+    assert world.physics.fallen().tolist() == [True, False]
+
+
+def test_legs_are_as_long_and_feet_as_soft_as_drawn(engine):
+    world = field_world(engine, [course_of("floor", [floor()])] * 2, leg_length_error=0.04)
+    physics, both = world.physics, np.arange(2)
+    physics.randomise(both[1:], Conditions(foot_give=(0.008, 0.008)), world.rng)
+    hold(world, 50)
+    assert abs(physics.leg_scale[0] - 1) > 0.01
+    heights = physics.leg_points(both)[:, 2, :, 2].mean(1)
+    np.testing.assert_allclose(heights, [0.02, 0.012], atol=0.0015)
+
+
+@pytest.mark.parametrize(
+    ("conditions", "offset", "moves"),
+    [
+        ({"joint_friction": (1, 1)}, 0.02, False),
+        ({}, 0.02, True),
+        ({"action_delay": (0.1, 0.1)}, 0.2, False),
+        ({"action_delay": (0.03, 0.03)}, 0.2, True),
+    ],
+)
+def test_dry_friction_and_long_delays_hold_a_joint_back(conditions, offset, moves):
+    world = world_on("mujoco", [VOID], **conditions)
+    hold(world, 5, offset)
+    assert (np.abs(world.physics.joint_pos - DRIVE.stand_pose).mean() > offset / 4) == moves
+
+
+def test_a_motor_holds_its_target_by_its_own_zero():
+    world = world_on("mujoco", [VOID], joint_zero_error=0.02)
+    hold(world, 40)
+    physics = world.physics
+    assert 0.01 < np.abs(physics.joint_zero).max() <= 0.02
+    np.testing.assert_allclose(
+        (physics.joint_pos + physics.joint_zero)[0], DRIVE.stand_pose, 0, 1e-3
+    )
+
+
+def test_a_fast_weak_motor_gives_little_and_reports_what_was_asked():
+    torques, weak = [], {"motor_strength": (0.8, 0.8), "action_delay": (0, 0)}
+    for stage in ({}, {"torque_falls_with_speed": True}, {"reports_asked_torque": True}):
+        physics = world_on("mujoco", [VOID], **weak, **stage).physics
+        physics.joint_vel[0, 1] = 14
+        physics.step(physics.joint_pos + np.eye(12)[1], 20, 0, substeps=1)
+        torques.append(physics.joint_torque[0, 1])
+    assert torques[:2] == pytest.approx([0.8 * 20, 0.8 * 33.5 * (1 - 14 / 21)])
+    assert torques[2] == pytest.approx(20 * (1.8 - physics.joint_pos[0, 1]))
+
+
+def test_a_go2_has_its_own_mass_and_stands():
+    go2, rng = robot_named("go2"), np.random.default_rng(0)
+    world = start_world([generate("ledge", rng)], DRIVE, FIELD_CONDITIONS, rng, robot=go2)
+    hold(world, 40)
+    assert world.physics.batch.model.body_mass.sum() == pytest.approx(go2.mass)
+    assert world.physics.foot_contact.all()
+    assert not world.physics.fallen()[0]

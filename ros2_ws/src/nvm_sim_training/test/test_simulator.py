@@ -6,32 +6,51 @@ from nvm_control.drive import Drive
 from nvm_control.robot import a1, urdf
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.geometry import compose, quat_from_rpy
+from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix
 from nvm_sim_training.evaluation.episodes import start_world
 from nvm_sim_training.sim.camera import Cameras
 from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.sim.model import build_model
 from nvm_sim_training.sim.reference import MultiRayCamera
-from nvm_sim_training.sim.render import render_depth
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, generate
 
-DRIVE, LENS = Drive(), Intrinsics.from_fov(64, 64)
+DRIVE, LENS, ONLY = Drive(), Intrinsics.from_fov(64, 64), np.array([0])
 
 
 def world_on(courses):
     return start_world(courses, DRIVE, Conditions(), np.random.default_rng(0))
 
 
-@pytest.mark.parametrize("terrain", BENCHMARK_TERRAINS)
+@pytest.mark.parametrize("terrain", [*BENCHMARK_TERRAINS, "ramp", "rubble", "open_stairs"])
 def test_depth_equals_mujoco_s_own_rays(terrain):
     rng = np.random.default_rng(1)
-    boxes = generate(terrain, rng).boxes
-    reference = MultiRayCamera(boxes, LENS, 4.0)
+    course = generate(terrain, rng)
+    physics = world_on([course]).physics
+    reference = MultiRayCamera(course.boxes, LENS, 4.0, course.rotations)
+    top = course.boxes[:, 5].max() + 0.6  # Never inside a box.
     for x in np.linspace(0, 8, 8):
-        trunk = np.array([x, rng.uniform(-1, 1), 1.6, *quat_from_rpy(rng.uniform(-0.5, 0.5, 3))])
+        trunk = np.array([x, rng.uniform(-1, 1), top, *quat_from_rpy(rng.uniform(-0.5, 0.5, 3))])
         pose = compose(trunk, Mount().optical_pose())
-        ours = render_depth(boxes[None], np.array([len(boxes)]), np.array([0]), pose[None], LENS, 4)
+        ours = physics.render(ONLY, pose[None], LENS, 4)
         assert (np.abs(ours[0] - reference.render(pose)) < 1e-4).mean() > 0.999
+
+
+def test_a_camera_sees_the_legs_where_mujoco_has_them():
+    physics = world_on([generate("flat", np.random.default_rng(0))]).physics
+    physics.joint_pos[0] += np.random.default_rng(0).uniform(-0.4, 0.4, 12)
+    pose = compose(physics.pose, Mount((0.5, 0.1, -0.1), (0, 0, 180)).optical_pose())
+    depth, ground = (physics.render(ONLY, pose, LENS, 4, legs)[0] for legs in (True, False))
+    points = (LENS.rays() * depth[..., None])[depth != ground]
+    points = points @ quat_to_matrix(pose[0, 3:]).T + pose[0, :3]
+    model = physics.batch.model
+    data = mujoco.MjData(model)
+    data.qpos = physics.batch.qpos[0]
+    mujoco.mj_kinematics(model, data)
+    limbs = [data.body(f"{leg}_{part}") for leg in a1.LEGS for part in ("thigh", "calf")]
+    along = np.outer(np.linspace(0, -a1.SEGMENT_LENGTH, 40), (0, 0, 1))
+    bones = np.vstack([limb.xpos + along @ limb.xmat.reshape(3, 3).T for limb in limbs])
+    assert len(points) > 50
+    assert np.linalg.norm(points[:, None] - bones, axis=2).min(1).max() < 0.028
 
 
 @pytest.mark.parametrize("source", ["model", "urdf"])

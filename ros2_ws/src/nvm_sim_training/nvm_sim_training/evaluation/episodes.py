@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from nvm_control.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.drivers import Driver
 from nvm_sim_training.sim.conditions import Conditions
@@ -32,11 +33,12 @@ def start_world(
     conditions: Conditions,
     rng: Generator,
     engine: Engine = "mujoco",
+    robot: RobotSpec = A1,
 ) -> World:
     """One robot standing at the start of each course."""
-    world = World(len(courses), drive, conditions, rng, threads=1, engine=engine)
-    for robot, course in enumerate(courses):
-        world.physics.set_course(robot, course)
+    world = World(len(courses), drive, conditions, rng, threads=1, engine=engine, robot=robot)
+    for number, course in enumerate(courses):
+        world.physics.set_course(number, course)
     world.restart(np.arange(len(courses)))
     return world
 

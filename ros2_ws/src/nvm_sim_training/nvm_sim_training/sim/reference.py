@@ -5,14 +5,17 @@ import numpy as np
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array, quat_to_matrix
+from nvm_sim_training.terrain.course import Course
 
 
 class MultiRayCamera:
-    def __init__(self, boxes: Array, lens: Intrinsics, far: float) -> None:
+    def __init__(
+        self, boxes: Array, lens: Intrinsics, far: float, rotations: Array | None = None
+    ) -> None:
         spec = mujoco.MjSpec()
-        for low, high in boxes.reshape(-1, 2, 3):
+        for box in Course("", boxes, rotations=rotations).oriented():
             shape = mujoco.mjtGeom.mjGEOM_BOX
-            spec.worldbody.add_geom(type=shape, pos=(low + high) / 2, size=(high - low) / 2)
+            spec.worldbody.add_geom(type=shape, pos=box[:3], size=box[3:6], quat=box[6:])
         self._model, self._rays, self._far = spec.compile(), lens.rays(), far
         self._data = mujoco.MjData(self._model)
         mujoco.mj_forward(self._model, self._data)

@@ -1,4 +1,4 @@
-"""Depth images of axis-aligned boxes, with no display or GPU.
+"""Depth images of boxes, with no display or GPU.
 
 Each box is tested only against the pixels of its bounding rectangle on the screen.
 """
@@ -55,47 +55,94 @@ def _draw_span(box: Array, inverse: Array, start: int, end: int, depth: Array) -
         depth[pixel] = min(depth[pixel], enter if enter <= leave else np.float32(1e9))
 
 
+@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+def _aim_span(camera: Array, x: Array, y: float, start: int, inverse: Array) -> None:
+    """The reciprocals of the rays through a run of pixels, from pixel `start` on."""
+    for axis in range(3):
+        across = np.float32(camera[axis, 0])
+        base = np.float32(camera[axis, 1] * y + camera[axis, 2])
+        line = inverse[axis, start : start + len(x)]
+        for column in range(len(x)):
+            ray = across * x[column] + base
+            line[column] = np.float32(1) / (ray if abs(ray) > 1e-9 else np.float32(1e-9))
+
+
+@numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
+def _unturn(camera: Array, box: Array, quat: Array, out: Array) -> None:
+    """The (3, 4) camera from which the upright box looks as the turned one does from `camera`."""
+    w, i, j, k = quat[0], -quat[1], -quat[2], -quat[3]
+    for column in range(4):
+        x, y, z = camera[0, column], camera[1, column], camera[2, column]
+        cx = cy = cz = 0.0
+        if column == 3:
+            cx, cy, cz = (box[0] + box[3]) / 2, (box[1] + box[4]) / 2, (box[2] + box[5]) / 2
+        x, y, z = x - cx, y - cy, z - cz
+        tx, ty, tz = 2 * (j * z - k * y), 2 * (k * x - i * z), 2 * (i * y - j * x)
+        out[0, column] = cx + x + w * tx + j * tz - k * ty
+        out[1, column] = cy + y + w * ty + k * tx - i * tz
+        out[2, column] = cz + z + w * tz + i * ty - j * tx
+
+
 @numba.njit(cache=True, fastmath=_FAST, error_model="numpy", nogil=True)
 def _render(
-    boxes: Array, counts: Array, robots: Array, cameras: Array, x: Array, y: Array, far: float
+    boxes: Array,
+    rotations: Array,
+    counts: Array,
+    robots: Array,
+    cameras: Array,
+    x: Array,
+    y: Array,
+    far: float,
 ) -> Array:
     width, height = len(x), len(y)
     images = np.full((len(robots), height * width), np.float32(1e9))
     inverse, corners = np.empty((3, height * width), np.float32), np.empty((8, 3))
-    relative = np.empty(6, np.float32)
-    for image in range(len(robots)):
-        camera, depth = cameras[image], images[image]
-        for axis in range(3):
-            for row in range(height):
-                across = np.float32(camera[axis, 0])
-                base = np.float32(camera[axis, 1] * y[row] + camera[axis, 2])
-                line = inverse[axis, row * width : (row + 1) * width]
-                for column in range(width):
-                    ray = across * x[column] + base
-                    line[column] = np.float32(1) / (ray if abs(ray) > 1e-9 else np.float32(1e-9))
-        for index in range(counts[robots[image]]):
-            box = boxes[robots[image], index]
+    relative, own_inverse, unturned = np.empty(6, np.float32), inverse.copy(), np.empty((3, 4))
+    for image, robot in enumerate(robots):
+        depth, aimed = images[image], False
+        for index in range(counts[robot]):
+            box, camera = boxes[robot, index], cameras[image]
+            turned = len(rotations) > 0 and rotations[robot, index, 0] != 1
+            if turned:
+                _unturn(camera, box, rotations[robot, index], unturned)
+                camera = unturned
             left, right, top, bottom = _screen_bounds(box, camera, far, corners)
             if left > x[-1] or right < x[0] or top > y[-1] or bottom < y[0]:
                 continue
+            if not (turned or aimed):  # Upright boxes share one set of rays.
+                for row in range(height):
+                    _aim_span(camera, x, y[row], row * width, inverse)
+                aimed = True
             for side in range(6):
                 relative[side] = box[side] - camera[side % 3, 3]
             # Whole vectors of eight pixels are quicker than an exact span with a scalar tail.
             first = int(np.searchsorted(x, left)) // 8 * 8
             last = min((int(np.searchsorted(x, right, side="right")) + 7) // 8 * 8, width)
-            for row in range(np.searchsorted(y, top), np.searchsorted(y, bottom, side="right")):
-                _draw_span(relative, inverse, row * width + first, row * width + last, depth)
+            rows = range(np.searchsorted(y, top), np.searchsorted(y, bottom, side="right"))
+            rays = own_inverse if turned else inverse
+            for row in rows if turned else range(0):
+                _aim_span(camera, x[first:last], y[row], row * width + first, rays)
+            for row in rows:
+                _draw_span(relative, rays, row * width + first, row * width + last, depth)
         for pixel in range(len(depth)):
             depth[pixel] = depth[pixel] if depth[pixel] <= far else np.float32(0)
     return images.reshape(len(robots), height, width)
 
 
 def render_depth(
-    boxes: Array, counts: Array, robots: Array, poses: Array, intrinsics: Intrinsics, far: float
+    boxes: Array,
+    counts: Array,
+    robots: Array,
+    poses: Array,
+    intrinsics: Intrinsics,
+    far: float,
+    rotations: Array | None = None,
 ) -> Array:
     """(k, h, w) float32 depth along the optical axis, in metres; 0 where nothing is within `far`.
 
-    Robot r's course is `boxes[r, :counts[r]]`. `poses` is (k, 7), the optical frames of `robots`.
+    Robot r's course is `boxes[r, :counts[r]]`, with any `rotations` as in a `Course`.
+    `poses` is (k, 7), the optical frames of `robots`.
     """
     x, y = (slopes.astype(np.float32) for slopes in intrinsics.slopes())
-    return _render(boxes, counts, robots, pose_matrix(poses), x, y, float(far))
+    rotations = np.empty((0, 0, 4)) if rotations is None else rotations
+    return _render(boxes, rotations, counts, robots, pose_matrix(poses), x, y, float(far))

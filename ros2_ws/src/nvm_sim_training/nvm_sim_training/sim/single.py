@@ -1,10 +1,11 @@
-"""One simulated A1 with a full-size camera, as `a1_sim` and the emulator present it."""
+"""One simulated robot with a full-size camera, as `a1_sim` and the emulator present it."""
 
 from pathlib import Path
 
 import numpy as np
 
 from nvm_control.drive import Drive
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
@@ -13,7 +14,7 @@ from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.sim.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import read_course
-from nvm_sim_training.terrain.generators import TERRAINS, generate
+from nvm_sim_training.terrain.generators import generate, kinds
 
 ROBOT = np.array([0])
 D435 = Intrinsics.from_fov(424, 240)
@@ -22,22 +23,29 @@ SCENES = {path.stem: path for path in sorted((Path(__file__).parents[1] / "scene
 
 def choose_course(terrain: str, rng: np.random.Generator) -> Course:
     """A generated terrain or a shipped scene by name, or a course file."""
-    if terrain in TERRAINS:
+    if terrain in kinds():
         return generate(terrain, rng)
     path = SCENES.get(terrain, Path(terrain).expanduser())
     if not path.is_file():
-        names = ", ".join([*TERRAINS, *SCENES])
+        names = ", ".join([*kinds(), *SCENES])
         raise InputError(f"{terrain!r} is neither a course file nor one of {names}")
     return read_course(path)
 
 
 class SingleRobot:
     def __init__(
-        self, terrain: str, seed: int, drive: Drive, mount: Mount, lens: Intrinsics | None = None
+        self,
+        terrain: str,
+        seed: int,
+        drive: Drive,
+        mount: Mount,
+        lens: Intrinsics | None = None,
+        robot: RobotSpec = A1,
+        conditions: Conditions | None = None,
     ) -> None:
         rng = np.random.default_rng(seed)
         self.course = choose_course(terrain, rng)
-        self.world = World(1, drive, Conditions(), rng, threads=1)
+        self.world = World(1, drive, conditions or Conditions(), rng, threads=1, robot=robot)
         self.physics = self.world.physics
         self.physics.set_course(0, self.course)
         self.world.restart(ROBOT)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from nvm_sim_training import registry
 from nvm_sim_training.terrain import places, staircases
 from nvm_sim_training.terrain.approach import goal_on
 from nvm_sim_training.terrain.course import Course
@@ -90,6 +91,11 @@ def _flat(_rng: Generator, _variation: Variation) -> list[Box]:
     return [_block(-50, 50, -50, 50)]
 
 
+def kinds() -> tuple[str, ...]:
+    """Every name that `generate` takes."""
+    return tuple(dict.fromkeys([*GENERATORS, *registry.TERRAINS]))
+
+
 CourseGenerator = Callable[[Generator, Variation], Course]
 
 
@@ -142,4 +148,6 @@ GENERATORS: dict[str, CourseGenerator] = {**_PAPER, **_FIELD}
 
 
 def generate(terrain: str, rng: Generator, variation: Variation | None = None) -> Course:
-    return GENERATORS[terrain](rng, variation or Variation())
+    """A new course of one of our kinds, or of one that a package registers."""
+    generator = GENERATORS.get(terrain) or registry.TERRAINS.named(terrain)
+    return generator(rng, variation or Variation())
