@@ -14,7 +14,7 @@ LEGS_SHAPE = (4, 3, 3)
 _REACH = 0.07  # m: a limb's radius, and how far it swings within the error of a stamp.
 
 
-def limbs_in_camera(legs: Array, mounts: Array) -> Array:
+def _limbs_in_camera(legs: Array, mounts: Array) -> Array:
     """(k, 8, 2, 3) ends of the thighs and calves, given (k, 7) optical frames on the trunk."""
     points = (legs - mounts[:, None, None, :3]) @ quat_to_matrix(mounts[:, None, 3:])
     return points[:, :, [[0, 1], [1, 2]]].reshape(-1, 8, 2, 3)
@@ -22,7 +22,7 @@ def limbs_in_camera(legs: Array, mounts: Array) -> Array:
 
 def erase_legs(depth: Array, lens: Intrinsics, legs: Array, mounts: Array) -> None:
     """Lose the pixels of (k, h, w) metres that lie on or beside a leg."""
-    limbs = limbs_in_camera(legs, mounts)
+    limbs = _limbs_in_camera(legs, mounts)
     farthest = limbs[..., 2].max((1, 2)) + _REACH
     near = np.nonzero((depth > 0) & (depth < farthest[:, None, None]))
     if not len(near[0]):

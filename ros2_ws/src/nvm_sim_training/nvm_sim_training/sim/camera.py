@@ -7,8 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.legs import leg_points
-from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.camera import Intrinsics, Mount, resample
 from nvm_perception.frames import FRAME_PERIOD
@@ -21,7 +19,6 @@ from nvm_perception.geometry import (
     quat_to_matrix,
 )
 from nvm_sim_training.sim import stereo
-from nvm_sim_training.sim.legs_in_view import draw_legs
 from nvm_sim_training.sim.render import render_depth
 from nvm_sim_training.sim.world import World
 
@@ -115,10 +112,11 @@ class Cameras:
         """(k, h, w) depth now, with noise and holes."""
         physics, rng, conditions = self._world.physics, self._world.rng, self._world.conditions
         poses = compose(physics.pose[robots], self._mounts[robots])
-        boxes, counts = self._flat_ground() if self._blind else (physics.boxes, physics.box_counts)
-        depth = render_depth(boxes, counts, robots, poses, self.intrinsics, _RANGE)
-        if conditions.own_legs:
-            draw_legs(depth, self.intrinsics, self._true_legs(robots), self._mounts[robots])
+        view = robots, poses, self.intrinsics, _RANGE
+        if self._blind:
+            depth = render_depth(*self._flat_ground(), *view)
+        else:
+            depth = physics.render(*view, conditions.own_legs)
         if conditions.stereo:
             self._match(robots, depth)
         if conditions.depth_scale_error:
@@ -138,12 +136,6 @@ class Cameras:
                 self._on_the_way.setdefault(step + delay, []).append(frames.where(delays == delay))
         return [frames for frames in self._on_the_way.pop(step, []) if len(frames.robots)]
 
-    def _true_legs(self, robots: Array) -> Array:
-        physics = self._world.physics
-        legs = leg_points(physics.joint_pos[robots], self._world.robot)
-        shoulders = legs[:, :, :1]
-        return shoulders + physics.leg_scale[robots, None, None, None] * (legs - shoulders)
-
     def _match(self, robots: Array, depth: Array) -> None:
         lens, rng = self.intrinsics, self._world.rng
         stereo.cast_shadows(depth, lens)
@@ -153,9 +145,9 @@ class Cameras:
         stereo.add_false_points(depth, lens, self._false[robots], rng)
 
     def _flat_ground(self) -> tuple[Array, Array]:
-        physics = self._world.physics
+        physics, robot = self._world.physics, self._world.robot
         up = quat_to_matrix(physics.pose[:, 3:])[:, 2, :, None]
-        soles = (foot_positions(physics.joint_pos) @ up)[..., 0] - a1.FOOT_RADIUS
+        soles = (foot_positions(physics.joint_pos, robot) @ up)[..., 0] - robot.foot_radius
         floors = np.tile([-1e3, -1e3, -1.0, 1e3, 1e3, 0.0], (physics.count, 1, 1))
         floors[:, 0, 5] = (physics.pose[:, 2] + soles.min(1)).clip(0)
         return floors, np.ones(physics.count, np.int64)
