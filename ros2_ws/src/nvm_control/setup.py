@@ -12,6 +12,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/nvm_control"]),
         ("share/nvm_control", ["package.xml"]),
         ("share/nvm_control/launch", [str(path) for path in Path("launch").glob("*.py")]),
+        ("share/nvm_control/config", [str(path) for path in Path("config").glob("*.yaml")]),
         ("share/nvm_control/rviz", ["rviz/nvm.rviz"]),
         ("share/nvm_control/urdf", [str(path) for path in Path("nvm_control").rglob("*.urdf")]),
     ],

@@ -6,14 +6,13 @@
   <maintainer email="nvm@example.invalid">The NVM project</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- From pip, as pyproject.toml pins them: backports.zstd, onnxruntime, rosbags and tyro. -->
+  <!-- From pip, as pyproject.toml pins them: av, backports.zstd, lz4, onnxruntime, rosbags and tyro. -->
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
-  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-rich</exec_depend>

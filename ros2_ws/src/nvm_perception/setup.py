@@ -4,6 +4,7 @@ setup(
     name="nvm_perception",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
+    package_data={"": ["*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nvm_perception"]),
         ("share/nvm_perception", ["package.xml"]),

@@ -1,5 +1,6 @@
 import json
 import socket
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 
 from nvm_control.bridge import protocol
 from nvm_control.bridge.link import UdpLink
+from nvm_control.bridge.loss import LossCounter
 from nvm_control.bridge.remote import Remote, key_bits
+from nvm_control.observation import FIELD_LIMITS
 from nvm_control.robot import a1
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
 
@@ -80,10 +83,12 @@ def test_a_nan_is_never_packed():
     [
         (STATE, False, "received", "is the robot on"),
         (STATE, True, "wrong_sender", "is the robot on"),
-        (STATE + bytes(36), False, "wrong_length", "Go1"),
+        (STATE + b"\x55" * 49, False, "received", "is the robot on"),
+        (STATE[:-4] + bytes(40), False, "wrong_length", "Go1"),
+        (STATE[:-1], False, "wrong_length", "770 bytes"),
         (STATE[:70] + b"\x55" + STATE[71:], False, "wrong_checksum", "checksum"),
     ],
-    ids=["sound", "sender", "length", "checksum"],
+    ids=["sound", "sender", "as a real A1 sends it", "Go1", "short", "checksum"],
 )
 def test_bad_packets_are_dropped_and_counted(datagram, stranger, verdict, hint):
     with (
@@ -99,6 +104,17 @@ def test_bad_packets_are_dropped_and_counted(datagram, stranger, verdict, hint):
     assert (report is not None) == (verdict == "received")
     assert +link.counts == {"sent": 1, verdict: 1}
     assert hint in link.describe_silence()
+
+
+@pytest.mark.parametrize(("period", "jitter"), [(1000, 60), (2000, 0), (1, 0)])
+@pytest.mark.parametrize("share", [0, 0.03, 0.5])
+def test_loss_is_true_at_any_rate_and_unit_of_the_robot_s_clock(period, jitter, share):
+    rng, counts = np.random.default_rng(0), Counter()
+    ticks = (np.arange(-2000, 2000) * period + rng.integers(0, jitter + 1, 4000)) % 2**32
+    counter, arrived = LossCounter(counts), ticks[rng.random(4000) >= share]
+    for tick in arrived.tolist():
+        counter.add(tick)
+    assert counts["lost"] == pytest.approx(4000 - len(arrived), rel=0.06)
 
 
 def held(chord="", **sticks):
@@ -143,3 +159,9 @@ def test_sticks_steer_and_end_with_a_stop():
     assert remote.command(held(ly=-1)) == (0, 0)
     assert remote.command(held(ly=np.nan)) == (0, 0)
     assert remote.command(held()) is None
+
+
+def test_sticks_reverse_and_step_sideways_as_far_as_the_policy_can():
+    remote = Remote(FIELD_LIMITS)
+    assert remote.steering(held(ly=-1, lx=0.5)) == pytest.approx((-0.3, 0, -0.15))
+    assert remote.steering(held(ly=1.2, rx=-1)) == pytest.approx((1, 1, 0))

@@ -1,6 +1,8 @@
 """The calibration file: where a lab's camera really is. `docs/formats.md` describes it."""
 
 import json
+import logging
+import math
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from nvm_perception.user_files import check_keys, check_number, read_yaml
 
 FORMAT = 1
 _MAX_OFFSET = 1.0  # m
+_RADIANS = 0.15, 1.1  # What a pitch of 9° to 63° is in radians.
+_HIGHEST_PITCH = -10.0  # Degrees
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,34 @@ def _triple(values: Any, name: str, bound: float, unit: str) -> tuple[float, flo
     return x, y, z
 
 
+def _is_radians(angle: float, typical: bool) -> bool:
+    """No mount is known to a hundredth of a degree, and radians are seldom typed with less."""
+    return typical and round(angle, 1) != angle
+
+
+def check_mount(mount: Mount, name: str = "mount") -> None:
+    """Refuse the usual slips: centimetres, radians, and a pitch of the wrong sign."""
+    _triple(list(mount.position), f"{name}.position", _MAX_OFFSET, "metres")
+    roll, pitch, yaw = _triple(list(mount.rpy_degrees), f"{name}.rpy_degrees", 180, "degrees")
+    turned_over = [a for a in (roll, yaw) if _is_radians(a, abs(abs(a) - math.pi) < 0.005)]
+    if turned_over or _is_radians(pitch, _RADIANS[0] < abs(pitch) < _RADIANS[1]):
+        angle = (*turned_over, pitch)[0]
+        raise InputError(
+            f"{name}.rpy_degrees has {angle:g}, which looks like radians: write "
+            f"{math.degrees(angle):.0f}, or round it to {angle:.1f} if degrees are meant"
+        )
+    if pitch < _HIGHEST_PITCH:
+        raise InputError(
+            f"{name}.rpy_degrees has a pitch of {pitch:g}, which looks up and sees no ground: "
+            f"a camera that looks down has a positive pitch, {-pitch:g}"
+        )
+    if pitch > 90:
+        raise InputError(f"{name}.rpy_degrees has a pitch of {pitch:g}, which looks backwards")
+    if _RADIANS[0] < pitch < _RADIANS[1] and roll == yaw == 0:
+        doubt = "%s: a pitch of %g° is a level camera. If that is radians, write %.0f"
+        logging.getLogger(__name__).warning(doubt, name, pitch, math.degrees(pitch))
+
+
 def _parse(content: Any) -> Calibration:
     check_keys(content, ("format", "mount"), optional=("intrinsics",), version=FORMAT)
     check_keys(content["mount"], ("position", "rpy_degrees"), within="mount")
@@ -33,6 +65,7 @@ def _parse(content: Any) -> Calibration:
         _triple(content["mount"]["position"], "mount.position", _MAX_OFFSET, "metres"),
         _triple(content["mount"]["rpy_degrees"], "mount.rpy_degrees", 180, "degrees"),
     )
+    check_mount(mount)
     if content.get("intrinsics") is None:
         return Calibration(mount)
     names = [field.name for field in fields(Intrinsics)]

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import programs
 import pytest
+from ament_index_python import has_resource
 from sensor_msgs.msg import JointState
 
 from nvm_control.policy import Policy
@@ -16,7 +17,7 @@ from nvm_perception.nodes.base import own_node
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Operator, Rig
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("ros2") or "nvm_control" not in os.environ.get("AMENT_PREFIX_PATH", ""),
+    not shutil.which("ros2") or not has_resource("packages", "nvm_control"),
     reason="needs ROS 2's `launch`, and ros2_ws built by colcon and sourced",
 )
 LAUNCH = ["ros2", "launch"]

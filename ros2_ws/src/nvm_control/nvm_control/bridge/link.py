@@ -6,17 +6,18 @@ from collections import Counter
 from typing import Protocol
 
 from nvm_control.bridge import protocol
+from nvm_control.bridge.loss import LossCounter
 from nvm_control.bridge.protocol import Report
 from nvm_control.safety.modes import MotorCommand
 from nvm_perception.errors import InputError
 
 ROBOT_ADDRESS, ROBOT_PORT, LOCAL_PORT = "192.168.123.10", 8007, 8080
 
-_MAX_DRAINED = 64  # Packets a cycle, so that a flood cannot hold up the commands.
+_MAX_DRAINED = 256  # Packets a cycle, so that a flood cannot hold up the commands.
 
 
 class Link(Protocol):
-    counts: Counter[str]  # "sent", "received", and each cause of a dropped packet.
+    counts: Counter[str]  # "sent", "received", each cause of a dropped packet, and maybe "lost".
 
     def send(self, command: MotorCommand) -> None: ...
 
@@ -36,6 +37,7 @@ class UdpLink:
             raise InputError(f"robot_address {address!r} is not an address") from None
         self.counts: Counter[str] = Counter(sent=0, received=0)
         self._robot, self._last, self._hint = (str(robot), port), b"", ""
+        self._loss = LossCounter(self.counts)
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         try:
@@ -63,7 +65,8 @@ class UdpLink:
             verdict = self._judge(datagram, sender)
             self.counts[verdict] += 1
             if verdict == "received":
-                self._last = newest = datagram
+                self._last = newest = datagram[: protocol.STATE.itemsize]
+                self._loss.add(protocol.tick_of(newest))
         return protocol.unpack_state(newest) if newest else None
 
     def describe_silence(self) -> str:
@@ -76,11 +79,12 @@ class UdpLink:
     def _judge(self, datagram: bytes, sender: tuple[str, int]) -> str:
         if sender != self._robot:
             return "wrong_sender"
-        if len(datagram) != protocol.STATE.itemsize:
-            self._hint = f"its packets have {len(datagram)} bytes, not an A1's 771: is it a Go1?"
-            return "wrong_length"
-        if not protocol.is_intact(datagram):
-            self._hint = "its packets fail their checksum"
+        state, size = datagram[: protocol.STATE.itemsize], len(datagram)
+        if len(state) == protocol.STATE.itemsize and protocol.is_intact(state):
+            self._hint = ""
+            return "repeated" if state == self._last else "received"
+        if size in (protocol.STATE.itemsize, protocol.STATE_DATAGRAM):
+            self._hint = "its packets fail an A1's checksum: is it another model?"
             return "wrong_checksum"
-        self._hint = ""
-        return "repeated" if datagram == self._last else "received"
+        self._hint = f"its packets of {size} bytes hold no A1's state: is it a Go1?"
+        return "wrong_length"

@@ -22,7 +22,10 @@ class MotorLoop:
         lock: threading.Lock,
         after_cycle: Callable[[Report | None, str], None],
     ) -> None:
-        """`after_cycle` gets any new report, and why a request from the remote was refused."""
+        """`after_cycle` gets any new report, and why a request from the remote was refused.
+
+        It runs in this loop, so it must not wait, publish or log.
+        """
         self.remote, self.stopping = Remote(), threading.Event()
         self._link, self._supervisor, self._lock = link, supervisor, lock
         self._after_cycle = after_cycle

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nvm_control.robot import a1
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import MotorCommand
@@ -16,6 +17,7 @@ LOW_LEVEL, SERVO = 0xFF, 0x0A
 POSITION_OFF, SPEED_OFF = 2.146e9, 16000.0  # With a gain of zero, these switch a term off.
 TORQUE_SCALE, KP_SCALE, KD_SCALE = 256, 32, 16
 MAX_KP, MAX_KD = 200.0, 10.0
+STATE_DATAGRAM = 820  # Bytes that the robot sends. Like the vendor, we read only the first 771.
 
 
 def _record(size: int, **fields: tuple[object, int]) -> np.dtype:
@@ -78,12 +80,18 @@ def pack_command(
     return sealed(packet)
 
 
-def servo_values(command: MotorCommand) -> tuple[Array, float, float, float, float]:
+def servo_values(
+    command: MotorCommand, robot: RobotSpec = A1
+) -> tuple[Array, float, float, float, float]:
     """q, dq, tau, kp and kd for the wire, clamped. A NaN is never sent: it raises."""
     if not np.isfinite(command.targets.sum() + command.kp + command.kd):
         raise FloatingPointError("a motor command holds a NaN")
     kp, kd = min(max(command.kp, 0.0), MAX_KP), min(max(command.kd, 0.0), MAX_KD)
-    q = command.targets.clip(a1.JOINT_LOWER, a1.JOINT_UPPER) if kp else np.full(12, POSITION_OFF)
+    q = (
+        command.targets.clip(robot.joint_lower, robot.joint_upper)
+        if kp
+        else np.full(12, POSITION_OFF)
+    )
     return q, 0.0 if kd else SPEED_OFF, 0.0, kp, kd
 
 
@@ -95,8 +103,12 @@ class Report:
     remote: np.void  # A `REMOTE` record.
 
 
+def tick_of(datagram: bytes) -> int:
+    return int(np.frombuffer(datagram, STATE, 1)["tick"][0])
+
+
 def unpack_state(datagram: bytes) -> Report:
-    packet = np.frombuffer(datagram, STATE)[0]
+    packet = np.frombuffer(datagram, STATE, 1)[0]
     motors = packet["motors"][:12]
     joints = motors["q"], motors["dq"], motors["tau"] / TORQUE_SCALE
     imu = packet["quaternion"], packet["gyro"], packet["accel"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nvm_control.commands import Command
-from nvm_control.observation import MAX_SPEED, MAX_TURN
+from nvm_control.observation import FORWARD_LIMITS, CommandLimits
 
 KEYS = ("R1", "L1", "Start", "Select", "R2", "L2", "F1", "F2", "A", "B", "X", "Y")  # Bit 0 first.
 
@@ -19,7 +19,9 @@ _DEAD_ZONE = 0.1
 
 
 class Remote:
-    def __init__(self) -> None:
+    def __init__(self, limits: CommandLimits = FORWARD_LIMITS) -> None:
+        """A stick at its end asks for the limit."""
+        self._lower, self._upper = ((*side, 0.0)[:3] for side in (limits.lower, limits.upper))
         self._released, self._steering = False, False
 
     def request(self, remote: np.void) -> str | None:
@@ -35,11 +37,20 @@ class Remote:
             self._released = False
         return asked
 
-    def command(self, remote: np.void) -> Command | None:
-        """While a stick is off centre, and a last zero as it returns. Pulling back stops."""
-        ahead, right = (float(remote[name]) for name in ("ly", "rx"))
-        ahead, right = (v if _DEAD_ZONE < abs(v) < 1.5 else 0.0 for v in (ahead, right))
-        was_steering, self._steering = self._steering, bool(ahead or right)
+    def steering(self, remote: np.void) -> tuple[float, float, float] | None:
+        """Forward, turn and leftward while a stick is off centre, and a last zero as it returns."""
+        sticks = float(remote["ly"]), -float(remote["rx"]), -float(remote["lx"])
+        shares = [v if _DEAD_ZONE < abs(v) < 1.5 else 0.0 for v in sticks]
+        was_steering, self._steering = self._steering, any(shares)
         if not (was_steering or self._steering):
             return None
-        return MAX_SPEED * max(ahead, 0.0), -MAX_TURN * right
+        forward, turn, leftward = (
+            min(abs(share), 1.0) * (upper if share > 0 else lower)
+            for share, lower, upper in zip(shares, self._lower, self._upper, strict=True)
+        )
+        return forward, turn, leftward
+
+    def command(self, remote: np.void) -> Command | None:
+        """The forward and turning parts of `steering`."""
+        steering = self.steering(remote)
+        return steering and steering[:2]

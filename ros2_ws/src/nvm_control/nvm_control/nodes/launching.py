@@ -7,29 +7,38 @@ from ament_index_python import PackageNotFoundError, get_package_prefix, get_pac
 from launch import Action
 from launch.actions import LogInfo
 
-from nvm_control.robot.urdf import URDF_PATH
+from nvm_control.robot.spec import robot_named
+from nvm_control.robot.urdf import build_urdf
 from nvm_perception.nodes.launching import Arguments, node
 
 PILOT_ARGUMENTS = {
     "policy": ("", "Folder of an exported policy. By default the shipped one."),
     "calibration": ("", "The camera's calibration file, as `nvm doctor` writes it."),
+    "robot": ("", "a1, go2, or a robot's description file."),
+    "guard": ("true", "Stop short of drops and walls, where the policy can tell them."),
+    "stamped_cmd_vel": ("false", "cmd_vel carries TwistStamped."),
+    "depth_unit": ("0.0", "Metres in one count of depth; 0 for the encoding's own."),
     "rviz": ("false", "Show the robot, its depth and its memory."),
 }
 
 
 def policy_parameters(given: Arguments) -> dict[str, Any]:
-    return {name: given[name] for name in ("policy", "calibration")}
+    return {name: given[name] for name in ("policy", "calibration", "robot") if name in given}
 
 
 def pilot_nodes(given: Arguments, simulated: bool, depth_topic: str = "") -> list[Action]:
     """From depth and robot states to joint targets, with the nodes that display them."""
     shared = policy_parameters(given) | {"use_sim_time": simulated}
+    given = Arguments({name: default for name, (default, _) in PILOT_ARGUMENTS.items()} | given)
+    depth = {"depth_topic": depth_topic, "depth_unit": given.number("depth_unit", float)}
+    steering = {name: given.flag(name) for name in ("guard", "stamped_cmd_vel")}
     actions = [
-        node(given, "nvm_perception", "depth_buffer", shared | {"depth_topic": depth_topic}),
+        node(given, "nvm_perception", "depth_buffer", shared | depth),
         node(given, "nvm_perception", "nvm_inference", shared),
-        node(given, "nvm_control", "policy", shared),
+        node(given, "nvm_control", "policy", shared | steering),
     ]
-    model = {"robot_description": URDF_PATH.read_text(), "use_sim_time": simulated}
+    urdf = build_urdf(robot_named(given["robot"] or "a1"))
+    model = {"robot_description": urdf, "use_sim_time": simulated}
     actions.append(_if_installed(given, "robot_state_publisher", model))
     if given.flag("rviz"):
         layout = Path(get_package_share_directory("nvm_control"), "rviz", "nvm.rviz")

@@ -1,61 +1,107 @@
 """`nvm_recorder`: all that `nvm replay` needs, into a new bag."""
 
+import signal
+import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs import msg as nav
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 
+from nvm_control.disk import RESERVE_MB, check_new_bag, free_megabytes
+from nvm_control.setup_note import SETUP_TOPIC
 from nvm_perception import topics
 from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
-from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
+from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
+from nvm_perception.nodes.depth_input import CameraInfoInput
+from nvm_perception.user_files import home_path
 
-_RECORDED = {
+# Our own publishers are reliable, and keep only their last few messages, so none waits for us.
+_OURS = {
     topics.JOINT_STATES: JointState,
     topics.IMU: Imu,
     topics.JOINT_TARGETS: JointState,
     topics.ODOM: nav.Odometry,
     topics.FRAME_POSES: nav.Path,
-    topics.CMD_VEL: Twist,
+    topics.LATENT: Image,
     topics.REMOTE_VEL: Twist,
-    topics.MODE: String,
     "diagnostics": DiagnosticArray,
 }
+_LATCHED = {
+    topics.MODE: String,
+    topics.GUARD: String,
+    SETUP_TOPIC: String,
+    topics.MEMORY_LOST: Header,
+    topics.ODOM_ORIGIN: Header,
+}
+_QUEUE = 200
+_LOW_DISK = 120  # s of recording left
+_LAST_MESSAGES = 0.5  # s to go on after a signal, for the queues and the other nodes' last words.
 
 
 class Recording(BagWriter):
     def __init__(
-        self, node: Node, path: Path, now_ns: Callable[[], int], reliable: bool, depth: str = ""
+        self,
+        node: Node,
+        path: Path,
+        now_ns: Callable[[], int],
+        reliable: bool,
+        depth: str = "",
+        stamped_cmd_vel: bool = False,
     ) -> None:
-        """Best effort hears any publisher, and never holds one up. Reliable loses nothing."""
+        """Other programs' topics are heard `reliable`, or by best effort, which matches any."""
         super().__init__(path)
-        self._now_ns, self._open, kinds = now_ns, True, dict(_RECORDED)
-        for name in (depth,) if depth else topics.DEPTH_TOPICS:
-            kinds[name] = CompressedImage if topics.is_compressed(name) else Image
-            kinds[topics.camera_info_topic(name)] = CameraInfo
+        self.failure = ""  # Why it ended early.
+        self._now_ns, self._open = now_ns, True
+        images = (depth,) if depth else topics.DEPTH_TOPICS
+        others = {name: CompressedImage if topics.is_compressed(name) else Image for name in images}
+        others[topics.CMD_VEL] = TwistStamped if stamped_cmd_vel else Twist
+        others[topics.CMD_VEL_STAMPED] = TwistStamped
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        queue = QoSProfile(depth=200, reliability=reliability)
-        for name, kind in kinds.items():
-            type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-            keep = partial(self._keep, f"/{name.lstrip('/')}", type_name)
-            qos = LATCHED if name == topics.MODE else queue
-            node.create_subscription(kind, name, keep, qos, raw=True)
+        CameraInfoInput(
+            node, [*map(topics.camera_info_topic, images)], partial(self._keep, CameraInfo), True
+        )
+        for kinds, qos in (
+            (_LATCHED, QoSProfile(depth=_QUEUE, durability=LATCHED.durability)),
+            (_OURS, QoSProfile(depth=_QUEUE)),
+            (others, QoSProfile(depth=_QUEUE, reliability=reliability)),
+        ):
+            for name, kind in kinds.items():
+                node.create_subscription(kind, name, partial(self._keep, kind, name), qos, raw=True)
 
-    def _keep(self, topic: str, type_name: str, cdr: bytes) -> None:
-        if self._open:
-            self.write(topic, type_name, self._now_ns(), cdr)
+    def _keep(self, kind: type, name: str, cdr: bytes) -> None:
+        if not self._open:
+            return
+        type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+        latched = name in _LATCHED or kind is CameraInfo
+        try:
+            self.write(f"/{name.lstrip('/')}", type_name, self._now_ns(), cdr, latched)
+        except OSError as error:
+            self.abandon(error.strerror or str(error))
+
+    def abandon(self, cause: str) -> None:
+        """Keep what was written, and write no more."""
+        self.failure = self.failure or cause
+        self.close()
 
     def close(self) -> None:
+        if not self._open:
+            return
         self._open = False
-        super().close()
+        try:
+            super().close()
+        except OSError as error:
+            self.failure = self.failure or error.strerror or str(error)
 
 
 class Recorder(NvmNode):
@@ -66,8 +112,41 @@ class Recorder(NvmNode):
         depth = self.parameter(
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
         )
-        clock, path = self.get_clock(), Path(bag).expanduser()
-        self._recording = Recording(self, path, lambda: clock.now().nanoseconds, False, depth)
+        stamped = self.parameter("stamped_cmd_vel", False, "cmd_vel carries TwistStamped.")
+        clock, self._path = self.get_clock(), home_path(bag)
+        check_new_bag(self._path)
+        self._recording = Recording(
+            self, self._path, lambda: clock.now().nanoseconds, False, depth, stamped
+        )
+        self._first = time.monotonic(), free_megabytes(self._path)
+
+    def problem(self) -> str:
+        free, (began, free_then) = free_megabytes(self._path), self._first
+        if free < RESERVE_MB:
+            self._recording.abandon("the disk is full")
+        elif not self._path.exists():
+            self._recording.abandon("its folder is gone")
+        if self._recording.failure:
+            return f"NOT RECORDING any more to {self._path}: {self._recording.failure}"
+        if free - RESERVE_MB < _LOW_DISK * (free_then - free) / (time.monotonic() - began):
+            return f"the disk of {self._path} has room for under {_LOW_DISK // 60} more minutes"
+        return ""
+
+    def figures(self) -> dict[str, object]:
+        return {"free_mb": round(free_megabytes(self._path))}
+
+    def run(self) -> None:
+        # These replace the handlers of rclpy, which would close ROS over full queues.
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: stopping.set())
+        executor = SingleThreadedExecutor(context=self.context)
+        executor.add_node(self)
+        while not stopping.is_set():
+            executor.spin_once(0.1)
+        deadline = time.monotonic() + _LAST_MESSAGES
+        while time.monotonic() < deadline:
+            executor.spin_once(0.02)
 
     def destroy_node(self) -> None:
         self._recording.close()
@@ -75,7 +154,8 @@ class Recorder(NvmNode):
 
 
 def main() -> None:
-    run_node(Recorder)
+    yield_to_control()
+    run_node(Recorder, Recorder.run)
 
 
 if __name__ == "__main__":

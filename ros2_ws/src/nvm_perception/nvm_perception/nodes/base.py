@@ -26,6 +26,7 @@ from rclpy.signals import SignalHandlerOptions
 from nvm_perception.calibration import Calibration, read_calibration
 from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
+from nvm_perception.nodes.process import watch_parent
 from nvm_perception.topics import GLOBAL_TOPICS
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -38,6 +39,8 @@ Built = TypeVar("Built", bound=Node)
 
 
 class NvmNode(Node):
+    default_robot = ""  # Whichever the policy is for.
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self._diagnostics = self.create_publisher(DiagnosticArray, "diagnostics", 10)
@@ -75,13 +78,18 @@ class NvmNode(Node):
         file = self.parameter("calibration", "", "The camera's calibration file, if there is one.")
         return read_calibration(Path(file).expanduser()) if file else None
 
+    def robot_parameter(self) -> str:
+        if self.has_parameter("robot"):
+            return self.get_parameter("robot").value
+        return self.parameter("robot", self.default_robot, "a1, go2, or a description file.")
+
     def policy_parameters(self) -> tuple[Path, Calibration | None]:
-        folder = self.parameter("policy", "", "Folder of the policy; empty for the shipped one.")
-        calibration = self.calibration_parameter()
-        if folder:
-            return Path(folder).expanduser(), calibration
-        for shipped in entry_points(group="nvm.policies", name="shipped"):
-            return shipped.load(), calibration
+        name = self.parameter("policy", "", "Folder of the policy; empty for the shipped one.")
+        calibration, robot = self.calibration_parameter(), self.robot_parameter()
+        for find in entry_points(group="nvm.policies", name="find"):
+            return find.load()(name, robot or "a1"), calibration
+        if name:
+            return Path(name).expanduser(), calibration
         raise InputError("set the parameter `policy`, or install nvm_control, which ships one")
 
     def count_output(self, stamp: float, started: float) -> None:
@@ -158,6 +166,7 @@ def run_node(build: Callable[[], Node], spin: Callable[[Any], None] = rclpy.spin
     node = None
     try:
         keep_discovery_local()
+        watch_parent()
         rclpy.init()
         node = build()
         gc.freeze()  # A full collection of all that was imported would take several steps.

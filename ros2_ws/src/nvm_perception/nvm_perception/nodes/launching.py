@@ -14,9 +14,12 @@ from nvm_perception.topics import GLOBAL_TOPICS
 
 Declared = Mapping[str, tuple[str | None, str]]  # Name: default, description.
 
+# On SIGTERM or SIGKILL, `ros2 launch` ends and leaves its programs running.
+END_WITH_LAUNCH = "setpriv --pdeathsig TERM"
+
 NODE_ARGUMENTS: Declared = {
     "namespace": ("", "Of every node and topic."),
-    "discovery": ("localhost", "Or subnet, which lets anyone on the network move the robot."),
+    "discovery": ("localhost", "Or an interface, or subnet. Anyone there can move the robot."),
 }
 
 
@@ -26,6 +29,10 @@ class Arguments(dict[str, str]):
         if self[name].lower() not in ("true", "false", "1", "0"):
             raise InputError(f"{name}:={self[name]} must be true or false")
         return self[name].lower() in ("true", "1")
+
+    def reach(self) -> str:
+        """Who can find the nodes, as `discovery_variables` takes it."""
+        return self.get("interface") or self.get("discovery", "localhost")
 
     def number(self, name: str, kind: type) -> Any:
         try:
@@ -39,7 +46,7 @@ def describe_launch(
 ) -> LaunchDescription:
     def start(context: LaunchContext) -> list[Action]:
         given = Arguments({name: context.launch_configurations[name] for name in declared})
-        variables = discovery_variables(given.get("discovery", "localhost"))
+        variables = discovery_variables(given.reach())
         variables["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin beside the motor loop.
         return [*(SetEnvironmentVariable(*pair) for pair in variables.items()), *build(given)]
 
@@ -62,5 +69,6 @@ def node(
         parameters=[{name: ParameterValue(v, value_type=type(v)) for name, v in values.items()}],
         remappings=[(f"/{name}", f"{root}/{name}") for name in GLOBAL_TOPICS if root],
         output="screen",
+        prefix=END_WITH_LAUNCH,
         **options,
     )

@@ -1,17 +1,22 @@
 """The emulated motor controller: datagrams in and out, and physics between them."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nvm_control.bridge import protocol
 from nvm_control.bridge.remote import key_bits
 from nvm_control.robot import a1
-from nvm_perception.geometry import Array
+from nvm_control.robot.kinematics import foot_positions
+from nvm_perception.geometry import Array, quat_from_rpy
 from nvm_sim_training.emulator.faults import Faults
 from nvm_sim_training.sim.model import PHYSICS_STEP
 from nvm_sim_training.sim.single import ROBOT, SingleRobot
 
-_FOLDED = np.column_stack([0.3 * a1.LEG_LEFT, np.full(4, 1.2), np.full(4, -2.65)]).ravel()
-_FOLDED_HEIGHT = 0.11  # m
+STATE_PERIOD = 0.001  # s
+
+_GO1_DATAGRAM = 807  # Bytes
+_SAG = np.column_stack([0.3 * a1.LEG_LEFT, np.zeros(4), np.full(4, -0.05)]).ravel()  # rad, if limp
+_DROP = 0.02  # m
 _OVERHEATED = 0x08  # The mode of a motor that has switched itself off.
 
 
@@ -24,10 +29,15 @@ class Board:
 
     def __init__(self, robot: SingleRobot, faults: Faults) -> None:
         self.faults, self._world, self._physics = faults, robot.world, robot.physics
-        self._physics.place(ROBOT, np.array([[0, 0, _FOLDED_HEIGHT, 1, 0, 0, 0]]), _FOLDED)
+        self._spec = spec = robot.world.robot
+        self._folded = np.array(spec.lying_pose) + _SAG
+        x, y, ground, yaw = robot.course.start
+        height = ground + spec.foot_radius - foot_positions(self._folded[None], spec)[..., 2].min()
+        pose = [x, y, height + _DROP, *quat_from_rpy([0, 0, yaw])]
+        self._physics.place(ROBOT, np.array([pose]), self._folded)
         self._physics.delay_substeps[:] = 0
         self._command = np.zeros(1, protocol.COMMAND)["motors"][0, :12]
-        self._state = np.zeros(1, protocol.STATE)
+        self.state = np.zeros(1, protocol.STATE)
         self.step()
 
     @property
@@ -37,21 +47,33 @@ class Board:
         stiff = command["kp"].any() or command["tau"].any()
         return "stiff" if stiff else "damping" if command["kd"].any() else "limp"
 
-    def answer(self, datagram: bytes) -> bytes | None:
-        """Take a command, and give the state that goes back for it."""
-        if len(datagram) != protocol.COMMAND.itemsize or not protocol.is_intact(datagram):
-            return None
-        self._command = np.frombuffer(datagram, protocol.COMMAND)["motors"][0, :12]
+    def obey(self, *terms: ArrayLike) -> None:
+        """Take q, dq, tau, kp and kd in SI units: twelve of each, or one for all."""
+        self.take(protocol.pack_command(*terms))
+
+    def take(self, datagram: bytes) -> bool:
+        """Obey a datagram, if it is a sound command."""
+        if sound := len(datagram) == protocol.COMMAND.itemsize and protocol.is_intact(datagram):
+            self._command = np.frombuffer(datagram, protocol.COMMAND)["motors"][0, :12]
+        return sound
+
+    def next_datagram(self) -> bytes | None:
+        """The state that is sent every `STATE_PERIOD`, unless a fault loses it."""
         faults = self.faults
+        self.state["tick"] += round(1e6 * STATE_PERIOD)
         if faults.no_state or (
             faults.packet_loss and self._world.rng.random() < faults.packet_loss
         ):
             return None
-        self._state["tick"] += 2000
-        state = protocol.sealed(self._state)
-        return (
-            state[:-1] + bytes([state[-1] ^ faults.bad_checksum]) + bytes(36 * faults.wrong_length)
-        )
+        state = protocol.sealed(self.state)
+        if faults.wrong_length:
+            return state[:-4].ljust(_GO1_DATAGRAM, b"\0")
+        state = state[:-1] + bytes([state[-1] ^ faults.bad_checksum])
+        return state.ljust(protocol.STATE_DATAGRAM, b"\0")
+
+    def answer(self, datagram: bytes) -> bytes | None:
+        """Take a command, and give the next state."""
+        return self.next_datagram() if self.take(datagram) else None
 
     def step(self) -> None:
         """One step of the physics."""
@@ -70,20 +92,20 @@ class Board:
         kd = np.where(np.abs(command["dq"]) < 1e3, command["kd"] / protocol.KD_SCALE, 0)
         torque = command["tau"] / protocol.TORQUE_SCALE + kd * command["dq"] + kp * command["q"]
         if faults.built_in_controller:
-            kp[:], kd[:], torque[:] = 100, 2, 100 * _FOLDED
+            kp[:], kd[:], torque[:] = 100, 2, 100 * self._folded
         if faults.dropped_motor:
             joint = a1.JOINT_NAMES.index(faults.dropped_motor)
             kp[joint] = torque[joint] = 0
         if faults.move_leg:
             leg = _motors_of(faults.move_leg)
-            kp[leg], kd[leg], torque[leg] = 20, 2, 20 * _FOLDED[leg] * (2.6, 1, 0.75)
+            kp[leg], kd[leg], torque[leg] = 20, 2, 20 * self._folded[leg] * (2.6, 1, 0.75)
         # The simulator's motors take a target alone, so it carries the other terms too.
         kp = np.maximum(kp, 1e-6)
         self._physics.step((torque / kp)[None], kp, kd, substeps=1)
 
     def _measure(self, wiring: Array) -> None:
         state, faults = self._world.sensors.read(self._physics, PHYSICS_STEP), self.faults
-        packet, motors = self._state[0], self._state["motors"][0, :12]
+        packet, motors = self.state[0], self.state["motors"][0, :12]
         packet["level"], packet["gyro"], packet["accel"] = (
             protocol.LOW_LEVEL,
             *state.gyro,
@@ -98,7 +120,9 @@ class Board:
         if faults.nan:
             motors["q"][0] = np.nan
         if faults.hot_motor:
-            motors["temperature"][a1.JOINT_NAMES.index(faults.hot_motor)] = 80
+            motors["temperature"][a1.JOINT_NAMES.index(faults.hot_motor)] = (
+                self._spec.max_temperature + 10
+            )
         if faults.dropped_motor:
             motors["mode"][a1.JOINT_NAMES.index(faults.dropped_motor)] = _OVERHEATED
         packet["remote"]["keys"] = key_bits(faults.keys) if faults.keys else 0

@@ -1,126 +1,65 @@
 """`a1_emulator`: the emulated A1 on a loopback UDP port, with a camera on the driver's topics."""
 
-import gc
-import select
 import socket
-import sys
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
-from rclpy.executors import SingleThreadedExecutor
-from std_msgs.msg import Header, String
-
 from nvm_control.bridge.link import ROBOT_PORT
-from nvm_control.drive import Drive
-from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
-from nvm_perception.geometry import Array
-from nvm_perception.nodes import compose
-from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
-from nvm_perception.nodes.camera_output import CameraOutput
-from nvm_sim_training.emulator.board import Board
-from nvm_sim_training.emulator.faults import Faults, parse_faults
+from nvm_perception.nodes.base import run_node, yield_to_control
+from nvm_sim_training.emulator.board import STATE_PERIOD
+from nvm_sim_training.nodes.emulator_node import (
+    FAULTS,
+    FRAME_PERIOD,
+    MAX_BACKLOG,
+    MOTORS,
+    PUT_BACK,
+    TRUE_POSE,
+    EmulatorNode,
+)
 from nvm_sim_training.sim.model import PHYSICS_STEP
-from nvm_sim_training.sim.single import ROBOT, SingleRobot, millimetres
 
-FAULTS, PUT_BACK = "emulator/faults", "emulator/put_back"
-TRUE_POSE, MOTORS = "emulator/true_pose", "emulator/motors"
-
-FRAME_PERIOD = 1 / 30  # s. A frame is published one period after it is taken.
-_MAX_BACKLOG = 0.05  # s of physics to catch up on, after the machine was busy.
+__all__ = ["FAULTS", "FRAME_PERIOD", "MOTORS", "PUT_BACK", "TRUE_POSE", "A1Emulator", "main"]
 
 
-class A1Emulator(NvmNode):
+class A1Emulator(EmulatorNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("a1_emulator", **options)
-        calibration = self.calibration_parameter()
-        terrain = self.parameter("terrain", "three_steps", "A terrain, a scene or a course file.")
-        seed = self.parameter("seed", 0, "Of the course and the sensors' errors.", (0, 2**31 - 1))
         port = self.parameter("port", ROBOT_PORT, "On 127.0.0.1.", (1, 65535))
-        faults = parse_faults(self.parameter("faults", "", "As in: no_depth camera_pitch=7"))
-        mount = calibration.mount if calibration else Mount()
-        lens = calibration.intrinsics if calibration else None
-        self._new_robot = lambda course: SingleRobot(course or terrain, seed, Drive(), mount, lens)
-        self._put_back("", faults)
-        self._stopping = threading.Event()
-        self._taken = time.time(), millimetres(self.robot.camera.capture(ROBOT)[0])
+        self._controller: tuple[str, int] | None = None  # Whoever sent the last command.
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
         try:
             self._socket.bind(("127.0.0.1", port))
         except OSError as error:
             raise InputError(f"cannot open port {port}: {error.strerror}") from None
-        self._camera_out = CameraOutput(self, self.robot.camera.intrinsics)
-        self._pose_out = self.create_publisher(PoseStamped, TRUE_POSE, 1)
-        self._motors_out = self.create_publisher(Header, MOTORS, LATCHED)
-        self.create_subscription(String, FAULTS, self._on_faults, 10)
-        self.create_subscription(String, PUT_BACK, self._on_put_back, 1)
         self.get_logger().info(f"an A1 lies on {self.robot.course.terrain}, at 127.0.0.1:{port}")
 
-    def run(self) -> None:
-        """The camera and ROS here, and the motor controller in a thread."""
-        sys.setswitchinterval(0.001)
-        gc.freeze()
-        executor, due = SingleThreadedExecutor(context=self.context), time.monotonic()
-        executor.add_node(self)
-        with self._socket, ThreadPoolExecutor(1) as thread:
-            board = thread.submit(self._run_board)
-            try:
-                while self.context.ok() and not board.done():
-                    self._film()
-                    due = max(due + FRAME_PERIOD, time.monotonic())
-                    executor.spin_once(0)
-                    time.sleep(max(due - time.monotonic(), 0))
-            finally:
-                self._stopping.set()
-        board.result()
+    def serve_board(self) -> None:
+        """States stream at the robot's own pace, however often commands come."""
+        step_due = state_due = time.monotonic()
+        with self._socket:
+            while not self.stopping.is_set():
+                self._take_commands()
+                now = time.monotonic()
+                if now >= step_due:
+                    self.board.step()
+                    step_due = max(step_due + PHYSICS_STEP, now - MAX_BACKLOG)
+                state_due = max(state_due, now - MAX_BACKLOG)
+                while state_due <= now:
+                    if (state := self.board.next_datagram()) and self._controller:
+                        self._socket.sendto(state, self._controller)
+                    state_due += STATE_PERIOD
+                time.sleep(max(min(step_due, state_due) - time.monotonic(), 0))
 
-    def _put_back(self, terrain: str, faults: Faults) -> None:
-        """Lay the robot at the start of this terrain, or of the first."""
-        robot = self._new_robot(terrain)
-        self.robot, self._board, self._pitch = robot, Board(robot, faults), 0.0
-
-    def _on_put_back(self, terrain: String) -> None:
-        try:
-            self._put_back(terrain.data, self._board.faults)
-        except InputError as error:
-            self.get_logger().error(str(error))
-
-    def _on_faults(self, faults: String) -> None:
-        try:
-            self._board.faults = parse_faults(faults.data)
-        except InputError as error:
-            self.get_logger().error(str(error))
-
-    def _run_board(self) -> None:
-        due, announced = time.monotonic(), ""
-        while not self._stopping.is_set():
-            if select.select([self._socket], [], [], max(due - time.monotonic(), 0))[0]:
+    def _take_commands(self) -> None:
+        with suppress(BlockingIOError):
+            while True:
                 command, sender = self._socket.recvfrom(2048)
-                if state := self._board.answer(command):
-                    self._socket.sendto(state, sender)
-                if (motors := self._board.motors) != announced:
-                    self._motors_out.publish(compose.header(time.time(), announced := motors))
-            elif time.monotonic() >= due:
-                self._board.step()
-                due = max(due + PHYSICS_STEP, time.monotonic() - _MAX_BACKLOG)
-
-    def _film(self) -> None:
-        started, faults, (stamp, pixels) = time.monotonic(), self._board.faults, self._taken
-        if not faults.no_depth:
-            shown: Array = pixels * 0 if faults.blank_depth else pixels
-            self._camera_out.publish(stamp + faults.clock_offset, shown)
-            self.count_output(stamp, started)
-        if faults.camera_pitch != self._pitch:
-            self.robot.camera.knock(faults.camera_pitch - self._pitch)
-            self._pitch = faults.camera_pitch
-        stamp, pose = time.time(), compose.pose(self.robot.physics.pose[0])
-        if not faults.frozen_depth:
-            pixels = millimetres(self.robot.camera.capture(ROBOT)[0])
-        self._taken = stamp, pixels
-        self._pose_out.publish(PoseStamped(header=compose.header(stamp, "course"), pose=pose))
+                if self.board.take(command):
+                    self._controller = sender
+                    self.announce_motors()
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ from launch import Action
 from launch.actions import ExecuteProcess
 from launch_ros.substitutions import ExecutableInPackage
 
-from nvm_perception.nodes.launching import Arguments
+from nvm_perception.nodes.launching import END_WITH_LAUNCH, Arguments
 
 TRAINING_ARGUMENTS = {
     "config": ("", "A YAML file of the settings to change."),
@@ -21,7 +21,13 @@ TRAINING_ARGUMENTS = {
 def nvm(*words: str, **options: Any) -> Action:
     program = ExecutableInPackage("nvm", "nvm_control")
     # After Ctrl-C, training finishes its iteration and saves it.
-    return ExecuteProcess(cmd=[program, *words], output="screen", sigterm_timeout="60", **options)
+    return ExecuteProcess(
+        cmd=[program, *words],
+        prefix=END_WITH_LAUNCH,
+        output="screen",
+        sigterm_timeout="60",
+        **options,
+    )
 
 
 def train(kind: str, given: Arguments, *extra: str, **options: Any) -> Action:

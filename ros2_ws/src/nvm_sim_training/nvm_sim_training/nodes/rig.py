@@ -115,6 +115,11 @@ class Operator(NvmNode):
         self.problems |= {s.name.rpartition("/")[2]: s.message for s in report.status}
 
 
+def _node_name(module: str) -> str:
+    """Every robot's bridge and emulator go by the A1's names."""
+    return "nvm_recorder" if module == RECORDER else module.rpartition(".")[2].replace("go2", "a1")
+
+
 def free_port() -> int:
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         probe.bind(("127.0.0.1", 0))
@@ -138,7 +143,7 @@ class Rig(ExitStack):
         """By default all. Returns once each has reported."""
         names = set()
         for module in modules or self.parameters:
-            names.add(name := "nvm_recorder" if module == RECORDER else module.rpartition(".")[2])
+            names.add(name := _node_name(module))
             self.operator.problems.pop(name, None)
             self.nodes.start(module, self.parameters[module])
         self.operator.until(lambda: names <= self.operator.problems.keys(), 180)

@@ -1,0 +1,68 @@
+"""What the launch files of the real robots share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from launch import Action, LaunchContext
+from launch.actions import LogInfo, Shutdown
+from launch.events.process import ProcessExited
+
+from nvm_control.disk import check_new_bag
+from nvm_control.nodes import launching
+from nvm_control.realsense import DRIVER, driver_parameters
+from nvm_perception.errors import InputError
+from nvm_perception.nodes.launching import NODE_ARGUMENTS, Arguments, node
+from nvm_perception.topics import DEPTH_TOPICS
+from nvm_perception.user_files import home_path
+
+ARGUMENTS = {
+    **launching.PILOT_ARGUMENTS,
+    **NODE_ARGUMENTS,
+    "dry_run": ("false", "Run everything, and never stiffen a motor."),
+    "camera": ("true", "Start the driver; false; or remote, for one on another computer."),
+    "serial_no": ("", "Of the camera, where there are several."),
+    "colour": ("false", "Also publish colour, for an agent that steers by it."),
+    "depth_topic": ("", "Raw or compressedDepth. By default a RealSense's."),
+    "depth_profile": ("424,240,30", "Width, height and rate. Over USB 2, use 480,270,30."),
+    "record": ("", "Record all that `nvm replay` needs to this new bag."),
+}
+
+
+def camera_driver(given: Arguments) -> Action:
+    values = driver_parameters(given["depth_profile"], given["serial_no"], given.flag("colour"))
+    if not launching.is_installed(DRIVER):
+        advice = f"run `{launching.how_to_install(DRIVER)}`, or pass camera:=false"
+        raise InputError(f"the camera's driver is not installed: {advice}")
+    return node(given, DRIVER, f"{DRIVER}_node", values, name="camera", below="/camera")
+
+
+def _recorder(given: Arguments, depth_topic: str) -> Action:
+    def warn(_: ProcessExited, context: LaunchContext) -> list[Action]:
+        """Ending the launch here would drop a robot that is walking."""
+        text = "Warning: NOT RECORDING any more, as the recorder has ended."
+        return [] if context.is_shutdown else [LogInfo(msg=text)]
+
+    check_new_bag(home_path(given["record"]))
+    values = {"bag": given["record"], "depth_topic": depth_topic}
+    stamped = {"stamped_cmd_vel": given.flag("stamped_cmd_vel")}
+    return node(given, "nvm_control", "nvm_recorder", values | stamped, on_exit=warn)
+
+
+def real_robot(
+    given: Arguments, bridge: str, values: Mapping[str, Any], robot: str = "a1", **options: Any
+) -> list[Action]:
+    """The camera, the program `bridge` with its own `values` and `options`, and the pilot."""
+    given["robot"] = given["robot"] or robot
+    actions, depth_topic = [], given["depth_topic"]
+    if given["camera"] == "remote":
+        if given.reach() == "localhost":
+            advice = "discovery:=INTERFACE or discovery:=subnet, on a network that you trust"
+            raise InputError(f"camera:=remote needs {advice}")
+        depth_topic = depth_topic or f"{DEPTH_TOPICS[-1]}/compressedDepth"
+    elif given.flag("camera"):
+        actions.append(camera_driver(given))
+    if given["record"]:
+        actions.append(_recorder(given, depth_topic))
+    values = {**launching.policy_parameters(given), **values, "dry_run": given.flag("dry_run")}
+    actions.append(node(given, "nvm_control", bridge, values, on_exit=Shutdown(), **options))
+    return actions + launching.pilot_nodes(given, simulated=False, depth_topic=depth_topic)

@@ -1,0 +1,49 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import programs
+import pytest
+
+from nvm_perception.discovery import discovery_variables
+from nvm_perception.errors import InputError
+
+
+def heard_across_a_cable(reach, tmp_path, monkeypatch):
+    """Whom our node hears, and whom a node with ROS's own LOCALHOST does."""
+    pytest.importorskip("rclpy")
+    probe = ["unshare", "-rn", "ip", "link", "add", "type", "veth"]
+    if not shutil.which("ip") or subprocess.run(probe).returncode:
+        pytest.skip("needs iproute2, and leave to make network namespaces")
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    hosts = Path(programs.__file__).with_name("dds_hosts.py")
+    done = programs.run("-rn", sys.executable, hosts, reach, program=["unshare"])
+    assert done.returncode == 0, done.stderr
+    return {name: set(heard) for name, heard in json.loads(done.stdout).items()}
+
+
+@pytest.mark.parametrize("reach", ["localhost", pytest.param("spare", marks=pytest.mark.slow)])
+def test_a_host_that_names_us_as_its_peer_is_kept_out(reach, tmp_path, monkeypatch):
+    heard = heard_across_a_cable(reach, tmp_path, monkeypatch)
+    assert heard == {"ours": {"tool"}, "tool": {"ours", "stranger"}}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("reach", ["ours", "subnet"])
+def test_a_host_is_heard_where_discovery_was_opened(reach, tmp_path, monkeypatch):
+    assert heard_across_a_cable(reach, tmp_path, monkeypatch)["ours"] == {"tool", "stranger"}
+
+
+def test_opening_the_subnet_drops_our_profile_and_keeps_a_user_s(monkeypatch):
+    name = "FASTRTPS_DEFAULT_PROFILES_FILE"
+    monkeypatch.setenv(name, discovery_variables("localhost")[name])
+    assert discovery_variables("Subnet")[name] == ""
+    monkeypatch.setenv(name, "/etc/lab.xml")
+    assert name not in discovery_variables("subnet")
+
+
+def test_a_misspelt_reach_lists_the_interfaces():
+    with pytest.raises(InputError, match=r"or an interface: .*lo"):
+        discovery_variables("locahost")
