@@ -24,16 +24,24 @@ class Faults:
     no_depth: bool = False
     blank_depth: bool = False
     frozen_depth: bool = False
+    upside_down: bool = False  # The camera is turned over.
     camera_pitch: float = 0.0  # Degrees farther down than the mount says.
     clock_offset: float = 0.0  # s that the camera's clock is ahead.
     keys: str = ""  # Held on the remote, as in L2+A.
     stick: float = 0.0  # The left stick, forwards.
     move_leg: str = ""  # A hand swings this leg outwards and unfolds its knee.
+    # Only a Go2 has these.
+    battery: float = 63.0  # Percent
+    rival: bool = False  # Another program commands the motors.
+    lost_motor: str = ""  # This joint's motor stops answering.
+    no_switcher: bool = False  # Nothing answers for the built-in controller.
+    stays_standing: bool = False  # The built-in controller does not lie down when asked.
 
 
 _CHOICES = {
     "hot_motor": (a1.JOINT_NAMES, (1,)),
     "dropped_motor": (a1.JOINT_NAMES, (1,)),
+    "lost_motor": (a1.JOINT_NAMES, (1,)),
     "swap_legs": (a1.LEGS, (2,)),
     "move_leg": (a1.LEGS, (1,)),
     "keys": (KEYS, (1, 2, 3)),
