@@ -21,6 +21,7 @@ setup(
         "nvm.commands": [
             "bench = nvm_sim_training.commands.bench:Bench",
             "compare = nvm_sim_training.commands.compare:Compare",
+            "course = nvm_sim_training.commands.course:CheckCourse",
             "demo = nvm_sim_training.commands.demo:Demo",
             "emulate = nvm_sim_training.commands.emulate:Emulate",
             "evaluate = nvm_sim_training.commands.evaluate:Evaluate",
