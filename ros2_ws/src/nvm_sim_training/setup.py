@@ -24,6 +24,7 @@ setup(
             "course = nvm_sim_training.commands.course:CheckCourse",
             "demo = nvm_sim_training.commands.demo:Demo",
             "emulate = nvm_sim_training.commands.emulate:Emulate",
+            "envelope = nvm_sim_training.commands.envelope:Envelope",
             "evaluate = nvm_sim_training.commands.evaluate:Evaluate",
             "export = nvm_sim_training.commands.export:Export",
             "reconstruct = nvm_sim_training.commands.reconstruct:Reconstruct",
