@@ -7,9 +7,11 @@ import numpy as np
 from nvm_control.drive import Drive
 from nvm_control.guard import Guard
 from nvm_control.hazards import HazardMaps
+from nvm_control.legs import leg_points
 from nvm_control.observation import Observer
 from nvm_control.odometry import Odometry
 from nvm_control.robot.state import RobotState
+from nvm_perception.correction import Correction
 from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
 from nvm_perception.pose_track import PoseTrack
 
@@ -47,6 +49,7 @@ class Controller:
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Trunk poses at the latents' stamps.
+        self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
 
     def reset(self, robots: Array) -> None:
@@ -54,38 +57,50 @@ class Controller:
         self.guard.reset(robots)
         self.start_walk(robots)
         self.latents[robots], self._anchors[robots] = 0, IDENTITY_POSE
-        self._received[robots] = -np.inf
+        self._received[robots], self._scales[robots] = -np.inf, 1
 
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
         self.observer.reset(robots)
         self._carried[robots], self.lost[robots] = 0, ""
 
+    def end_walk(self, robots: Array) -> None:
+        """The policy no longer moves these robots, wherever their strides had got to."""
+        self.observer.reset(robots)
+
     def lose(self, robots: Array, cause: str) -> None:
         """These robots' memories are gone. Each halts on its last latent, and stays halted."""
         self.lost[robots] = np.where(self.lost[robots] == "", cause, self.lost[robots])
 
     @property
-    def planted(self) -> Array:
-        """(n,) whether the last targets have all four feet on the ground."""
-        return self.observer.planted
+    def holds_last_latent(self) -> Array:
+        """(n,) whether each is still halting after a loss, on ground that no new latent shows."""
+        return (self.lost != "") & self.observer.stepping
 
     def sense(self, stamp: float, state: RobotState) -> None:
         """Call once a control step, in every mode."""
-        self._state = state
+        self._state, self.legs = state, leg_points(state.joint_pos, self.observer.robot)
         self.odometry.update(state)
-        self.track.add(stamp, self.odometry.pose)
+        self.track.add(stamp, self.odometry.pose, self.legs)
 
-    def remember(self, robots: Array, latents: Array, stamps: Array, now: float) -> Array:
+    def remember(
+        self,
+        robots: Array,
+        latents: Array,
+        stamps: Array,
+        now: float,
+        correction: Correction | None = None,
+    ) -> Array:
         """Take the newest latents of k robots. Returns (k,) whether each was fresh enough."""
-        usable = (self.track.span[1] - stamps <= MAX_DEPTH_AGE) & np.isfinite(latents).all(1)
+        correction = correction or Correction.none(len(robots))
+        usable = self.track.span[1] - stamps - correction.clock_offset <= MAX_DEPTH_AGE
+        usable &= np.isfinite(latents).all(1) & self.track.is_settled
         self._received[robots[usable]] = now
-        # A new memory knows nothing of the ground on which a halting robot has yet to step.
-        taken = usable & ~((self.lost[robots] != "") & self.observer.stepping[robots])
+        taken = usable & ~self.holds_last_latent[robots]
         if taken.any():
-            robots = robots[taken]
-            self.latents[robots] = latents[taken]
-            self._anchors[robots] = self.track.at(robots, stamps[taken])
+            self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
+            self.latents[robots[taken]] = latents[taken]
+            self._scales[robots[taken]] = correction.scale[taken]
         return usable
 
     def can_see(self, now: float) -> Array:
@@ -110,6 +125,7 @@ class Controller:
 
     def _motion(self) -> Array:
         moved = in_level_frame(self.odometry.pose, self._anchors)
+        moved[:, :2] *= self._scales[:, None]
         return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
 
     def _step(self, command: Array, motion: Array) -> Array:

@@ -41,6 +41,11 @@ class HazardMaps:
     def y_max(self) -> float:
         return self.y_min + self.cell * self.shape[1]
 
+    @property
+    def reach(self) -> float:
+        """m from the trunk to the farthest corner."""
+        return float(np.hypot(max(-self.x_min, self.x_max), max(-self.y_min, self.y_max)))
+
     def centres(self) -> Array:
         """The cells' centres, as x + iy in m."""
         x, y = (np.indices(self.shape) + 0.5) * self.cell
@@ -77,8 +82,7 @@ class HazardMaps:
     def scan(self, latent: Array, bearings: Array) -> Array:
         """m from the trunk to the first hazard along each bearing; infinite if the map has none."""
         step = self.cell / 4
-        farthest = np.hypot(max(-self.x_min, self.x_max), max(-self.y_min, self.y_max))
-        ranges = np.arange(step, farthest, step)
+        ranges = np.arange(step, self.reach, step)
         places = np.exp(1j * bearings)[:, None] * ranges
         both = np.broadcast_to(places, (1, 2, *places.shape))
         chances = self.at(latent[None], np.array([0]), np.zeros((1, 3)), both)[0].sum(0)

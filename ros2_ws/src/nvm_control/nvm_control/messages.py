@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from nvm_control.robot import a1
+from nvm_control.joint_names import joint_order
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
@@ -18,7 +18,7 @@ _NAMED: dict[str, Callable[[str], Any]] = {
     "guard": str,
     "source": str,
     "halt": str,
-    "planted": "True".__eq__,
+    "gait": int,
 }
 
 
@@ -29,10 +29,7 @@ def joints_of(message: Message, field: str) -> Array:
         raise InputError(
             f"the joint states have {len(message.name)} names and {len(values)} of {field}"
         )
-    by_name = dict(zip(message.name, values, strict=True))
-    if missing := [name for name in a1.JOINT_NAMES if name not in by_name]:
-        raise InputError(f"the joint states lack {', '.join(missing)}")
-    return np.array([by_name[name] for name in a1.JOINT_NAMES], float)
+    return np.array([values[index] for index in joint_order(tuple(message.name))], float)
 
 
 def state_of(joints: Message, imu: Message) -> RobotState:
@@ -63,7 +60,7 @@ class TargetTag:
     guard: str = ""  # Its verdict, if it trimmed the command.
     source: str = ""  # Which process runs the policy.
     halt: str = ""  # Why the policy asks to be halted, if it does.
-    planted: bool = False  # Whether these targets have all four feet on the ground.
+    gait: int = 0  # The step in the gait's cycle, from which a standby can go on.
 
     @property
     def command(self) -> tuple[float, float, float]:

@@ -41,6 +41,7 @@ FIELD_LAYOUT = tuple(
     (name, 3 if name == "command" else size, scale) for name, size, scale in LAYOUT
 )
 
+_PARTS = (("forward", "m/s"), ("turn", "rad/s"), ("leftward", "m/s"))
 _COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD
 _MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
 
@@ -68,6 +69,17 @@ class CommandLimits:
         full[:, : command.shape[1]] = command
         full[~np.isfinite(full).all(1)] = 0
         return np.minimum(np.maximum(full, self.lower), self.upper)
+
+    def describe_cut(self, command: Array) -> str:
+        """A sentence if one robot's (3,) command is past the limits, and else an empty string."""
+        cut = [
+            f"{part} from {low:g} to {high:g} {unit}"
+            for (part, unit), value, low, high in zip(
+                _PARTS, command, self.lower, self.upper, strict=True
+            )
+            if not low - 1e-3 <= value <= high + 1e-3
+        ]
+        return f"the command is cut to the policy's limits: {', '.join(cut)}" if cut else ""
 
 
 FORWARD_LIMITS = CommandLimits()

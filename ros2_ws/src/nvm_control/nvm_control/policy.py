@@ -132,7 +132,8 @@ class Policy:
         return controller
 
     def pilot(self, count: int = 1, guard: bool = True) -> Pilot:
-        return Pilot(self.controller(count, guard), self.memory.vision, self.memory)
+        memory = self.memory
+        return Pilot(self.controller(count, guard), memory.vision, memory, memory.corrects_poses)
 
     def _read(self, description: dict[str, Any]) -> None:
         drive, robot = description["drive"], description.get("robot")

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nvm_control.backlog import Backlog
 from nvm_control.bridge.motor_loop import MotorLoop
 from nvm_control.commands import Commands
 from nvm_control.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
@@ -38,8 +39,9 @@ FAULTS = {
 class Bench:
     """A supervisor whose joints go where they are told."""
 
-    def __init__(self, dry_run=False):
-        self.supervisor, self.now, self.pose = Supervisor(DRIVE, "own", dry_run), 0.0, FOLDED
+    def __init__(self, dry_run=False, pose=FOLDED):
+        self.supervisor, self.now, self.pose = Supervisor(DRIVE, "own", dry_run), 0.0, pose
+        self.about = {}  # What comes with the targets.
         self.targets, self.policy, self.blocked, self.sent = STAND, "own", False, []
         self.run(STEP)
 
@@ -51,7 +53,7 @@ class Bench:
                 self.supervisor.on_reading(reading, self.now)
             if self.policy:
                 self.supervisor.on_ready(self.policy, self.now)
-                self.supervisor.on_targets(self.targets, self.policy, self.now)
+                self.supervisor.on_targets(self.targets, self.policy, self.now, **self.about)
             self.sent.append(command := self.supervisor.command(self.now))
             if command.kp and not self.blocked:
                 self.pose = command.targets
@@ -67,10 +69,23 @@ class Bench:
         return self
 
 
-def test_it_is_limp_until_asked_and_never_stands_without_a_state():
+def test_it_never_stands_without_a_state():
     supervisor = Supervisor(DRIVE, "own")
     assert "no state" in supervisor.stand(0)
-    assert supervisor.command(0) is LIMP
+    assert supervisor.command(0) is DAMPING
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_robot_found_standing_is_damped_until_it_is_down(dry_run):
+    bench = Bench(dry_run, STAND)
+    bench.run(2)
+    assert all(command is DAMPING for command in bench.sent)
+    bench.pose = FOLDED
+    bench.run(STEP)
+    assert (bench.supervisor.mode, bench.sent[-1]) == (Mode.LIMP, LIMP)
+    bench.pose = STAND  # A hand unfolds the legs.
+    bench.run(STEP)
+    assert bench.sent[-1] is LIMP
 
 
 def test_standing_ramps_from_the_measured_pose_and_lying_down_ends_limp():
@@ -107,14 +122,70 @@ def test_a_fault_latches_damping_until_a_person_clears_it(cause):
         ({"policy": ""}, "targets have stopped"),
         ({"policy": "other"}, "'other' is running"),
         ({"targets": STAND * np.nan}, "NaN"),
+        ({"about": {"age": 0.08}}, "80 ms late"),
+        ({"about": {"source": "7@laptop"}}, "second policy node, 7@laptop"),
+        ({"about": {"halt": "the memory is gone"}}, "the memory is gone"),
     ],
 )
-def test_bad_targets_mean_damping(changes, cause):
+def test_a_failing_policy_leaves_the_robot_standing_until_a_person_asks(changes, cause):
     bench = Bench().walking()
+    supervisor, sound = bench.supervisor, {name: getattr(bench, name) for name in changes}
     vars(bench).update(changes)
+    bench.run(0.2)
+    assert cause in supervisor.halted
+    assert "still halting" in bench.ask("walk")
+    vars(bench).update(sound)
+    bench.run(3)
+    assert (supervisor.mode, supervisor.fault) == (Mode.STAND, "")
+    assert all(command.kp >= DRIVE.kp for command in bench.sent[-160:])
+    assert not bench.ask("walk")
+    bench.run(1)
+    assert (supervisor.mode, supervisor.halted) == (Mode.WALK, "")
+
+
+def test_a_short_stall_is_ridden_out_on_the_last_targets():
+    bench = Bench().walking()
+    bench.targets = STAND + 0.1
+    bench.run(STEP)
+    bench.policy = ""
     bench.run(0.1)
-    assert cause in bench.supervisor.fault
-    assert bench.sent[-1] is DAMPING
+    bench.policy, bench.targets, bench.about = "own", STAND - 0.1, {"age": 0.12}
+    bench.run(STEP)
+    np.testing.assert_allclose([sent.targets for sent in bench.sent[-7:]], [STAND + 0.1] * 7)
+    bench.about = {}
+    bench.run(1)
+    assert bench.supervisor.mode == Mode.WALK
+    np.testing.assert_allclose(bench.pose, STAND - 0.1)
+
+
+def test_a_loop_that_is_late_on_most_steps_is_too_slow():
+    bench = Bench().walking()
+    for age in [0.08, 0.08, 0.08, 0.01] * 8:
+        bench.about = {"age": age}
+        bench.run(STEP)
+    assert "too slow" in bench.supervisor.halted
+
+
+def test_a_second_node_is_named_and_moves_nothing():
+    bench = Bench().walking()
+    for _ in range(20):
+        assert not bench.supervisor.on_targets(STAND + 0.3, "own", bench.now, source="7@laptop")
+        bench.run(STEP)
+    assert bench.supervisor.mode == Mode.WALK
+    assert "7@laptop" in bench.supervisor.stranger(bench.now)
+    np.testing.assert_allclose(bench.pose, STAND)
+
+
+def test_only_the_states_that_queued_in_a_stall_are_a_backlog():
+    stamps = 1e9 + STEP * np.arange(40)
+    arrivals = STEP * np.arange(40) + 0.002
+    arrivals[5:11] = arrivals[10] + 0.001 * np.arange(6)  # A stall of 100 ms.
+    stamps[15:] -= 0.1  # The wall clock steps back,
+    stamps[20:] += 3600  # and forwards.
+    arrivals[30:] += 0.08  # From here on the link is slow, which is the supervisor's matter.
+    backlog = Backlog()
+    held = [backlog.holds(*times) for times in zip(stamps, arrivals, strict=True)]
+    assert np.flatnonzero(held).tolist() == [5, 6, 7, 8, 30]
 
 
 def test_it_does_not_walk_before_the_policy_is_ready():
@@ -209,6 +280,5 @@ def test_an_exception_in_the_motor_loop_ends_in_damping():
     wire = Wire()
     with pytest.raises(ZeroDivisionError):
         MotorLoop(wire, Supervisor(DRIVE, "own"), threading.Lock(), broken).run()
-    assert wire[0] is LIMP
     assert len(wire) > 100
-    assert all(command is DAMPING for command in wire[1:])
+    assert all(command is DAMPING for command in wire)

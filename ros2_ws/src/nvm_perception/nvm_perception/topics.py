@@ -7,6 +7,7 @@ JOINT_STATES, IMU, ODOM, CMD_VEL = "joint_states", "imu", "odom", "cmd_vel"
 MODE, JOINT_TARGETS = "a1/mode", "a1/joint_targets"
 POLICY_READY, REMOTE_VEL = "a1/policy_ready", "a1/remote_vel"
 CMD_VEL_STAMPED, GUARD, SCAN = "cmd_vel_stamped", "a1/guard", "scan"
+LEGS, CORRECTION, HELD = "nvm/legs", "nvm/correction", "nvm/held"
 MEMORY_LOST, ODOM_ORIGIN, POLICY_CLAIMS = "nvm/memory_lost", "nvm/odom_origin", "nvm/policy_claims"
 
 GLOBAL_TOPICS = ("clock", "tf", "tf_static")  # ROS puts these at the root.
@@ -20,7 +21,7 @@ UPRIGHT_MODES = ("stand", "walk", "halting")
 
 
 def is_compressed(image_topic: str) -> bool:
-    return image_topic.endswith(("/compressedDepth", "/compressed"))
+    return image_topic.endswith(("/compressedDepth", "/compressed", "/zstd"))
 
 
 def camera_info_topic(image_topic: str) -> str:

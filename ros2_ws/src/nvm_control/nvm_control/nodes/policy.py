@@ -5,64 +5,91 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Twist
-from nav_msgs.msg import Odometry
-from rclpy.qos import qos_profile_sensor_data
+import rclpy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Imu, JointState
 from std_msgs.msg import Header, String
 
-from nvm_control.commands import Commands
+from nvm_control.backlog import Backlog
 from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.guard import explain
 from nvm_control.messages import TargetTag, state_of
-from nvm_control.nodes.transforms import Transforms
+from nvm_control.nodes.claims import Claim
+from nvm_control.nodes.command_input import CommandInput
+from nvm_control.nodes.latent_input import ROBOT, LatentInput
+from nvm_control.nodes.navigation import NavigationOutput
 from nvm_control.odometry_check import OdometryCrossCheck
 from nvm_control.policy import Policy
 from nvm_control.robot import a1
 from nvm_control.safety.modes import POLICY_MODES, Mode
+from nvm_control.setup_note import SETUP_TOPIC, SetupNote
 from nvm_perception import topics
-from nvm_perception.errors import InputError
-from nvm_perception.geometry import tilt_matrix
-from nvm_perception.messages import Message, nanoseconds_of, pixels_of, stamp_of
-from nvm_perception.nodes import compose
+from nvm_perception.errors import InputError, printable
+from nvm_perception.messages import Message, nanoseconds_of, stamp_of
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
+from nvm_perception.nodes.process import ask_for_real_time
 from nvm_perception.pacer import Pacer
 from nvm_perception.pairing import Pairing
 
-_ROBOT = np.array([0])
+# The odometry needs every state, also those of a stall.
+_STATES = QoSProfile(depth=25, reliability=ReliabilityPolicy.BEST_EFFORT)
+_LISTENING = 0.6  # s in which a new node listens for another.
+_NOTICE_TIME = 1.2  # s. Diagnostics go out once a second, and must not miss a brief event.
+_PRIORITY = 20
 
 
 class PolicyNode(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("policy", **options)
-        policy = Policy(*self.policy_parameters())
-        self._id, self._controller = policy.id, policy.controller()
+        policy = Policy(*self.policy_parameters(), self.robot_parameter())
+        guard = self.parameter("guard", True, "Stop short of drops and walls.")
+        self._id, self._controller = policy.id, policy.controller(guard=guard)
         self._simulated = self.get_parameter("use_sim_time").value
-        self._pairing, self._pacer = Pairing(), Pacer(CONTROL_PERIOD)
-        self._commands, self._cross_check = Commands(), OdometryCrossCheck()
-        self._mode, self._walk_step, self._latent_ns, self._trouble = "", 0, -1, ""
-        self._odometry: Odometry | None = None
+        self._pairing, self._pacer, self._backlog = Pairing(), Pacer(CONTROL_PERIOD), Backlog()
+        self._claim = Claim(self, 0.0 if self._simulated else _LISTENING)
+        self._cross_check = OdometryCrossCheck()
+        self._mode, self._walk_step, self._latent_ns, self._verdict = "", 0, -1, ""
+        self._bad_state = self._bad_latent = ""
+        self._notices: dict[str, float] = {}  # With the time at which each last held.
+        self._sensed: Header | None = None
         self._targets: JointState | None = None
 
-        self._odometry_out = self.create_publisher(Odometry, topics.ODOM, 50)
         self._targets_out = self.create_publisher(JointState, topics.JOINT_TARGETS, 10)
         self._ready_out = self.create_publisher(Header, topics.POLICY_READY, 10)
-        self._transforms = Transforms(self, policy.memory.vision.mount)
+        self._origin_out = self.create_publisher(Header, topics.ODOM_ORIGIN, LATCHED)
+        self._guard_out = self.create_publisher(String, topics.GUARD, LATCHED)
+        self._setup_out = self.create_publisher(String, SETUP_TOPIC, LATCHED)
+        self._setup = SetupNote(policy.id, policy.robot.name, policy.memory.vision.mount)
+        self._navigation = NavigationOutput(self, policy, self._controller)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
-        self.create_subscription(Image, topics.LATENT, self._on_latent, 2)
-        for topic, remote in ((topics.CMD_VEL, False), (topics.REMOTE_VEL, True)):
-            self.create_subscription(
-                Twist, topic, partial(self._on_command, remote), qos_profile_sensor_data
-            )
-        for side, (kind, topic) in enumerate(
-            ((JointState, topics.JOINT_STATES), (Imu, topics.IMU))
-        ):
-            self.create_subscription(
-                kind, topic, partial(self._on_half, side), qos_profile_sensor_data
-            )
+        self.create_subscription(Header, topics.MEMORY_LOST, self._on_memory_lost, LATCHED)
+        self._latents = LatentInput(self, policy.id, self._on_latent)
+        self._commands = CommandInput(self, self._now)
+        self.create_subscription(
+            JointState, topics.JOINT_STATES, partial(self._on_half, 0), _STATES
+        )
+        self.create_subscription(Imu, topics.IMU, partial(self._on_half, 1), _STATES)
+        if not self._controller.guard.enabled:
+            cause = "the guard is off" if policy.hazards else "this policy has no hazard maps"
+            self.get_logger().warning(f"{cause}: nothing stops the robot at a ledge or a wall")
 
     def problem(self) -> str:
-        if self._trouble or self._odometry is None:
-            return self._trouble or "waiting for joint_states and imu with equal stamps"
+        now = time.monotonic()
+        notices = [text for text, at in self._notices.items() if now - at <= _NOTICE_TIME]
+        return "; ".join(filter(None, [self._claim.rival(), *notices, self._hindrance()]))
+
+    def figures(self) -> dict[str, object]:
+        return {"guard": (self._verdict or "clear") if self._controller.guard.enabled else "off"}
+
+    def _hindrance(self) -> str:
+        if trouble := self._bad_state or self._bad_latent:
+            return trouble
+        if self._sensed is None:
+            return (
+                "" if self._claim.rival() else "waiting for joint_states and imu with equal stamps"
+            )
+        if self._controller.lost[0]:
+            return f"halted until asked to walk again: {self._controller.lost[0]}"
         if not self._controller.can_see(self._now())[0]:
             return "no fresh depth, so the robot stands still"
         if self._mode == Mode.WALK and self._commands.current(self._now()) is None:
@@ -72,87 +99,115 @@ class PolicyNode(NvmNode):
     def _now(self) -> float:
         """The watchdogs' clock. In simulation it is the robot's, however slow the machine is."""
         if self._simulated:
-            return stamp_of(self._odometry) if self._odometry else 0.0
+            return max(self._controller.track.span[1], 0.0)
         return time.monotonic()
-
-    def _on_command(self, remote: bool, twist: Twist) -> None:
-        self._commands.receive(twist.linear.x, twist.angular.z, self._now(), remote)
 
     def _on_mode(self, mode: String) -> None:
         starting = mode.data in POLICY_MODES and self._mode not in POLICY_MODES
         self._mode = mode.data
         if starting:
-            self._controller.start_walk(_ROBOT)
+            self._controller.start_walk(ROBOT)
             self._walk_step = 0
-            if self._odometry is not None:
-                self._act(self._odometry.header)
+            if self._sensed is not None and self._claim.take():
+                self._act(self._sensed)
+        elif self._mode not in POLICY_MODES:
+            self._controller.end_walk(ROBOT)
+            self._announce("")
+
+    def _on_memory_lost(self, loss: Header) -> None:
+        if self._mode in POLICY_MODES and self._latent_ns >= 0:
+            self._controller.lose(ROBOT, printable(loss.frame_id) or "the memory was lost")
 
     def _on_latent(self, latent: Image) -> None:
-        if latent.header.frame_id != self._id:
-            self._trouble = (
-                f"refusing latents of policy {latent.header.frame_id}: this is {self._id}"
-            )
+        if self._sensed is None or not self._claim.take():
             return
-        now, stamps = self._now(), np.array([stamp_of(latent)])
-        if self._odometry is not None and nanoseconds_of(latent) != self._latent_ns:
-            if not self._controller.remember(_ROBOT, pixels_of(latent, "f4"), stamps, now)[0]:
-                self._trouble = "the depth is too old to use: is the camera on the robot's clock?"
+        if nanoseconds_of(latent) != self._latent_ns or latent.header.frame_id != self._id:
+            self._bad_latent = self._latents.give(self._controller, latent, self._now())
+            if self._bad_latent:
                 return
-            self._latent_ns, self._trouble = nanoseconds_of(latent), ""
-        if self._controller.can_see(now)[0]:
+            if not self._controller.holds_last_latent[0]:
+                self._latent_ns = nanoseconds_of(latent)
+                offset = self._latents.correction.clock_offset[0]
+                self._navigation.publish_scan(stamp_of(latent) + offset)
+        if self._controller.can_see(self._now())[0]:
             self._ready_out.publish(latent.header)
 
     def _on_half(self, side: int, message: Message) -> None:
-        if pair := self._pairing.add(side, message):
+        if (pair := self._pairing.add(side, message)) and self._claim.take():
             self._on_state(*pair)
 
     def _on_state(self, joints: JointState, imu: Imu) -> None:
         started, stamp = time.monotonic(), stamp_of(joints)
-        if self._odometry is not None and joints.header.stamp == self._odometry.header.stamp:
+        if self._sensed is not None and joints.header.stamp == self._sensed.stamp:
             # A simulator in lockstep repeats a state whose answer it missed.
-            self._odometry_out.publish(self._odometry)
+            self._navigation.repeat_odometry()
             if self._targets is not None and self._targets.header.stamp == joints.header.stamp:
                 self._targets_out.publish(self._targets)
             return
         if not self._pacer.admits(stamp):
             return
         try:
-            state = state_of(joints, imu)
+            state, self._bad_state = state_of(joints, imu), ""
         except InputError as error:
-            self._trouble = str(error)
+            self._bad_state = str(error)
             return
+        header = Header(stamp=joints.header.stamp, frame_id=topics.ODOM_FRAME)
+        if self._sensed is None:
+            self._origin_out.publish(header)
+            self._setup_out.publish(String(data=str(self._setup)))
+            self._guard_out.publish(String())
         self._controller.sense(stamp, state)
-        odometry, header = (
-            self._controller.odometry,
-            Header(stamp=joints.header.stamp, frame_id=topics.ODOM_FRAME),
-        )
-        self._odometry = Odometry(header=header, child_frame_id=topics.TRUNK_FRAME)
-        if self._mode in POLICY_MODES:
+        self._sensed = header
+        # While the motors hold through a stall, the gait must not run ahead of the legs.
+        stale = not self._simulated and self._backlog.holds(stamp, started)
+        if self._mode in POLICY_MODES and not stale:
             self._act(header)
         self.count_output(stamp, started)
-        self._odometry.pose.pose = compose.pose(odometry.pose[0])
-        velocity = odometry.velocity[0] @ tilt_matrix(state.orientation[0])
-        self._odometry.twist.twist = Twist(
-            linear=compose.vector(velocity), angular=imu.angular_velocity
-        )
-        self._odometry_out.publish(self._odometry)
-        self._transforms.publish(header, odometry.pose[0])
-        self._cross_check.add(odometry)
+        self._navigation.publish_odometry(header, state.gyro[0])
+        self._cross_check.add(self._controller.odometry)
 
     def _act(self, state_header: Header) -> None:
-        now = self._now()
-        going = self._mode == Mode.WALK and self._controller.can_see(now)[0]
-        command = (self._commands.current(now) if going else None) or (0.0, 0.0)
-        targets = self._controller.act(np.array([command]), now)[0]
-        tag = TargetTag(self._id, self._walk_step, self._latent_ns, *command)
+        now, controller = self._now(), self._controller
+        steering = self._commands.steering(now) if self._mode == Mode.WALK else None
+        asked = np.array([steering or (0.0, 0.0, 0.0)])
+        targets = controller.act(asked, now)[0]
+        speed, turn, leftward = controller.followed[0].tolist()
+        tag = TargetTag(
+            self._id,
+            self._walk_step,
+            self._latent_ns,
+            speed,
+            turn,
+            leftward,
+            guard=controller.guard.verdict(),
+            source=self._claim.name,
+            halt=controller.lost[0],
+            gait=int(controller.observer.gait_step[0]),
+        )
         header = Header(stamp=state_header.stamp, frame_id=str(tag))
         self._targets = JointState(header=header, name=a1.JOINT_NAMES, position=targets.tolist())
         self._targets_out.publish(self._targets)
         self._walk_step += 1
+        self._announce(tag.guard)
+        if cut := controller.observer.limits.describe_cut(asked[0]):
+            self._notices[cut] = time.monotonic()
+
+    def _announce(self, verdict: str) -> None:
+        if verdict != self._verdict:
+            self._verdict = verdict
+            self._guard_out.publish(String(data=verdict))
+        if verdict and not verdict.startswith("slow"):
+            self._notices[explain(verdict)] = time.monotonic()
+
+
+def _spin(node: PolicyNode) -> None:
+    if not node.get_parameter("use_sim_time").value:
+        ask_for_real_time(_PRIORITY)
+    rclpy.spin(node)
 
 
 def main() -> None:
-    run_node(PolicyNode)
+    run_node(PolicyNode, _spin)
 
 
 if __name__ == "__main__":

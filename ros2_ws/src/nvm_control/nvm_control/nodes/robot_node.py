@@ -1,25 +1,34 @@
 """The ROS face of a supervised robot, which the real bridge and the simulator both show."""
 
+import math
 import threading
 from abc import abstractmethod
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from sensor_msgs.msg import Imu, JointState
+import numpy as np
+from sensor_msgs.msg import Image, Imu, JointState
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from nvm_control.messages import TargetTag, joints_of
+from nvm_control.nodes.latent_input import ROBOT, LatentInput
 from nvm_control.policy import Policy
 from nvm_control.robot import a1
 from nvm_control.robot.state import RobotState
-from nvm_control.safety.modes import Mode
+from nvm_control.safety.modes import POLICY_MODES, Mode
+from nvm_control.safety.standby import Standby
 from nvm_control.safety.supervisor import Supervisor
 from nvm_perception import topics
-from nvm_perception.errors import InputError
+from nvm_perception.errors import InputError, printable
+from nvm_perception.geometry import Array
+from nvm_perception.messages import stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
+
+_REMEMBERED_STATES = 50
 
 
 def state_messages(stamp: float, state: RobotState) -> tuple[JointState, Imu]:
@@ -32,14 +41,21 @@ def state_messages(stamp: float, state: RobotState) -> tuple[JointState, Imu]:
 
 
 class RobotNode(NvmNode):
+    keeps_standby = True  # A simulator that waits for every target needs none.
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         folder, self.calibration = self.policy_parameters()
-        self.policy = Policy(folder, self.calibration)
+        self.policy = Policy(folder, self.calibration, self.robot_parameter())
         dry_run = self.parameter("dry_run", False, "Run everything, and never stiffen a motor.")
-        self.supervisor = Supervisor(self.policy.drive, self.policy.id, dry_run)
+        self.supervisor = self.build_supervisor(dry_run)
         self.lock = threading.Lock()  # Guards the supervisor.
-        self._announced: Mode | None = None
+        self._announced: tuple[Mode, str, str] | None = None
+        # The stamps of the last states, each with the time at which it was read.
+        self._stamps: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED_STATES)
+        self._standby, self._standby_lock = Standby(self.policy.controller()), threading.Lock()
+        self._has_sensed = False
+        self._latents = LatentInput(self, self.policy.id, self._on_latent)
         self._joints_out = self.create_publisher(JointState, topics.JOINT_STATES, 10)
         self._imu_out = self.create_publisher(Imu, topics.IMU, 10)
         self._mode_out = self.create_publisher(String, topics.MODE, LATCHED)
@@ -53,27 +69,48 @@ class RobotNode(NvmNode):
     def now(self) -> float:
         """The supervisor's clock, in seconds."""
 
+    def build_supervisor(self, dry_run: bool) -> Supervisor:
+        return Supervisor(self.policy.drive, self.policy.id, dry_run, self.policy.robot)
+
     def problem(self) -> str:
-        return self.supervisor.fault and f"damping: {self.supervisor.fault}"
+        supervisor = self.supervisor
+        if supervisor.fault:
+            return f"damping: {supervisor.fault}"
+        if supervisor.halted and supervisor.mode in (Mode.HALTING, Mode.STAND):
+            return f"halted: {supervisor.halted}"
+        return printable(supervisor.stranger(self.now()))
 
     def figures(self) -> dict[str, object]:
         return {"mode": self.supervisor.mode.value}
 
-    def publish_state(self, stamp: float, state: RobotState) -> None:
+    def publish_state(self, stamp: float, state: RobotState, read_at: float | None = None) -> None:
+        """`read_at` is when the state arrived, on the supervisor's clock; by default now."""
+        with self._standby_lock:
+            fresh = not self._stamps or self._stamps[-1][0] != stamp
+            if fresh:
+                self._stamps.append((stamp, self.now() if read_at is None else read_at))
         joints, imu = state_messages(stamp, state)
         self._imu_out.publish(imu)
         self._joints_out.publish(joints)
+        if fresh and self.keeps_standby and np.isfinite(np.hstack([*vars(state).values()])).all():
+            self._sense(stamp, state)
 
     def announce_mode(self) -> None:
-        mode, fault = self.supervisor.mode, self.supervisor.fault
-        if mode == self._announced:
-            return
-        self._announced = mode
-        self._mode_out.publish(String(data=mode.value))
-        if fault:
-            self.get_logger().error(f"damping: {fault}")
-        else:
+        with self.lock:
+            mode, fault, halted = news = (
+                self.supervisor.mode,
+                self.supervisor.fault,
+                self.supervisor.halted,
+            )
+        earlier, self._announced = self._announced or (None, "", ""), news
+        if mode != earlier[0]:
+            self._mode_out.publish(String(data=mode.value))
             self.get_logger().info(f"mode: {mode.value}")
+        if fault and fault != earlier[1]:
+            self.get_logger().error(f"damping: {fault}")
+            self._report()  # At once, as a recording may end within the second.
+        elif halted and halted != earlier[2]:
+            self._report()
 
     def on_ready(self, ready: Header) -> None:
         with self.lock:
@@ -86,8 +123,46 @@ class RobotNode(NvmNode):
         except InputError as error:
             self.get_logger().warning(f"ignoring targets: {error}", throttle_duration_sec=1.0)
             return
+        tag, age = tag or TargetTag("unnamed", 0, 0, 0.0, 0.0), self._age(stamp_of(message))
+        source, halt = printable(tag.source), printable(tag.halt)
         with self.lock:
-            self.supervisor.on_targets(targets, tag.policy if tag else "unnamed", self.now())
+            obeyed = self.supervisor.on_targets(targets, tag.policy, self.now(), age, source, halt)
+        if obeyed and self.keeps_standby:
+            self._keep_up(tag, targets)
+
+    def _age(self, stamp: float) -> float:
+        """s since the state with this stamp was read, however the wall clock has stepped."""
+        with self._standby_lock:
+            if not self._stamps:
+                return math.inf
+            nearest, read_at = min(reversed(self._stamps), key=lambda held: abs(held[0] - stamp))
+        return self.now() - read_at + max(nearest - stamp, 0)
+
+    def _on_latent(self, latent: Image) -> None:
+        if self.keeps_standby:
+            with self._standby_lock:
+                self._latents.give(self._standby.controller, latent, self.now())
+
+    def _keep_up(self, tag: TargetTag, targets: Array) -> None:
+        with self._standby_lock:
+            if not self._has_sensed:
+                return
+            if tag.halt:
+                self._standby.controller.lose(ROBOT, tag.halt)
+            heard = np.array([tag.command]), np.array([tag.gait]), targets[None]
+            self._standby.step(np.array([False]), *heard)
+
+    def _sense(self, stamp: float, state: RobotState) -> None:
+        with self._standby_lock:
+            self._standby.controller.sense(stamp, state)
+            self._has_sensed = True
+            if self.supervisor.mode not in POLICY_MODES:
+                self._standby.controller.start_walk(ROBOT)
+            if not self.supervisor.needs_standby:
+                return
+            targets = self._standby.halt()[0]
+        with self.lock:
+            self.supervisor.on_standby_targets(targets, self.now())
 
     def _serve(
         self, request: Callable[[float], str], _: Trigger.Request, response: Trigger.Response

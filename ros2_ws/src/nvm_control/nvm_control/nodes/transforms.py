@@ -5,7 +5,7 @@ from std_msgs.msg import Header
 
 from nvm_perception import topics
 from nvm_perception.camera import Mount
-from nvm_perception.geometry import Array
+from nvm_perception.geometry import IDENTITY_POSE, Array, quat_multiply, yaw_of, yaw_quat
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
 
@@ -15,20 +15,31 @@ except ImportError:  # The ROS wheels from PyPI lack it.
     TFMessage = None
 
 
-def _message(header: Header, child: str, pose: Array) -> "TFMessage":
-    transform = Transform(translation=compose.vector(pose), rotation=compose.quaternion(pose[3:]))
-    stamped = TransformStamped(header=header, child_frame_id=child, transform=transform)
-    return TFMessage(transforms=[stamped])
+def _message(*links: tuple[Header, str, Array]) -> "TFMessage":
+    """From each parent's header, its child and the child's pose."""
+    stamped = []
+    for header, child, pose in links:
+        moved = Transform(translation=compose.vector(pose), rotation=compose.quaternion(pose[3:]))
+        stamped.append(TransformStamped(header=header, child_frame_id=child, transform=moved))
+    return TFMessage(transforms=stamped)
 
 
 class Transforms:
-    def __init__(self, node: NvmNode, mount: Mount) -> None:
+    def __init__(self, node: NvmNode, mount: Mount, owns_odometry: bool = True) -> None:
+        """Unless it `owns_odometry`, `base_link` is the root, for another node to place."""
+        self._owns_odometry = owns_odometry
         if TFMessage is not None:
             self._moving = node.create_publisher(TFMessage, "/tf", 100)
             fixed = node.create_publisher(TFMessage, "/tf_static", LATCHED)
-            trunk = Header(frame_id=topics.TRUNK_FRAME)
-            fixed.publish(_message(trunk, topics.CAMERA_FRAME, mount.optical_pose()))
+            trunk, base = Header(frame_id=topics.TRUNK_FRAME), Header(frame_id=topics.BASE_FRAME)
+            alias = (trunk, base.frame_id) if owns_odometry else (base, trunk.frame_id)
+            camera = trunk, topics.CAMERA_FRAME, mount.optical_pose()
+            fixed.publish(_message(camera, (*alias, IDENTITY_POSE)))
 
     def publish(self, header: Header, pose: Array) -> None:
         if TFMessage is not None:
-            self._moving.publish(_message(header, topics.TRUNK_FRAME, pose))
+            level = IDENTITY_POSE.copy()
+            level[3:] = quat_multiply(pose[3:] * (1, -1, -1, -1), yaw_quat(yaw_of(pose[3:])))
+            trunk = Header(stamp=header.stamp, frame_id=topics.TRUNK_FRAME)
+            links = [(header, topics.TRUNK_FRAME, pose)] if self._owns_odometry else []
+            self._moving.publish(_message(*links, (trunk, topics.LEVEL_FRAME, level)))

@@ -32,7 +32,9 @@ class MotorCommand:
 
     def towards(self, other: "MotorCommand", share: float) -> "MotorCommand":
         """Eased from this command, at a share of 0, to the other at 1."""
-        share = min(max(share, 0.0), 1.0)
+        if share >= 1:
+            return other
+        share = max(share, 0.0)
         eased = share * share * (3 - 2 * share)
         return MotorCommand(
             self.targets + eased * (other.targets - self.targets),

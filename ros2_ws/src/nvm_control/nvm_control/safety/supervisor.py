@@ -1,4 +1,4 @@
-"""The safety state machine of one robot. `docs/deploy.md` draws it.
+"""The safety state machine of one robot. `docs/safety.md` draws it.
 
 It reads no clock: every call is given the time, in seconds on any clock that never jumps.
 """
@@ -8,53 +8,92 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvm_control.drive import Drive
+from nvm_control.drive import Drive, limit_effort
 from nvm_control.robot import a1
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
+from nvm_control.safety.target_watch import STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
-STATE_TIMEOUT, TARGET_TIMEOUT, READY_TIMEOUT = 0.06, 0.08, 0.5  # s
-STAND_KP, STAND_KD = 60.0, 2.0
+STATE_TIMEOUT, TARGET_TIMEOUT, READY_TIMEOUT = 0.06, STALL_TIME, 0.5  # s
+STAND_KP, STAND_KD = 60.0, 2.0  # An A1's. Each robot has its own `stand_kp` and `stand_kd`.
 STAND_UP_TIME, LIE_DOWN_TIME, HALT_TIME = 3.0, 2.5, 1.5  # s
 
 _BLEND_TIME = 0.2  # s to change gains at a handover.
-_FIRST_TARGET_TIMEOUT = 0.5  # s. Until the first target, the robot keeps standing by itself.
+_RAMP_TIMES = {Mode.STANDING_UP: STAND_UP_TIME, Mode.LYING_DOWN: LIE_DOWN_TIME}
 _SINK_TIME = 1.0  # s of damping before anything else may follow.
 _MAX_TRACKING_ERROR, _TRACKING_TIME = 0.45, 0.5  # rad, for this many seconds on end.
 
 
 class Supervisor:
-    def __init__(self, drive: Drive, policy_id: str, dry_run: bool = False) -> None:
-        """In a dry run the modes change as usual, and the motors get nothing."""
-        self.mode, self.fault = Mode.LIMP, ""
-        self._drive, self._policy_id, self._dry_run = drive, policy_id, dry_run
+    def __init__(
+        self, drive: Drive, policy_id: str, dry_run: bool = False, robot: RobotSpec = A1
+    ) -> None:
+        """In a dry run the modes change as usual, and no motor is ever stiff."""
+        self.mode = Mode.LIMP
+        self.fault = ""  # Why it damps.
+        self.halted = ""  # Why it ended a walk by itself, until it is asked to walk again.
+        self.needs_standby = False  # Whether the policy has failed, and a `Standby` is to halt.
+        self._drive, self._robot, self._dry_run = drive, robot, dry_run
+        self._watch = TargetWatch(policy_id)
+        self._may_drop = True  # It may have been standing when we started.
         self._reading: Reading | None = None
-        self._read_at = self._ready_at = self._targets_at = self._entered = -math.inf
+        self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
         self._tracked_at = np.zeros(12)
         self._start = self._goal = self._sent = LIMP
-        self._halt_ends, self._after_halt, self._stranger = 0.0, Mode.STAND, ""
+        self._halt_ends, self._after_halt = 0.0, Mode.STAND
 
     def on_reading(self, reading: Reading, now: float) -> None:
         self._reading, self._read_at = reading, now
+        if self._may_drop and checks.is_folded(reading.state, self._robot):
+            self._may_drop = False
         if self.mode not in SOFT_MODES:
-            self.trip(checks.fault(reading) or checks.dropped_motor(reading), now)
+            self.trip(checks.fault(reading, self._robot) or checks.dropped_motor(reading), now)
 
     def on_ready(self, policy_id: str, now: float) -> None:
         """The policy has fresh depth."""
-        if self._is_own(policy_id):
+        if self._watch.is_own(policy_id, now):
             self._ready_at = now
 
-    def on_targets(self, targets: Array, policy_id: str, now: float) -> None:
-        if self.mode not in POLICY_MODES or not self._is_own(policy_id):
-            return
+    def on_targets(
+        self,
+        targets: Array,
+        policy_id: str,
+        now: float,
+        age: float = 0.0,
+        source: str = "",
+        halt: str = "",
+    ) -> bool:
+        """Returns whether the motors follow these (12,) targets.
+
+        `age` is the time since the state that they answer was read. `source` names the process
+        that made them, and `halt` is its reason for ending the walk, if it has one.
+        """
+        if self.mode not in POLICY_MODES or not self._watch.admits(policy_id, source, age, now):
+            return False
+        self.halt(halt, now)
         if not np.isfinite(targets).all():
-            self.trip("the joint targets hold a NaN", now)
-            return
-        assert self._reading
-        limited = self._drive.limit(targets[None], self._goal.targets, self._reading.state)[0]
-        self._goal, self._targets_at = MotorCommand(limited, self._drive.kp, self._drive.kd), now
+            self._give_up("the joint targets hold a NaN", now)
+        if not self.needs_standby:
+            self._follow(targets)
+        return not self.needs_standby
+
+    def on_standby_targets(self, targets: Array, now: float) -> None:
+        if self.needs_standby and np.isfinite(targets).all():
+            self._standby_at = now
+            self._follow(targets)
+
+    def stranger(self, now: float) -> str:
+        """A sentence that names a policy, or a second node, that is heard and not obeyed."""
+        return self._watch.stranger(now)
+
+    def halt(self, cause: str, now: float) -> None:
+        """End a walk and stand, unless `cause` is empty. The first cause is kept."""
+        if cause and self.mode in POLICY_MODES and not self.halted:
+            self.halted = cause
+            self._halt(self._after_halt if self.mode == Mode.HALTING else Mode.STAND, now)
 
     def trip(self, cause: str, now: float) -> None:
         """Latch damping, unless `cause` is empty. The first cause is kept."""
@@ -74,7 +113,7 @@ class Supervisor:
         if refusal := self._still_sinking(now) or self._stale_state(now):
             return refusal
         assert self._reading
-        if refusal := checks.unfit_to_stand(self._reading):
+        if refusal := checks.unfit_to_stand(self._reading, self._robot):
             return refusal
         if self.mode in SOFT_MODES:
             self._sent = replace(self._sent, targets=self._measured_pose())
@@ -84,19 +123,21 @@ class Supervisor:
     def walk(self, now: float) -> str:
         if self.mode not in (Mode.STAND, *POLICY_MODES):
             return f"the robot must stand first, and its mode is {self.mode.value}"
+        if self.mode == Mode.HALTING and self.halted:
+            return f"the robot is still halting: {self.halted}"
         if now - self._ready_at > READY_TIMEOUT:
-            return self._stranger or "the policy is not ready: it has no fresh depth"
+            return self.stranger(now) or "the policy is not ready: it has no fresh depth"
         if self.mode == Mode.STAND:
             self._enter(Mode.WALK, self._sent, now)
-            self._targets_at = now + _FIRST_TARGET_TIMEOUT - TARGET_TIMEOUT
-        self.mode = Mode.WALK
+            self._watch.start(now)
+        self.mode, self.halted = Mode.WALK, ""
         return ""
 
     def lie_down(self, now: float) -> str:
         if self.mode in POLICY_MODES:
             return self._halt(Mode.LYING_DOWN, now)
         if self.mode in (Mode.STANDING_UP, Mode.STAND):
-            self._enter(Mode.LYING_DOWN, self._holding(LIMP.targets), now)
+            self._enter(Mode.LYING_DOWN, self._holding(np.array(self._robot.lying_pose)), now)
         elif self.mode == Mode.DAMPING:
             if refusal := self._still_sinking(now):
                 return refusal
@@ -117,25 +158,44 @@ class Supervisor:
     def command(self, now: float) -> MotorCommand:
         """What the motors get now. Call it every cycle: the watchdogs run here."""
         if self.mode not in SOFT_MODES:
-            self.trip(self._stale_state(now) or self._stale_targets(now) or self._lagging(now), now)
+            self.trip(self._stale_state(now) or self._lagging(now), now)
+            self._watch_targets(now)
             self._advance(now)
         if self.mode in SOFT_MODES:
-            self._sent = self._goal
+            self._sent = DAMPING if self._may_drop else self._goal
         else:
-            duration = {Mode.STANDING_UP: STAND_UP_TIME, Mode.LYING_DOWN: LIE_DOWN_TIME}
-            share = (now - self._entered) / duration.get(self.mode, _BLEND_TIME)
+            share = (now - self._entered) / _RAMP_TIMES.get(self.mode, _BLEND_TIME)
             self._sent = self._start.towards(self._goal, share)
-        return LIMP if self._dry_run else self._limited(self._sent)
+        if self._dry_run:
+            return DAMPING if self._may_drop else LIMP
+        return self._limited(self._sent)
 
     def _enter(self, mode: Mode, goal: MotorCommand, now: float) -> None:
         self.mode, self._start, self._goal, self._entered = mode, self._sent, goal, now
-        self._tracked_at[:] = now
+        self._tracked_at[:], self.needs_standby = now, False
 
     def _halt(self, then: Mode, now: float) -> str:
         if self.mode == Mode.WALK:
             self.mode, self._halt_ends = Mode.HALTING, now + HALT_TIME
         self._after_halt = then
         return ""
+
+    def _follow(self, targets: Array) -> None:
+        assert self._reading
+        limited = self._drive.limit(targets, self._goal.targets, self._reading.state, self._robot)
+        self._goal = MotorCommand(limited[0], self._drive.kp, self._drive.kd)
+
+    def _watch_targets(self, now: float) -> None:
+        if self.needs_standby:
+            if now - self._standby_at > STALL_TIME:
+                self._halt_ends = now  # Nobody can finish the stride: hold the legs as they are.
+        elif self.mode in POLICY_MODES and (cause := self._watch.failure(now)):
+            self._give_up(cause, now)
+
+    def _give_up(self, cause: str, now: float) -> None:
+        if not self.needs_standby:
+            self.halt(cause, now)
+            self.needs_standby, self._standby_at = True, now
 
     def _advance(self, now: float) -> None:
         elapsed = now - self._entered
@@ -144,8 +204,9 @@ class Supervisor:
         elif self.mode == Mode.LYING_DOWN and elapsed >= LIE_DOWN_TIME:
             self._enter(Mode.LIMP, LIMP, now)
         elif self.mode == Mode.HALTING and now >= self._halt_ends:
-            # The feet stay where the policy put them, which may be on stones.
-            self._enter(Mode.STAND, self._holding(self._measured_pose()), now)
+            # The feet stay where the policy put them, which may be on stones, and keep their loads.
+            pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
+            self._enter(Mode.STAND, self._holding(pose + share * (self._sent.targets - pose)), now)
             if self._after_halt == Mode.LYING_DOWN:
                 self.lie_down(now)
 
@@ -154,20 +215,17 @@ class Supervisor:
         if command.kp == 0:
             return command
         assert self._reading
-        drive, targets = Drive(kp=command.kp, kd=command.kd), command.targets[None]
-        return replace(command, targets=drive.limit(targets, targets, self._reading.state)[0])
+        kp, kd, state = command.kp, command.kd, self._reading.state
+        return MotorCommand(limit_effort(command.targets, kp, kd, state, self._robot)[0], kp, kd)
 
     def _holding(self, pose: Array) -> MotorCommand:
-        return MotorCommand(pose, STAND_KP, STAND_KD)
+        return MotorCommand(pose, self._robot.stand_kp, self._robot.stand_kd)
 
     def _measured_pose(self) -> Array:
         assert self._reading
-        return self._reading.state.joint_pos[0].clip(a1.JOINT_LOWER, a1.JOINT_UPPER)
-
-    def _is_own(self, policy_id: str) -> bool:
-        own = policy_id == self._policy_id
-        self._stranger = "" if own else f"policy {policy_id!r} is running, not {self._policy_id!r}"
-        return own
+        return self._reading.state.joint_pos[0].clip(
+            self._robot.joint_lower, self._robot.joint_upper
+        )
 
     def _still_sinking(self, now: float) -> str:
         sinking = self.mode == Mode.DAMPING and now - self._entered < _SINK_TIME
@@ -178,16 +236,11 @@ class Supervisor:
             return "no state has arrived from the robot yet"
         return "the robot's state has stopped" if now - self._read_at > STATE_TIMEOUT else ""
 
-    def _stale_targets(self, now: float) -> str:
-        if self.mode in POLICY_MODES and now - self._targets_at > TARGET_TIMEOUT:
-            return self._stranger or "the joint targets have stopped"
-        return ""
-
     def _lagging(self, now: float) -> str:
         """A joint that stays far from its target is blocked, miswired or driven by someone else."""
         assert self._reading
         error = np.abs(self._sent.targets - self._reading.state.joint_pos[0])
-        bound = _MAX_TRACKING_ERROR * STAND_KP / max(self._sent.kp, self._drive.kp)
+        bound = _MAX_TRACKING_ERROR * self._robot.stand_kp / max(self._sent.kp, self._drive.kp)
         self._tracked_at[(error <= bound) | self._dry_run] = now
         if now - self._tracked_at.min() <= _TRACKING_TIME:
             return ""

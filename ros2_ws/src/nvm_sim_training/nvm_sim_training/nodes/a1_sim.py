@@ -1,4 +1,4 @@
-"""`a1_sim`: a simulated A1 with its camera, behind the same safety logic as the real one."""
+"""`a1_sim`: a simulated robot with its camera, behind the same safety logic as the real one."""
 
 import time
 from collections.abc import Callable
@@ -39,10 +39,10 @@ class A1Sim(RobotNode):
         seed = self.parameter("seed", 0, "Of the course and the sensors' errors.", (0, 2**31 - 1))
         self._lockstep = self.parameter("lockstep", True, "Wait for each latent and each target.")
         self._walk_wanted = self.parameter("walk", False, "Enter walk once the policy is ready.")
+        self.keeps_standby = not self._lockstep
         lens = self.calibration.intrinsics if self.calibration else None
-        self.robot = SingleRobot(
-            terrain, seed, self.policy.drive, self.policy.memory.vision.mount, lens
-        )
+        drive, mount = self.policy.drive, self.policy.memory.vision.mount
+        self.robot = SingleRobot(terrain, seed, drive, mount, lens, self.policy.robot)
         self.step, self.depth = 0, np.zeros((1, 1), np.float32)
         self.estimated_pose = IDENTITY_POSE
         self._while_waiting, self._waiting_for = while_waiting, ""

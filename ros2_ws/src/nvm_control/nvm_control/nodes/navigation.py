@@ -1,0 +1,57 @@
+"""What the `policy` node tells a navigation stack: odometry, frames, and a scan of hazards."""
+
+import numpy as np
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Image, LaserScan
+from std_msgs.msg import Header
+
+from nvm_control.controller import Controller
+from nvm_control.nodes.transforms import Transforms
+from nvm_control.odometry_noise import TWIST_COVARIANCE, OdometryNoise
+from nvm_control.policy import Policy
+from nvm_perception import topics
+from nvm_perception.frames import FRAME_PERIOD
+from nvm_perception.geometry import Array, tilt_matrix
+from nvm_perception.nodes import compose
+from nvm_perception.nodes.base import NvmNode
+
+_BEARINGS = np.linspace(-np.pi, np.pi, 180, endpoint=False)
+
+
+class NavigationOutput:
+    def __init__(self, node: NvmNode, policy: Policy, controller: Controller) -> None:
+        owns_tf = node.parameter("odom_tf", True, "False if a filter publishes odom to base_link.")
+        self._controller, self._hazards, self._noise = controller, policy.hazards, OdometryNoise()
+        self._transforms = Transforms(node, policy.memory.vision.mount, owns_tf)
+        self._odometry_out = node.create_publisher(Odometry, topics.ODOM, 50)
+        self._legs_out = node.create_publisher(Image, topics.LEGS, 50)
+        self._scan_out = node.create_publisher(LaserScan, topics.SCAN, 5) if self._hazards else None
+
+    def publish_odometry(self, header: Header, gyro: Array) -> None:
+        """Once for each state that the controller has sensed."""
+        pose, velocity = self._controller.odometry.pose[0], self._controller.odometry.velocity[0]
+        self._noise.add(pose[:3])
+        self._odometry = odometry = Odometry(header=header, child_frame_id=topics.TRUNK_FRAME)
+        odometry.pose.pose = compose.pose(pose)
+        odometry.pose.covariance = self._noise.covariance().ravel()
+        linear = compose.vector(velocity @ tilt_matrix(pose[3:]))
+        odometry.twist.twist = Twist(linear=linear, angular=compose.vector(gyro))
+        odometry.twist.covariance = TWIST_COVARIANCE.ravel()
+        self.repeat_odometry()
+        self._transforms.publish(header, pose)
+
+    def repeat_odometry(self) -> None:
+        legs = self._controller.legs[0].reshape(12, 3).astype("f4")
+        self._legs_out.publish(compose.image(self._odometry.header, legs))
+        self._odometry_out.publish(self._odometry)
+
+    def publish_scan(self, stamp: float) -> None:
+        """Of the controller's latent, which was seen at this time on the robot's clock."""
+        if not (self._hazards and self._scan_out and self._scan_out.get_subscription_count()):
+            return
+        scan = LaserScan(header=compose.header(stamp, topics.LEVEL_FRAME), scan_time=FRAME_PERIOD)
+        scan.angle_min, scan.angle_max = float(_BEARINGS[0]), float(_BEARINGS[-1])
+        scan.angle_increment, scan.range_max = float(np.diff(_BEARINGS)[0]), self._hazards.reach
+        scan.ranges = self._hazards.scan(self._controller.latents[0], _BEARINGS).tolist()
+        self._scan_out.publish(scan)

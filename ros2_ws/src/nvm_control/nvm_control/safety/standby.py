@@ -1,0 +1,34 @@
+"""A second copy of the policy beside the motors, which halts the robot if the first one fails.
+
+A trotting robot cannot just be frozen: its lifted feet come down wherever they are, and among gaps
+it falls. So this copy takes each step that the motors take, and can finish the stride.
+"""
+
+import numpy as np
+
+from nvm_control.controller import Controller
+from nvm_perception.geometry import Array
+
+
+class Standby:
+    """n robots. Give `controller` the states and latents that the first copy gets."""
+
+    def __init__(self, controller: Controller) -> None:
+        self.controller = controller
+
+    def step(self, in_charge: Array, command: Array, gait: Array, targets: Array) -> Array:
+        """(n, 12) targets, which bring the robots that it is `in_charge` of to a halt.
+
+        For the others it keeps up with what the motors last got from the first copy: its (n, 3)
+        followed commands, its (n,) steps in the gait, and its (n, 12) targets.
+        """
+        observer, following = self.controller.observer, ~in_charge
+        own = self.controller.follow(np.where(in_charge[:, None], 0.0, command))
+        observer.gait_step[following] = gait[following]
+        observer.stepping[following] |= ~observer.planted[following]
+        observer.targets[following] = targets[following]
+        return own
+
+    def halt(self) -> Array:
+        """`step`, in charge of every robot."""
+        return self.controller.follow(np.zeros_like(self.controller.followed))
