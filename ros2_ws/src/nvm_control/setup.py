@@ -19,6 +19,7 @@ setup(
     entry_points={
         "console_scripts": [
             "a1_bridge = nvm_control.nodes.a1_bridge:main",
+            "go2_bridge = nvm_control.nodes.go2_bridge:main",
             "nvm = nvm_control.cli:main",
             "nvm_player = nvm_control.nodes.player:main",
             "nvm_recorder = nvm_control.nodes.recorder:main",
