@@ -16,6 +16,7 @@ setup(
         "console_scripts": [
             "a1_emulator = nvm_sim_training.nodes.a1_emulator:main",
             "a1_sim = nvm_sim_training.nodes.a1_sim:main",
+            "go2_emulator = nvm_sim_training.nodes.go2_emulator:main",
         ],
         "attention_nav.commands": ["demo = nvm_sim_training.commands.maze_demo:MazeDemo"],
         "nvm.commands": [
