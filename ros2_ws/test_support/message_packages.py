@@ -3,13 +3,29 @@
 Equal field lists give equal type hashes, so these talk to the real packages.
 """
 
+import fcntl
+import hashlib
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
+
+import pytest
 
 _HEAD = "uint8[2] head; uint8 level_flag; uint8 frame_reserve; uint32[2] sn; uint32[2] version"
 PACKAGES = {
     "tf2_msgs": {"TFMessage": "geometry_msgs/TransformStamped[] transforms"},
+    "unitree_api": {
+        "RequestIdentity": "int64 id; int64 api_id",
+        "RequestLease": "int64 id",
+        "RequestPolicy": "int32 priority; bool noreply",
+        "RequestHeader": "RequestIdentity identity; RequestLease lease; RequestPolicy policy",
+        "Request": "RequestHeader header; string parameter; uint8[] binary",
+        "ResponseStatus": "int32 code",
+        "ResponseHeader": "RequestIdentity identity; ResponseStatus status",
+        "Response": "ResponseHeader header; string data; int8[] binary",
+    },
     "unitree_go": {
         "BmsCmd": "uint8 off; uint8[3] reserve",
         "BmsState": """uint8 version_high; uint8 version_low; uint8 status; uint8 soc;
@@ -61,3 +77,28 @@ def build(workspace):
     command = [sys.executable, "-m", "colcon", "build", *flags]
     subprocess.run(command, cwd=workspace, env=os.environ | paths, check=True)
     return workspace / "install/local_setup.sh"
+
+
+def environment():
+    """The variables with which a child process finds the packages. They are built only once."""
+    if not Path(sys.prefix, "share/rosidl_default_generators").exists():
+        pytest.skip("needs the extra `messages`, as .ci/run installs it")
+    version = hashlib.sha256(repr((PACKAGES, _MANIFEST, _BUILD)).encode()).hexdigest()[:12]
+    workspace = Path(sys.prefix, "share/nvm_test_messages", version)
+    workspace.parent.mkdir(exist_ok=True)
+    with workspace.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (workspace / "built").exists():
+            shutil.rmtree(workspace, ignore_errors=True)
+            build(workspace)
+            (workspace / "built").touch()
+    prefixes = [workspace / "install" / name for name in PACKAGES]
+    found = {
+        "AMENT_PREFIX_PATH": prefixes,
+        "LD_LIBRARY_PATH": [prefix / "lib" for prefix in prefixes],
+        "PYTHONPATH": list(workspace.glob("install/*/lib/python*/site-packages")),
+    }
+    return {
+        name: ":".join([*map(str, paths), *filter(None, [os.environ.get(name)])])
+        for name, paths in found.items()
+    }
