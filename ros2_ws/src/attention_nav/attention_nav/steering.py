@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_nav.agent.reference import Agent, Mind
-from attention_nav.agent.senses import observe, shrunk
+from attention_nav.agent.senses import goal_inputs, observe, shrunk
 from attention_nav.agent.shape import SIDE
+from attention_nav.barriers import with_barriers
 from attention_nav.body import GUARD_WIDTH, STOP_DISTANCE, TOP_SPEED, TOP_TURN, TRUNK_HEIGHT
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import Array, pose_matrix
@@ -42,9 +43,24 @@ class Steering:
         self.mind, self.blocked = Mind(agent), False
         self._mount, self._limits = mount, limits
 
-    def step(self, colour: Array | None, depth: Array, lens: Intrinsics) -> tuple[float, float]:
-        """m/s forward and rad/s to the left. Before a wall, the robot may still turn away."""
-        look_right, _, forward = self.mind.act(observe(self.mind.agent, colour, depth)).tolist()
+    def step(
+        self,
+        colour: Array | None,
+        depth: Array,
+        lens: Intrinsics,
+        goal: Array | None = None,
+        barriers: Array | None = None,
+    ) -> tuple[float, float]:
+        """m/s forward and rad/s to the left. Before a wall, the robot may still turn away.
+
+        The (2,) goal and the (k, 2) barriers are metres ahead and to the left of the trunk.
+        """
+        self.shown = (
+            depth if barriers is None else with_barriers(depth, lens, self._mount, barriers)
+        )
+        image = observe(self.mind.agent, colour, self.shown)
+        inputs = None if goal is None else goal_inputs(*goal.tolist())
+        look_right, _, forward = self.mind.act(image, inputs).tolist()
         self.blocked = clear_ahead(depth, lens, self._mount) <= self._limits.stop_distance
         speed = 0.0 if self.blocked else max(forward, 0.0) * self._limits.speed
         return speed, -look_right * self._limits.turn

@@ -76,7 +76,8 @@ def test_an_agent_file_keeps_every_bit(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "this release reads 1"),
+        ({"format": 3}, "this release reads 2"),
+        ({"format": 2}, "'goal' is missing"),
         ({"weights": [1.0]}, "must list 2883 numbers"),
         ({"body": "spot"}, "valid: lab, a1"),
         ({"shape": {"inputs": "depth"}}, "'patch' is missing"),

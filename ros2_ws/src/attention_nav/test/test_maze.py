@@ -17,7 +17,7 @@ from attention_nav.maze.variety import Variety
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import compose, yaw_quat
-from nvm_sim_training.demo.maze import maze_boxes
+from nvm_sim_training.demo.places import maze_boxes
 from nvm_sim_training.sim.reference import MultiRayCamera
 
 CORRIDOR = "***************\n*P A         G*\n***************\n"
@@ -106,6 +106,17 @@ def test_a_maze_reads_the_same_from_a_windows_editor(tmp_path):
     np.testing.assert_array_equal(read_maze(tmp_path / "m.txt").marks, parse_maze(CORRIDOR).marks)
 
 
+@pytest.mark.parametrize("header", ["\nformat: 1\n", "\n\n  Format : 1\n\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_maze_s_format_line_may_follow_blank_ones(tmp_path, header, encoding):
+    (tmp_path / "m.txt").write_text(header + CORRIDOR, encoding)
+    np.testing.assert_array_equal(read_maze(tmp_path / "m.txt").walls, parse_maze(CORRIDOR).walls)
+
+
+def test_a_user_s_maze_that_begins_with_a_blank_line(shared_data):
+    assert read_maze(shared_data / "user-files/maze_blank_first.txt").marks.shape == (2, 3)
+
+
 def mean_score(*options):
     return result_of("evaluate", "--episodes", 30, *options, program=ATTENTION_NAV)["mean"]
 
@@ -120,6 +131,7 @@ def test_the_shipped_agent_solves_the_paper_s_maze_and_survives_a_poor_camera(sh
     assert mean_score(*maze, "--disturbed") > 0.8 * plain
 
 
+@pytest.mark.slow
 def test_an_agent_plays_in_vizdoom():
     pytest.importorskip("vizdoom", reason="needs the extra `doom`")
     from attention_nav.engines.doom import Doom

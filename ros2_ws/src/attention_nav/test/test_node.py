@@ -1,19 +1,22 @@
+import itertools
 import os
 import time
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PolygonStamped, Twist
+from geometry_msgs.msg import PolygonStamped, PoseStamped, Twist
+from nav_msgs.msg import Odometry
 from programs import ATTENTION_NAV, result_of
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header, String
 
 from attention_nav.agent.file import read_agent
-from attention_nav.nodes.attention_nav import OVERLAY, PATCHES, AttentionNav
+from attention_nav.nodes.attention_nav import GOAL, OVERLAY, PATCHES, STATUS, AttentionNav
 from attention_nav.steering import Limits, Steering, clear_ahead
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose
-from nvm_perception.nodes.base import own_node
+from nvm_perception.nodes.base import LATCHED, own_node
 from nvm_perception.nodes.camera_output import CameraOutput
 from nvm_sim_training.sim.render import render_depth
 
@@ -70,6 +73,58 @@ def test_the_node_steers_within_its_limits_and_stops_when_the_camera_does():
         assert "depth has stopped" in node.problem()
 
 
+def test_the_node_answers_each_goal_and_leaves_cmd_vel_alone_between_them():
+    lens = Intrinsics.from_fov(160, 90)
+    with own_node(AttentionNav, f"test_{os.getpid()}", {"explore": False}) as node:
+        executor, camera = SingleThreadedExecutor(context=node.context), CameraOutput(node, lens)
+        executor.add_node(node)
+        commands, statuses, stamps, odometry = [], [], itertools.count(1), Odometry()
+        node.create_subscription(Twist, "cmd_vel", commands.append, 10)
+        node.create_subscription(String, STATUS, lambda m: statuses.append(m.data), LATCHED)
+        goals, poses = (
+            node.create_publisher(PoseStamped, GOAL, 1),
+            node.create_publisher(Odometry, "odom", 1),
+        )
+        origins = node.create_publisher(Header, "nvm/odom_origin", LATCHED)
+
+        def until(done, located=True):
+            deadline = time.monotonic() + 60
+            while not done():
+                if located:
+                    poses.publish(odometry)
+                camera.publish(next(stamps), view(lens))
+                for _ in range(8):
+                    executor.spin_once(0.005)
+                assert time.monotonic() < deadline, statuses
+
+        def send(frame, x):
+            goal, heard = PoseStamped(header=Header(frame_id=frame)), len(statuses)
+            goal.pose.position.x = x
+            goals.publish(goal)
+            until(lambda: len(statuses) > heard)
+            return statuses[-1]
+
+        odometry.pose.pose.orientation.z, odometry.pose.pose.orientation.w = 0.5**0.5, 0.5**0.5
+        until(lambda: statuses == ["waiting"] and len(commands) >= 3)
+        assert all(twist == Twist() for twist in commands)
+        assert "not odom or base_link" in send("map", 3.0)
+        assert "gave up" in send("odom", float("nan"))
+        assert send("base_link", 3.0) == "going"
+        until(lambda: commands[-1].linear.x > 0.1)
+        until(lambda: "waiting for odom" in node.problem() and commands[-1] == Twist(), False)
+        odometry.pose.pose.position.y = 2.8  # It faces +y.
+        until(lambda: statuses[-1] == "arrived")
+        last = next(stamps)
+        until(lambda: next(stamps) > last + 30)
+        sent = len(commands)
+        until(lambda: next(stamps) > last + 50)
+        assert (len(commands), commands[-1]) == (sent, Twist())
+        assert send("odom", 5.0) == "going"
+        origins.publish(Header())
+        until(lambda: statuses[-1] == "gave up: the odometry began again")
+
+
+@pytest.mark.slow
 def test_in_the_joint_demo_the_a1_leaves_its_first_cell():
     result = result_of("demo", "--headless", "--seconds", 15, program=ATTENTION_NAV)
     assert result["cells"] >= 2

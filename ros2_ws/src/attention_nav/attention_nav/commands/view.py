@@ -30,7 +30,7 @@ class View(Command):
     depth: Path | None = None
     """The depth image that goes with the image."""
     depth_scale: float = 1000.0
-    """Units to the metre in a 16-bit depth image."""
+    """Units to the metre in a 16-bit depth image, or in a bag that does not state them."""
     style: Literal["outlined", "shaded"] = "outlined"
     """shaded shows the patches alone, the more important the brighter."""
     resolution: int = 64

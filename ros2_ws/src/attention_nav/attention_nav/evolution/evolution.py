@@ -53,12 +53,11 @@ class Evolution:
         return Agent(self.config.shape, self.config.body, weights, run | {"steps": self.steps})
 
     def advance(self, queue: Queue) -> dict[str, float]:
-        """One generation, in which the members of a group meet the same episodes. Returns values to plot."""
+        """One generation, in which a group shares its episodes. Returns values to plot."""
         config, genomes = self.config, self._optimiser.ask()
         weights = np.array([self._origin + self._space.weights(g) for g in genomes], np.float32)
-        groups = np.array_split(
-            np.arange(len(weights)), min(config.search.groups, len(weights) // 2)
-        )
+        count = min(config.search.groups, len(weights) // 2)
+        groups = np.array_split(np.arange(len(weights)), count)
         tasks = [
             (self._episode(index * config.episodes + number), members)
             for index, group in enumerate(groups)

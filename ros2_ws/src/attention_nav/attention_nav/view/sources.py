@@ -11,7 +11,14 @@ import pillow_heif
 from PIL import Image, ImageOps
 
 from nvm_perception.bags.bag import Bag, Topic, decode
-from nvm_perception.bags.choice import IMAGE_TYPES, choose, depth_topic, is_depth
+from nvm_perception.bags.choice import (
+    IMAGE_TYPES,
+    choose,
+    depth_topic,
+    is_depth,
+    stated_depth_unit,
+    without_copies,
+)
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 from nvm_perception.messages import COLOUR_ENCODINGS, decode_colour, decode_depth
@@ -19,6 +26,7 @@ from nvm_perception.messages import COLOUR_ENCODINGS, decode_colour, decode_dept
 MAX_PIXELS = 210_000_000  # The largest phone cameras have 200 million.
 LONGEST_SIDE = 1280  # Of a picture that is drawn on.
 
+_MILLIMETRES = 1000.0
 _VIDEOS = (".mp4", ".mov", ".avi", ".mkv", ".webm", ".m4v")
 _BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
 
@@ -96,10 +104,15 @@ def _is_colour(topic: Topic) -> bool:
     return encoding in COLOUR_ENCODINGS and not is_depth(topic)
 
 
-def _bag(path: Path, colour_name: str | None, depth_name: str | None) -> Source:
+def _bag(path: Path, per_metre: float, colour_name: str | None, depth_name: str | None) -> Source:
     bag = Bag(path)
-    colour = choose([*filter(_is_colour, bag.of_type(*IMAGE_TYPES))], colour_name, "--colour-topic")
+    colours = [*filter(_is_colour, bag.of_type(*IMAGE_TYPES))]
+    colour = choose(
+        colours if colour_name else without_copies(colours), colour_name, "--colour-topic"
+    )
     depth = depth_topic(bag, depth_name)
+    stated = stated_depth_unit(bag, depth) if depth else None
+    unit = stated if per_metre == _MILLIMETRES else 1 / per_metre
     leading = depth or colour
     if leading is None:
         raise InputError(f"{path} has no images. {bag.describe_topics()}")
@@ -113,7 +126,7 @@ def _bag(path: Path, colour_name: str | None, depth_name: str | None) -> Source:
             if record.topic == leading.name:
                 yield Frame(
                     decode_colour(decode(latest[colour.name])) if colour else None,
-                    decode_depth(decode(latest[depth.name])) if depth else None,
+                    decode_depth(decode(latest[depth.name]), unit) if depth else None,
                 )
 
     seconds = (leading.last_ns - leading.first.received_ns) / 1e9
@@ -124,7 +137,7 @@ def _bag(path: Path, colour_name: str | None, depth_name: str | None) -> Source:
 def open_source(
     path: Path,
     depth_image: Path | None = None,
-    per_metre: float = 1000.0,
+    per_metre: float = _MILLIMETRES,
     topics: tuple[str | None, str | None] = (None, None),
 ) -> Source:
     """`per_metre` is the unit of a 16-bit depth image. `topics` names a bag's colour and depth."""
@@ -133,4 +146,4 @@ def open_source(
         return _still(path, depth_image, per_metre)
     if depth_image:
         raise InputError("--depth goes with one image, and not with a video or a bag")
-    return _video(path) if suffix in _VIDEOS else _bag(path, *topics)
+    return _video(path) if suffix in _VIDEOS else _bag(path, per_metre, *topics)

@@ -3,18 +3,22 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from nvm_perception.calibration import Calibration, read_calibration
 from nvm_perception.command_line import Command, Result, check_range
+from nvm_perception.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
 class Simulated(Command):
     seed: int = 0
+    robot: str | None = None
+    """a1, go2, or a robot's description file. By default the policy's own, or an A1."""
     policy: Path | None = None
-    """An exported policy. By default the shipped one."""
+    """An exported policy, `paper`, or a run, even as it trains. By default the shipped one."""
     calibration: Path | None = None
     """Your camera's calibration file."""
-    seconds: float = 30.0
-    """Of simulated time, at most."""
+    seconds: float | None = None
+    """Of simulated time, at most. By default what the benchmark allows on the course."""
     headless: bool = False
     """Open no window, and write no video unless --video asks for one."""
     video: Path | None = None
@@ -23,32 +27,49 @@ class Simulated(Command):
     def sim_parameters(self) -> dict[str, object]:
         check_range("--seed", self.seed, 0, 2**31 - 1)
         check_range("--seconds", self.seconds, 0.1, 3600)
-        files = {"policy": self.policy, "calibration": self.calibration}
-        return {"seed": self.seed, **{name: str(path or "") for name, path in files.items()}}
+        texts = {"policy": self.policy, "calibration": self.calibration, "robot": self.robot}
+        return {"seed": self.seed, **{name: str(text or "") for name, text in texts.items()}}
+
+    def _calibration(self) -> Calibration | None:
+        return read_calibration(self.calibration) if self.calibration else None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Demo(Simulated):
-    """Walk a simulated A1 over a course, through the ROS 2 nodes.
+    """Walk a simulated robot along a course, through the ROS 2 nodes.
 
     It shows the walk in a window or, with no display, writes it to demo.mp4.
     """
 
-    terrain: str = "stairs"
-    """stages, stairs, stones, obstacles, flat, a scene such as three_steps, or a course file."""
+    terrain: str | None = None
+    """A terrain of either suite, a scene or a course file. By default the scene `showcase`."""
     record: Path | None = None
     """Record all that `nvm replay` needs to this new bag."""
 
     def run(self) -> Result:
-        parameters = self.sim_parameters() | {"terrain": self.terrain}
+        parameters = self.sim_parameters()
+        from nvm_sim_training.demo.runs import Teacher, default_terrain, open_policy, walker_for
         from nvm_sim_training.demo.screens import choose_screen
-        from nvm_sim_training.demo.walk import walk
+        from nvm_sim_training.demo.walk import follow_course, walk
 
-        with choose_screen(self.headless, self.video) as screen:
-            result = walk(parameters, self.seconds, screen, self.record)
+        with (
+            open_policy(self.policy, self.robot, self._calibration()) as policy,
+            choose_screen(self.headless, self.video) as screen,
+        ):
+            terrain = self.terrain or default_terrain(policy)
+            if not isinstance(policy, Teacher):
+                parameters |= {"terrain": terrain, "policy": str(policy.folder)}
+                result = walk(parameters, self.seconds, screen, self.record)
+            elif self.record:
+                raise InputError("a teacher walks without the nodes, so there is nothing to record")
+            else:
+                result = follow_course(walker_for(terrain, self.seed, policy), self.seconds, screen)
         return result | {"video": screen and screen.file}
 
     def describe(self, result: Result) -> str:
+        from nvm_control.guard import explain
+
         end = "fell" if result["fell"] else "finished" if result["finished"] else "stayed up"
         walked = f"The robot walked {result['distance_m']} m in {result['seconds']} s and {end}."
+        walked += f" At the end, {explain(result['guard'])}." if result["guard"] else ""
         return walked + (f" The video is {result['video']}." if result["video"] else "")

@@ -1,107 +1,131 @@
-"""Both papers on one robot: an attention agent steers, and the NVM policy walks."""
+"""Both papers on one robot, through the nodes: an attention agent steers, and the policy walks."""
 
-import json
 import time
-from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
+from std_msgs.msg import String
 
-from attention_nav.body import BODIES
 from attention_nav.maze.layout import Maze
+from attention_nav.mission import WAITING
 from attention_nav.nodes import attention_nav
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_perception.errors import InputError
+from nvm_control.guard import explain
+from nvm_perception import topics
 from nvm_perception.geometry import Array
 from nvm_perception.messages import decode_colour, stamp_of
-from nvm_sim_training.demo.picture import PANEL, dashboard
+from nvm_perception.nodes.base import LATCHED
+from nvm_sim_training.demo.outing import Log, Outing
+from nvm_sim_training.demo.picture import PANEL, SCENE, dashboard
+from nvm_sim_training.demo.places import CELL, Place, maze_boxes, maze_place
+from nvm_sim_training.demo.processes import NodeProcesses
+from nvm_sim_training.demo.scene import FROM_BEHIND, Scene
 from nvm_sim_training.demo.screens import Screen
-from nvm_sim_training.demo.walk import Show, simulation
-from nvm_sim_training.terrain.course import MAX_BOXES
-from nvm_sim_training.terrain.course_file import FORMAT
+from nvm_sim_training.demo.walk import NodeWalker, Show, simulation
+from nvm_sim_training.nodes.a1_sim import A1Sim
 
-CELL = BODIES["a1"].cell
+__all__ = ["CELL", "explore", "go_out", "maze_boxes", "plan"]
 
-_WALL_HEIGHT, _HALF_THICKNESS = 0.6, 0.02  # m. The camera sees nothing higher.
 _LONGEST_LAG = 0.35  # s of simulated time that the walk may run ahead of the agent.
+_TRAIL, _GOAL = (40, 130, 245), (90, 200, 60)  # BGR
 
 
-def maze_boxes(maze: Maze) -> Array:
-    """The floor, then one box for each straight wall. The middle cell is at the origin."""
-    rows, columns = maze.marks.shape
-    spans = [(0, 0, columns, rows)]
-    for along_x, edges in ((True, maze.walls[::2, 1::2]), (False, maze.walls[1::2, ::2].T)):
-        for line, solid in enumerate(edges):
-            for first, last in np.flatnonzero(np.diff(solid, prepend=0, append=0)).reshape(-1, 2):
-                spans.append((first, line, last, line) if along_x else (line, first, line, last))
-    if len(spans) > MAX_BOXES:
-        raise InputError(f"the maze has {len(spans) - 1} walls, and the limit is {MAX_BOXES - 1}")
-    corners = CELL * (np.reshape(spans, (-1, 2, 2)) - (columns // 2 + 0.5, rows // 2 + 0.5))
-    boxes = np.tile([0, 0, -1.0, 0, 0, _WALL_HEIGHT], (len(spans), 1))
-    boxes[:, :2], boxes[:, 3:5] = corners[:, 0] - _HALF_THICKNESS, corners[:, 1] + _HALF_THICKNESS
-    boxes[0, 5] = 0
-    return boxes
-
-
-def _plan(boxes: Array, trail: list[Array]) -> Array:
+def plan(place: Place, trail: list[Array]) -> Array:
+    """A panel of the place from above, the higher the brighter. Its first box is the ground."""
+    boxes = place.course.boxes
     centre, size = (boxes[0, :2] + boxes[0, 3:5]) / 2, boxes[0, 3:5] - boxes[0, :2]
-    scale = (np.subtract(PANEL, 32) / size).min() * np.array([1, -1])
+    scale = (np.subtract(PANEL, 48) / size).min() * np.array([1, -1])
 
     def pixels(points: Array) -> Array:
-        return np.round((points - centre) * scale + np.divide(PANEL, 2) + (0, 12)).astype(np.int32)
+        return np.round((points - centre) * scale + np.divide(PANEL, 2) + (0, 15)).astype(np.int32)
 
-    plan = np.zeros((*PANEL[::-1], 3), np.uint8)
-    for corner, opposite in pixels(boxes[1:, [[0, 1], [3, 4]]]).tolist():
-        cv2.rectangle(plan, corner, opposite, (220, 220, 220), -1)
-    cv2.polylines(plan, [pixels(np.array(trail))], False, (40, 130, 245), 1, cv2.LINE_AA)
-    return cv2.circle(plan, pixels(trail[-1]).tolist(), 4, (40, 130, 245), -1, cv2.LINE_AA)
+    picture = np.zeros((*PANEL[::-1], 3), np.uint8)
+    for box in boxes[boxes[:, 5] >= 0]:
+        grey = np.interp(box[5], (0, 0.3), (55, 220)).item()
+        cv2.rectangle(picture, pixels(box[:2]).tolist(), pixels(box[3:5]).tolist(), (grey,) * 3, -1)
+    if place.goal:
+        cv2.circle(picture, pixels(np.array(place.goal)).tolist(), 7, _GOAL, -1, cv2.LINE_AA)
+    cv2.polylines(
+        picture, [pixels(np.array(trail[::10] + trail[-1:]))], False, _TRAIL, 1, cv2.LINE_AA
+    )
+    return cv2.circle(picture, pixels(trail[-1]).tolist(), 4, _TRAIL, -1, cv2.LINE_AA)
+
+
+class _Agent:
+    """The `attention_nav` node, as the demo hears it."""
+
+    def __init__(self, sim: A1Sim, nodes: NodeProcesses, log: Log) -> None:
+        self.overlay: Array = np.zeros((1, 1, 3), np.uint8)
+        self._sim, self._nodes, self._log, self._answered = sim, nodes, log, sim.now()
+        self._goals = sim.create_publisher(PoseStamped, attention_nav.GOAL, 1)
+        sim.create_subscription(Image, attention_nav.OVERLAY, self._on_overlay, 1)
+        sim.create_subscription(String, attention_nav.STATUS, self._on_status, LATCHED)
+        while not (
+            sim.count_publishers(attention_nav.OVERLAY) and self._goals.get_subscription_count()
+        ):
+            self._serve(0.1)
+        while log.goal is not None and log.status == WAITING:
+            goal = PoseStamped()
+            goal.header.frame_id = topics.ODOM_FRAME
+            goal.pose.position.x, goal.pose.position.y = log.goal.tolist()
+            self._goals.publish(goal)
+            self._serve(0.2)
+
+    def keep_up(self) -> None:
+        given_up = time.monotonic() + 1  # On a frame that was lost, or that the agent refused.
+        while self._sim.now() - self._answered > _LONGEST_LAG:
+            self._serve(0.002)
+            self._answered = self._sim.now() if time.monotonic() > given_up else self._answered
+
+    def _serve(self, seconds: float) -> None:
+        self._nodes.check()
+        self._sim.serve_until(time.monotonic() + seconds)
+
+    def _on_overlay(self, image: Image) -> None:
+        self.overlay, self._answered = decode_colour(image)[..., ::-1], stamp_of(image)
+
+    def _on_status(self, status: String) -> None:
+        self._log.status = status.data
+
+
+def go_out(outing: Outing, parameters: dict[str, Any], screen: Screen | None) -> dict[str, Any]:
+    """Until it arrives, gives up or falls, or the time is up. `parameters` are `a1_sim`'s."""
+    with (
+        outing.course_file() as course,
+        simulation(parameters | {"terrain": course}) as (sim, nodes),
+    ):
+        names = ("agent", "goal_agent", "radius", "explore_seconds")
+        own = {name: getattr(outing, name) for name in names} | {"explore": outing.orders.explore}
+        own["calibration"] = parameters.get("calibration", "")
+        nodes.start(attention_nav.__name__, own | {"use_sim_time": True})
+        walker, place = NodeWalker(sim, maps=False), outing.place
+        log, show = Log(outing, walker.physics), Show(walker, screen)
+        agent = _Agent(sim, nodes, log)
+        scene = Scene(place.course.oriented(), walker.physics.robot, SCENE, FROM_BEHIND)
+        scene.flag = np.array([*place.goal, 0]) if place.goal else None
+
+        def draw() -> Array:
+            panels = {
+                "what the agent attends to": agent.overlay,
+                "from above": plan(place, log.trail),
+            }
+            caption = f"{log.seconds:.0f} s   {log.status}   {len(log.visited)} cells"
+            return dashboard(
+                walker.physics, caption, panels, explain(walker.sight().verdict), scene
+            )
+
+        while not log.over:
+            walker.advance()
+            agent.keep_up()
+            log.watch()
+            if not show.update(draw):
+                break
+        return log.result()
 
 
 def explore(
     maze: Maze, agent: str, parameters: dict[str, Any], seconds: float, screen: Screen | None
 ) -> dict[str, Any]:
-    """Until a fall, or the time is up. `parameters` are those of `a1_sim`."""
-    boxes = maze_boxes(maze)
-    with ExitStack() as stack:
-        course = Path(stack.enter_context(TemporaryDirectory()), "maze.json")
-        content = {"format": FORMAT, "terrain": "maze", "finish_x": 1, "boxes": boxes.tolist()}
-        course.write_text(json.dumps(content))
-        sim, nodes = stack.enter_context(simulation(parameters | {"terrain": str(course)}))
-        own = {"agent": agent, "calibration": parameters["calibration"], "use_sim_time": True}
-        nodes.start(attention_nav.__name__, own)
-        seen = {"overlay": np.zeros((1, 1, 3), np.uint8)}
-        answered = [sim.now()]
-
-        def on_overlay(image: Image) -> None:
-            seen["overlay"], answered[0] = decode_colour(image)[..., ::-1], stamp_of(image)
-
-        sim.create_subscription(Image, attention_nav.OVERLAY, on_overlay, 1)
-        while not sim.count_publishers(attention_nav.OVERLAY):
-            nodes.check()
-            sim.serve_until(time.monotonic() + 0.1)
-        show, physics = Show(sim, screen), sim.robot.physics
-        trail, visited, fell = list[Array](), set[tuple[int, ...]](), False
-
-        def draw() -> Array:
-            panels = {"what the agent attends to": seen["overlay"], "maze": _plan(boxes, trail)}
-            caption = f"{sim.step * CONTROL_PERIOD:.0f} s   {len(visited)} cells"
-            return dashboard(physics, caption, panels)
-
-        while sim.step * CONTROL_PERIOD < seconds and not fell:
-            sim.tick()
-            sim.serve_until(0)
-            given_up = time.monotonic() + 1  # On a frame that was lost, or that the agent refused.
-            while sim.now() - answered[0] > _LONGEST_LAG:
-                nodes.check()
-                sim.serve_until(time.monotonic() + 0.002)
-                answered[0] = sim.now() if time.monotonic() > given_up else answered[0]
-            fell = bool(physics.fallen()[0])
-            trail.append(physics.pose[0, :2].copy())
-            visited.add(tuple(np.round(trail[-1] / CELL).astype(int)))
-            if not show.update(draw):
-                break
-        return {"cells": len(visited), "fell": fell, "seconds": round(sim.step * CONTROL_PERIOD, 2)}
+    return go_out(Outing(maze_place(maze), agent, seconds), parameters, screen)

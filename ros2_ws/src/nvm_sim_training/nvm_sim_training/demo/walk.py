@@ -1,27 +1,30 @@
 """One walk: `a1_sim` in this process, in lockstep with the other three nodes in theirs."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from geometry_msgs.msg import Twist
-from sensor_msgs.msg import PointCloud2
+from numpy.typing import ArrayLike
 
 from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.guard import explain
 from nvm_control.nodes.recorder import Recording
 from nvm_perception import topics
 from nvm_perception.geometry import Array
 from nvm_perception.nodes.base import own_node
-from nvm_perception.terrain_view import depth_picture
-from nvm_sim_training.demo.picture import dashboard, memory_panel
+from nvm_sim_training.demo.listening import listen, twist_of
+from nvm_sim_training.demo.picture import SCENE, dashboard
 from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
+from nvm_sim_training.demo.scene import Scene
 from nvm_sim_training.demo.screens import STEPS_PER_PICTURE, Screen
-from nvm_sim_training.evaluation.episodes import COMMAND
+from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.demo.walkers import Walker
+from nvm_sim_training.evaluation.joystick import Joystick
+from nvm_sim_training.evaluation.judge import Judge
 from nvm_sim_training.nodes.a1_sim import A1Sim
 
 
@@ -31,14 +34,37 @@ def simulation(parameters: dict[str, Any]) -> Iterator[tuple[A1Sim, NodeProcesse
     with NodeProcesses() as nodes:
         own = parameters | {"walk": True}
         sim = nodes.enter_context(own_node(partial(A1Sim, nodes.check), nodes.namespace, own))
-        shared = {name: parameters.get(name, "") for name in ("policy", "calibration")}
+        shared = {name: parameters.get(name, "") for name in ("policy", "calibration", "robot")}
         for module in PILOT_NODES:
             nodes.start(module, shared | {"use_sim_time": True})
         yield sim, nodes
 
 
+class NodeWalker:
+    def __init__(self, sim: A1Sim, maps: bool) -> None:
+        self.physics, self.course = sim.robot.physics, sim.robot.course
+        self._sim, self._sight, self.serve_until = sim, Sight(), sim.serve_until
+        self._commands = sim.create_publisher(Twist, topics.CMD_VEL, 1)
+        listen(sim, self._sight, maps)
+
+    @property
+    def step(self) -> int:
+        return self._sim.step
+
+    def advance(self, command: ArrayLike | None = None) -> None:
+        """With no command, `cmd_vel` is left to another node."""
+        if command is not None:
+            self._commands.publish(twist_of(command))
+        self._sim.tick()
+        self._sim.serve_until(0)
+
+    def sight(self) -> Sight:
+        self._sight.depth, self._sight.pose = self._sim.depth, self._sim.estimated_pose
+        return self._sight
+
+
 class Show:
-    def __init__(self, sim: A1Sim, screen: Screen | None) -> None:
+    def __init__(self, sim: A1Sim | Walker, screen: Screen | None) -> None:
         self._sim, self._screen, self._due = sim, screen, time.monotonic()
 
     def update(self, draw: Callable[[], Array]) -> bool:
@@ -52,46 +78,47 @@ class Show:
         return self._screen.show(picture)
 
 
+def follow_course(walker: Walker, seconds: float | None, screen: Screen | None) -> dict[str, Any]:
+    """As the benchmark commands and judges it. `seconds` replaces the time that it allows."""
+    physics, course, show = walker.physics, walker.course, Show(walker, screen)
+    judge, scene = Judge(physics, [course]), Scene(course.oriented(), physics.robot, SCENE)
+    if seconds:
+        judge.allowed[0] = max(seconds, judge.allowed[0] * course.should_stop)
+    farthest, route = 0.0, Joystick(course)
+
+    def draw() -> Array:
+        sight = walker.sight()
+        caption = f"{course.terrain}   {walker.step * CONTROL_PERIOD:.1f} s   {farthest:.2f} m"
+        panels = sight.panels(physics.joint_pos, physics.robot)
+        return dashboard(physics, caption, panels, explain(sight.verdict), scene)
+
+    while judge.running[0] and not (seconds and walker.step * CONTROL_PERIOD >= seconds):
+        walker.advance(judge.command()[0])
+        judge.watch()
+        if not judge.fell[0]:
+            x, y = physics.pose[0, :2].tolist()
+            route.steer(x, y, 0.0)
+            farthest = max(farthest, x - course.start[0] if course.route is None else route.covered)
+        if not show.update(draw):
+            break
+    return {
+        "distance_m": round(farthest, 3),
+        "fell": bool(judge.fell[0]),
+        "finished": bool(judge.passed[0]),
+        "seconds": round(walker.step * CONTROL_PERIOD, 2),
+        "failure": judge.causes[0],
+        "guard": walker.sight().verdict,
+    }
+
+
 def walk(
-    parameters: dict[str, Any], seconds: float, screen: Screen | None, bag: Path | None
+    parameters: dict[str, Any], seconds: float | None, screen: Screen | None, bag: Path | None
 ) -> dict[str, Any]:
-    """Walk at the benchmark's command until the finish, a fall or the time is up."""
+    """Follow a course through the nodes, until the finish, a fall or the time is up."""
     with ExitStack() as stack:
         sim, _ = stack.enter_context(simulation(parameters))
         if bag:
             recording = Recording(sim, bag, lambda: round(sim.now() * 1e9), reliable=True)
             stack.callback(recording.close)
             stack.callback(lambda: sim.serve_until(time.monotonic() + 0.3))
-        show, clouds = Show(sim, screen), deque[PointCloud2](maxlen=1)
-        if screen:
-            sim.create_subscription(
-                PointCloud2, topics.TERRAIN, lambda cloud: clouds.append(cloud), 1
-            )
-        commands, twist = sim.create_publisher(Twist, topics.CMD_VEL, 1), Twist()
-        twist.linear.x, twist.angular.z = COMMAND
-        physics, course = sim.robot.physics, sim.robot.course
-        farthest, fell = 0.0, False
-
-        def draw() -> Array:
-            cloud = np.frombuffer(clouds[0].data, np.float32).reshape(-1, 4) if clouds else None
-            panels = {
-                "depth camera": depth_picture(sim.depth),
-                "remembered terrain": memory_panel(cloud, sim.estimated_pose, physics.joint_pos),
-            }
-            caption = f"{course.terrain}   {sim.step * CONTROL_PERIOD:.1f} s   {farthest:.2f} m"
-            return dashboard(physics, caption, panels)
-
-        while sim.step * CONTROL_PERIOD < seconds and farthest < course.finish_x and not fell:
-            commands.publish(twist)
-            sim.tick()
-            sim.serve_until(0)
-            fell = bool(physics.fallen()[0])
-            farthest = farthest if fell else max(farthest, float(physics.pose[0, 0]))
-            if not show.update(draw):
-                break
-        return {
-            "distance_m": round(farthest, 3),
-            "fell": fell,
-            "finished": farthest >= course.finish_x,
-            "seconds": round(sim.step * CONTROL_PERIOD, 2),
-        }
+        return follow_course(NodeWalker(sim, maps=screen is not None), seconds, screen)

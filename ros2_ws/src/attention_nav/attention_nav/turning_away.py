@@ -1,0 +1,36 @@
+"""The reflex that frees a robot which its guard has stopped, or which is getting nowhere."""
+
+import math
+
+import numpy as np
+
+from nvm_perception.geometry import Array, wrap_angle
+
+_ANGLE = math.radians(45)  # Then the agent may try again.
+_LONGEST_TURN = 3.0  # s
+_SAME_CORNER = 0.5  # m. Within it, every turn goes the same way, or the robot would dither.
+_STALL_SECONDS, _STALL_DISTANCE = 8.0, 0.15
+
+
+class TurningAway:
+    def __init__(self) -> None:
+        self._side, self._time_left, self._stalled = 0, 0.0, 0.0
+        self._began = self._moved = np.full(3, np.inf)  # Poses
+
+    def update(self, elapsed: float, pose: Array, stopped: bool, guard: str, freer: int) -> int:
+        """1 to turn left on the spot, -1 for right, or 0 to leave the steering to the agent."""
+        self._stalled += elapsed
+        if math.dist(pose[:2], self._moved[:2]) > _STALL_DISTANCE:
+            self._moved, self._stalled = pose.copy(), 0.0
+        if self._time_left > 0:
+            self._time_left -= elapsed
+            if abs(wrap_angle(pose[2] - self._began[2])) > _ANGLE:
+                self._time_left = 0.0
+            elif self._time_left <= 0 and guard.startswith("hold"):  # This way is barred.
+                self._side = -self._side
+        elif stopped or self._stalled > _STALL_SECONDS:
+            if math.dist(pose[:2], self._began[:2]) > _SAME_CORNER:
+                self._side = freer
+            self._began, self._time_left = pose.copy(), _LONGEST_TURN
+            self._stalled = min(self._stalled, _STALL_SECONDS / 2)
+        return self._side if self._time_left > 0 else 0
