@@ -24,6 +24,7 @@ setup(
             "compare = nvm_sim_training.commands.compare:Compare",
             "course = nvm_sim_training.commands.course:CheckCourse",
             "demo = nvm_sim_training.commands.demo:Demo",
+            "drive = nvm_sim_training.commands.drive:DriveCommand",
             "emulate = nvm_sim_training.commands.emulate:Emulate",
             "envelope = nvm_sim_training.commands.envelope:Envelope",
             "evaluate = nvm_sim_training.commands.evaluate:Evaluate",
