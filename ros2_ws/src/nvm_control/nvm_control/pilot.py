@@ -32,14 +32,26 @@ class Pilot:
         self.keeper.reset(robots)
 
     def see(
-        self, robots: Array, depth: Array, intrinsics: Intrinsics, stamps: Array, now: float
+        self,
+        robots: Array,
+        depth: Array,
+        intrinsics: Intrinsics,
+        stamps: Array,
+        now: float,
+        upright: bool | Array = True,
     ) -> Array:
-        """Take one (h, w) frame in metres from each of k robots. Returns those that were used."""
+        """Take one (h, w) frame in metres from each of k robots. Returns those that were used.
+
+        A robot is `upright` while it stands or walks. One whose memory is lost halts, with the
+        cause in `controller.lost`, until `controller.start_walk`.
+        """
         depth = resample(depth, intrinsics, self.vision.intrinsics)
-        used = self.keeper.see(robots, depth, stamps)
+        used = self.keeper.see(robots, depth, stamps, upright)
         robots, stamps = robots[used], stamps[used]
+        for robot in robots[self.keeper.lost[robots] != ""]:
+            self.controller.lose(np.array([robot]), self.keeper.lost[robot])
         if len(robots):
             transforms = camera_transforms(self.stack.poses[robots], self.vision.mount)
             latents = self._memory(self.stack.depth[robots], transforms)
-            self.controller.remember(robots, latents, stamps, now)
+            self.controller.remember(robots, latents, stamps, now, self.keeper.correction(robots))
         return robots

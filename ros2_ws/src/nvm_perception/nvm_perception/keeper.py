@@ -6,45 +6,122 @@ from nvm_perception.correction import Correction
 from nvm_perception.coverage import frames_to_keep
 from nvm_perception.frames import FrameStack, Vision, is_blank
 from nvm_perception.geometry import IDENTITY_POSE, Array
+from nvm_perception.locating.locator import Locator
+from nvm_perception.own_legs import erase_legs
 from nvm_perception.pose_track import PoseTrack
 
 BLANK = "the depth is blank: is the lens covered, or the unit wrong?"
 FROZEN = "the depth is frozen: the camera repeats one image"
 STEPPED = "the clock has just stepped back"
+CARRIED = "the memory is lost: the ground in view is not where the legs say. Was the robot moved?"
+NO_ORIGIN = "the memory is lost: the odometry started again"
+RESTARTED = "the memory is lost: depth_buffer started again"
+
+_SILENCE, _JUMP = 0.25, 0.15  # s and m between two poses of one odometry.
 
 
 class FrameKeeper:
+    """Admits the frames of n robots to their `stack`, at their poses on an odometry's `track`.
+
+    After each `see`, `refused` says why a robot's frame was not used, and `lost` why its older
+    frames were forgotten. Both are empty otherwise.
+    """
+
     def __init__(self, track: PoseTrack, vision: Vision, correct: bool = False) -> None:
+        """With `correct`, depth corrects the poses, and the frames outlast lying down."""
         self.track, self.vision = track, vision
         self.stack = FrameStack(track.count, vision)
-        self.refused, self.lost = np.full((2, track.count), "", object)
+        self.refused, self.lost, self._losing = np.full((3, track.count), "", object)
+        self._locator = Locator(track, self.stack, vision) if correct else None
+        self._raw = np.zeros_like(self.stack.depth[:, 0])  # The newest frames, legs and all.
+        self._mount, self._stepped = vision.mount.optical_pose(), track.stepped
 
     def reset(self, robots: Array) -> None:
+        """For a new run, with another camera and other legs."""
         self.stack.clear(robots)
+        self._losing[robots] = ""
+        if self._locator:
+            self._locator.start(robots, Correction.none(len(robots)))
 
-    def forget(self, robots: Array) -> None:
-        self.stack.clear(robots)
+    def restore(
+        self, robot: int, depth: Array, poses: Array, stamps: Array, known: Correction
+    ) -> None:
+        """Go on from the stack and the correction that another keeper last gave for a robot."""
+        robots, stack = np.array([robot]), self.stack
+        stack.push(robots, depth[:1], poses[:1], stamps[:1])
+        stack.depth[robot], stack.poses[robot], stack.stamps[robot] = depth, poses, stamps
+        if self._locator:
+            self._locator.start(robots, known)
+
+    def follow(self, stamp: float, poses: Array, legs: Array | None = None) -> None:
+        """`track.add`, for an odometry that may stop and start again from a new origin.
+
+        A robot with no odometry is held still, so it is taken to be where it was.
+        """
+        newest, everyone = self.track.span[1], np.arange(self.track.count)
+        if np.isfinite(newest):
+            shifts = poses[:, :3] - self.track.at(everyone, np.full(len(poses), newest))[:, :3]
+            distance = np.linalg.norm(shifts, axis=1)
+            restarted = stamp - newest > _SILENCE and np.abs(poses[:, :3]).max() < 0.02
+            moved = np.flatnonzero((distance > _JUMP + abs(stamp - newest)) | restarted)
+            self.track.move(moved, shifts[moved])
+            if self._locator:
+                self._locator.move(moved, shifts[moved])
+            else:
+                self._losing[moved[~self.stack.is_empty(moved)]] = NO_ORIGIN
+                self.stack.clear(moved)
+        self.track.add(stamp, poses, legs)
 
     def covers(self, stamp: float, robot: int = 0) -> bool:
-        return stamp <= self.track.span[1]
+        """Whether the odometry has passed the time of a frame. Until then, the frame should wait."""
+        offset = self._locator.clock.value[robot] if self._locator else 0.0
+        return stamp + offset <= self.track.span[1] or not self.track.is_settled
 
     def correction(self, robots: Array) -> Correction:
-        return Correction.none(len(robots))
+        """What goes with the latents of these robots' stacks."""
+        known = self._locator.correction(robots) if self._locator else Correction.none(len(robots))
+        return Correction.from_rows(known.rows())  # To the bit as a node would send it.
 
-    def see(self, robots: Array, depth: Array, stamps: Array, upright: bool = True) -> Array:
-        stack, located = self.stack, np.isfinite(self.track.span[1])
+    def see(
+        self, robots: Array, depth: Array, stamps: Array, upright: bool | Array = True
+    ) -> Array:
+        """One frame of `vision`'s size for each of k robots. Returns (k,) whether it was used.
+
+        A robot is `upright` while it stands or walks. With no odometry yet, it is taken as still.
+        """
+        located = np.isfinite(self.track.span[1])
         self.refused[robots] = self.lost[robots] = ""
-        self.refused[robots[stack.is_frozen(robots, depth) & located]] = FROZEN
+        self.refused[robots[(depth == self._raw[robots]).all((1, 2)) & located]] = FROZEN
         self.refused[robots[is_blank(depth)]] = BLANK
         if not self.track.is_settled:
             self.refused[robots] = STEPPED
         used = self.refused[robots] == ""
-        robots, depth, stamps = robots[used], depth[used], stamps[used]
-        if len(robots):
-            if not (upright and located):
-                stack.clear(robots)
-            poses = self.track.at(robots, stamps) if located else IDENTITY_POSE[None]
-            by_coverage = self.vision.keep == "coverage"
-            kept = frames_to_keep(stack.poses[robots], self.vision) if by_coverage else None
-            stack.push(robots, depth, poses, stamps, kept)
+        if used.any():
+            robots, upright = robots[used], np.broadcast_to(upright, used.shape)[used]
+            self._raw[robots] = depth = depth[used]
+            self.lost[robots], self._losing[robots] = self._losing[robots], ""
+            if located:
+                self._push(robots, depth, stamps[used], upright)
+            else:
+                self.stack.clear(robots)
+                self.stack.push(
+                    robots, depth, np.tile(IDENTITY_POSE, (len(robots), 1)), stamps[used]
+                )
         return used
+
+    def _push(self, robots: Array, depth: Array, stamps: Array, upright: Array) -> None:
+        stack, track = self.stack, self.track
+        stack.stamps -= track.stepped - self._stepped
+        self._stepped = track.stepped
+        times = stamps + self._locator.clock.value[robots] if self._locator else stamps
+        if (legs := track.legs_at(robots, times)) is not None:
+            erase_legs(depth, self.vision.intrinsics, legs, self._mount[None])
+        if self.vision.keep == "coverage":
+            kept = frames_to_keep(stack.poses[robots], self.vision)
+        else:
+            kept = stack.kept_by_distance(robots)
+        if self._locator:
+            self.lost[robots[self._locator.push(robots, depth, stamps, kept, upright)]] = CARRIED
+        else:  # Nothing would tell if a lying robot were carried.
+            stack.clear(robots[~upright])
+            stack.push(robots, depth, track.at(robots, stamps), stamps, kept)

@@ -1,5 +1,6 @@
 """`depth_buffer`: depth images and odometry in, the memory's stack of frames out."""
 
+import math
 import time
 from collections import deque
 from typing import Any
@@ -13,18 +14,21 @@ from std_msgs.msg import Header, String
 from nvm_perception import topics
 from nvm_perception.camera import resample
 from nvm_perception.errors import InputError
-from nvm_perception.frames import FRAME_PERIOD, FrameStack, is_blank
+from nvm_perception.frames import FRAME_PERIOD
 from nvm_perception.geometry import Array
+from nvm_perception.keeper import RESTARTED, FrameKeeper
 from nvm_perception.memory import Memory
-from nvm_perception.messages import Message, decode_depth, pose_of, stamp_of
+from nvm_perception.messages import Message, pixels_of, pose_of, stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
 from nvm_perception.nodes.depth_input import DepthInput
+from nvm_perception.nodes.held_stack import StackHeir
+from nvm_perception.own_legs import LEGS_SHAPE
 from nvm_perception.pacer import Pacer
 from nvm_perception.pose_track import PoseTrack
 
 _ROBOT = np.array([0])
-_SILENCE = 1.0  # s
+_SILENCE, _NOTICE_TIME = 1.0, 3.0  # s
 _MAX_WAITING_FRAMES = 4
 
 
@@ -32,15 +36,23 @@ class DepthBuffer(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("depth_buffer", **options)
         memory = Memory(*self.policy_parameters())
-        self._vision, self._policy_id = memory.vision, memory.policy_id
-        self._stack, self._track = FrameStack(1, memory.vision), PoseTrack(1)
-        self._pacer = Pacer(FRAME_PERIOD)
+        self._keeper = FrameKeeper(PoseTrack(1), memory.vision, memory.corrects_poses)
+        self._policy_id, self._pacer = memory.policy_id, Pacer(FRAME_PERIOD)
+        self._heir: StackHeir | None = StackHeir(self, memory.policy_id)
         self._waiting: deque[tuple[Message, Array, float]] = deque(maxlen=_MAX_WAITING_FRAMES)
-        self._published: tuple[Image, Path] | None = None
-        self._upright, self._trouble, self._last_image = True, "", -np.inf
-        self._frames = self.create_publisher(Image, topics.FRAMES, 2)
-        self._poses = self.create_publisher(Path, topics.FRAME_POSES, 2)
+        self._legs: deque[Image] = deque(maxlen=50)
+        self._published: tuple[Image, Path, Image] | None = None
+        self._upright, self._trouble, self._last_image = True, "", -math.inf
+        self._loss, self._lost_at = "", -math.inf
+        self._outputs = (
+            self.create_publisher(Image, topics.CORRECTION, 2),
+            self.create_publisher(Path, topics.FRAME_POSES, 2),
+            self.create_publisher(Image, topics.FRAMES, 2),
+        )
+        self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
+        # The legs are published before their odometry, and rclpy serves them in this order.
+        self.create_subscription(Image, topics.LEGS, self._legs.appendleft, 50)
         self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 50)
         topic = self.parameter(
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
@@ -48,29 +60,56 @@ class DepthBuffer(NvmNode):
         self._camera = DepthInput(self, self._on_image, topic)
 
     def problem(self) -> str:
-        silent = self.get_clock().now().nanoseconds / 1e9 - self._last_image > _SILENCE
-        return self._camera.describe_silence() if silent else self._trouble
+        now = time.monotonic()
+        if now - self._last_image > _SILENCE and not self._is_paused():
+            return self._camera.describe_silence()
+        loss = self._loss if now - self._lost_at < _NOTICE_TIME else ""
+        return self._trouble or loss or self._keeper.correction(_ROBOT).warning()
+
+    def figures(self) -> dict[str, object]:
+        found = self._keeper.correction(_ROBOT)
+        return {
+            "camera_pitch_error_deg": f"{math.degrees(found.pitch[0]):.1f}",
+            "odometry_scale": f"{found.scale[0]:.3f}",
+            "camera_clock_offset_ms": f"{1000 * found.clock_offset[0]:.0f}",
+        }
+
+    def _is_paused(self) -> bool:
+        """Whether it is simulated time that is slow, and not the camera."""
+        if not (self._published and self.get_parameter("use_sim_time").value):
+            return False
+        return self.get_clock().now().nanoseconds / 1e9 - stamp_of(self._published[0]) < _SILENCE
 
     def _on_mode(self, mode: String) -> None:
         self._upright = mode.data in topics.UPRIGHT_MODES
 
     def _on_odometry(self, odometry: Odometry) -> None:
-        if stamp_of(odometry) < self._track.span[1]:
-            self._stack.clear(_ROBOT)
-            self._waiting.clear()
-        self._track.add(stamp_of(odometry), pose_of(odometry.pose.pose)[None])
-        self._release_frames()
+        pose = pose_of(odometry.pose.pose)
+        if np.isfinite(pose).all():
+            self._keeper.follow(stamp_of(odometry), pose[None], self._legs_at(odometry))
+            self._release_frames()
+
+    def _legs_at(self, odometry: Odometry) -> Array | None:
+        if not self._legs:
+            return None
+        matching = (legs for legs in self._legs if legs.header.stamp == odometry.header.stamp)
+        try:
+            return pixels_of(next(matching, self._legs[0]), "f4").reshape(1, *LEGS_SHAPE)
+        except (InputError, ValueError):
+            return None
 
     def _on_image(self, image: Message) -> None:
-        received, self._last_image = time.monotonic(), self.get_clock().now().nanoseconds / 1e9
+        self._last_image = received = time.monotonic()
         if self._published and image.header.stamp == self._published[0].header.stamp:
             self._publish()  # A simulator in lockstep repeats a frame whose answer it missed.
             return
+        if self._heir and self._heir.is_waiting():
+            return
         try:
-            intrinsics = self._camera.intrinsics()
+            self._camera.intrinsics()
             if not self._pacer.admits(stamp_of(image)):
                 return
-            depth = resample(decode_depth(image), intrinsics, self._vision.intrinsics)
+            depth = resample(*self._camera.read(image), self._keeper.vision.intrinsics)
         except InputError as error:
             self._trouble = str(error)
             return
@@ -82,37 +121,38 @@ class DepthBuffer(NvmNode):
         self._release_frames()
 
     def _release_frames(self) -> None:
-        while self._waiting and stamp_of(self._waiting[0][0]) <= self._track.span[1]:
+        keeper = self._keeper
+        while self._waiting and keeper.covers(stamp_of(self._waiting[0][0])):
             image, depth, received = self._waiting.popleft()
-            if is_blank(depth)[0]:
-                self._trouble = "the depth is blank: is the lens covered, or the unit wrong?"
-            elif self._stack.is_frozen(_ROBOT, depth)[0]:
-                self._trouble = "the depth is frozen: the camera repeats one image"
-            else:
-                self._trouble = ""
-                self._push(image.header, depth, stamp_of(image))
+            if self._heir and not self._heir.give(keeper):
+                self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=RESTARTED))
+            self._heir = None
+            used = keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright)[0]
+            self._trouble = keeper.refused[0]
+            if keeper.lost[0]:
+                self._loss, self._lost_at = keeper.lost[0], received
+                self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=self._loss))
+            if used:
+                self._compose(image.header)
+                self._publish()
                 self.count_output(stamp_of(image), received)
 
-    def _push(self, source: Header, depth: Array, stamp: float) -> None:
-        stack, stamps = self._stack, np.array([stamp])
-        if not self._upright:
-            stack.clear(_ROBOT)
-        stack.push(_ROBOT, depth, self._track.at(_ROBOT, stamps), stamps)
+    def _compose(self, source: Header) -> None:
+        stack, header = self._keeper.stack, Header(stamp=source.stamp, frame_id=self._policy_id)
         poses = [
             PoseStamped(header=compose.header(taken, topics.ODOM_FRAME), pose=compose.pose(pose))
-            for taken, pose in zip(stack.stamps[0], stack.poses[0], strict=True)
+            for taken, pose in zip(stack.stamps[0].clip(0), stack.poses[0], strict=True)
         ]
-        pixels = stack.depth[0].reshape(-1, depth.shape[-1])
         self._published = (
-            compose.image(Header(stamp=source.stamp, frame_id=self._policy_id), pixels),
+            compose.image(header, self._keeper.correction(_ROBOT).rows()),
             Path(header=Header(stamp=source.stamp, frame_id=topics.ODOM_FRAME), poses=poses),
+            compose.image(header, stack.depth[0].reshape(-1, stack.depth.shape[-1])),
         )
-        self._publish()
 
     def _publish(self) -> None:
         assert self._published
-        self._poses.publish(self._published[1])
-        self._frames.publish(self._published[0])
+        for publisher, message in zip(self._outputs, self._published, strict=True):
+            publisher.publish(message)
 
 
 def main() -> None:

@@ -4,15 +4,16 @@ import time
 from functools import partial
 from typing import Any
 
-import numpy as np
 from nav_msgs.msg import Path
 from sensor_msgs.msg import Image, PointCloud2
 
 from nvm_perception import topics
+from nvm_perception.errors import InputError
 from nvm_perception.memory import Memory
-from nvm_perception.messages import Message, pixels_of, pose_of, stamp_of
+from nvm_perception.messages import Message, stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode, run_node, yield_to_control
+from nvm_perception.nodes.held_stack import StackHolder, stack_of
 from nvm_perception.pairing import Pairing
 from nvm_perception.terrain_view import terrain_cloud
 
@@ -24,6 +25,7 @@ class NvmInference(NvmNode):
         self._pairing, self._trouble = Pairing(), ""
         self._latent = self.create_publisher(Image, topics.LATENT, 2)
         self._terrain = self.create_publisher(PointCloud2, topics.TERRAIN, 2)
+        self._holder = StackHolder(self)
         self.create_subscription(Image, topics.FRAMES, partial(self._on_half, 0), 2)
         self.create_subscription(Path, topics.FRAME_POSES, partial(self._on_half, 1), 2)
 
@@ -39,11 +41,15 @@ class NvmInference(NvmNode):
         self._trouble = "" if other == own else f"refusing frames for policy {other}: this is {own}"
         if self._trouble:
             return
-        poses = np.array([pose_of(stamped.pose) for stamped in path.poses])
-        depth = pixels_of(frames, "f4").reshape(len(poses), -1, frames.width)
+        try:
+            depth, poses, _ = stack_of(frames, path, self._memory.vision)
+        except InputError as error:
+            self._trouble = str(error)
+            return
         latent, terrain = self._memory.recall(depth, poses)
         self._latent.publish(compose.image(frames.header, latent[None]))
         self.count_output(stamp_of(frames), started)
+        self._holder.hold(frames, path)
         if terrain is not None and self._terrain.get_subscription_count():
             self._terrain.publish(compose.cloud(path.header, terrain_cloud(terrain, poses[0])))
 

@@ -1,0 +1,1 @@
+"""Where each kept frame was taken: leg odometry, corrected by depth."""
