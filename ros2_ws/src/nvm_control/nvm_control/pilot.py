@@ -5,6 +5,8 @@ Training, evaluation and replay drive robots through this, and it takes sensor r
 
 from collections.abc import Callable
 
+import numpy as np
+
 from nvm_control.controller import Controller
 from nvm_perception.camera import Intrinsics, resample
 from nvm_perception.frames import Vision

@@ -73,7 +73,7 @@ class FrameKeeper:
         self.track.add(stamp, poses, legs)
 
     def covers(self, stamp: float, robot: int = 0) -> bool:
-        """Whether the odometry has passed the time of a frame. Until then, the frame should wait."""
+        """Whether the odometry has passed the time of a frame. Until then, it should wait."""
         offset = self._locator.clock.value[robot] if self._locator else 0.0
         return stamp + offset <= self.track.span[1] or not self.track.is_settled
 

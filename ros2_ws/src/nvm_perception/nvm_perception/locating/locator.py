@@ -162,7 +162,7 @@ class Locator:
         return hanging | self._is_carried(robots, found, motion, by_feet, walked, elapsed)
 
     def _dead_reckon(self, robots: Array, before: Array, now: Array) -> tuple[Array, Array, Array]:
-        """The legs' (k, 2) step, and the kept poses and planted feet as its scaled value has them."""
+        """The legs' (k, 2) step; and the kept poses and the planted feet, once it is scaled."""
         times = before + self.clock.value[robots]  # The offset may have changed since.
         is_held = (times >= self._track.span[0])[:, None]
         last = np.where(is_held, self._track.at(robots, times), self._last[robots])

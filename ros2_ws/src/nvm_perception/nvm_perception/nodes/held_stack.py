@@ -1,4 +1,4 @@
-"""`nvm_inference` holds the last stack of frames, and hands it to a `depth_buffer` that restarts."""
+"""`nvm_inference` holds the last stack, and hands it to a `depth_buffer` that restarts."""
 
 import time
 from functools import partial
