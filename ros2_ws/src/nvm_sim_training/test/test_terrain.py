@@ -102,7 +102,8 @@ def test_a_course_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ({"boxes": [[1, -1, -1, 2, 1, 0]]}, "under its feet"),
         ({"boxes": [GROUND] * 401}, "1 to 400"),
         ({"finish": 3}, "unknown key 'finish'"),
-        ({"format": 2}, "this release reads 1"),
+        ({"format": 3}, "this release reads 1 and 2"),
+        ({"speed": 0.2}, 'needs "format": 2'),
     ],
 )
 def test_a_bad_course_names_the_box_and_the_cause(tmp_path, changes, cause):

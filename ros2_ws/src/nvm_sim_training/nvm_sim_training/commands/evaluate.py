@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Literal
 
 from nvm_perception.calibration import read_calibration
 from nvm_perception.command_line import Command, Result, check_range, progress_bar
@@ -12,23 +13,31 @@ from nvm_perception.errors import InputError
 class Evaluate(Command):
     """Score a policy under the benchmark's rules."""
 
+    suite: Literal["paper", "field"] = "paper"
+    """The paper's four terrains, or a building's, where the whole robot is scored."""
+    robot: str | None = None
+    """a1, go2, or a robot's description file. By default the policy's own, or an A1."""
     policy: Path | None = None
-    """An exported policy. By default the shipped one."""
+    """An exported policy. By default the one shipped for the robot."""
     teacher: str | None = None
     """Score this teacher's checkpoint or run in place of a policy, or `shipped`."""
     courses: Path | None = None
-    """A course file or a folder of them, in place of the four generated terrains."""
+    """A course file or a folder of them, in place of the suite's terrains."""
     terrains: tuple[str, ...] = ()
-    """Only these of the generated terrains."""
+    """Only these generated terrains. The field's are scored as the field's in either suite."""
     episodes: int = 128
     """For each terrain."""
     seed: int = 0
     blind: bool = False
     """Show the student flat ground, whatever is there."""
+    no_guard: bool = False
+    """Switch off the guard, which stops the robot short of what it cannot cross."""
     pause: float = 0.0
     """Tell the robot to stop halfway for this many seconds."""
     calibration: Path | None = None
     """Your camera's calibration file: the simulated camera is put where it says."""
+    report: Path | None = None
+    """A folder for a row on each episode, each failure's course and motion, and a few clips."""
 
     def run(self) -> Result:
         check_range("--episodes", self.episodes, 1, 100_000)
@@ -36,12 +45,16 @@ class Evaluate(Command):
         check_range("--pause", self.pause, 0, 600)
         if self.teacher and (self.policy or self.blind or self.calibration):
             raise InputError("a teacher has no camera: drop --policy, --blind and --calibration")
-        from nvm_sim_training.evaluation.benchmark import Trial, evaluate
+        from nvm_control.policy import Policy
+        from nvm_control.robot.spec import A1, robot_named
+        from nvm_sim_training.evaluation.benchmark import SUITES, Trial, outcomes_of
+        from nvm_sim_training.evaluation.report import claim_folder, write_report
+        from nvm_sim_training.evaluation.scores import score
         from nvm_sim_training.terrain.course_file import read_courses
-        from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, TERRAINS
+        from nvm_sim_training.terrain.generators import kinds
 
-        if unknown := [name for name in self.terrains if name not in TERRAINS]:
-            raise InputError(f"there is no terrain {unknown[0]!r} (valid: {', '.join(TERRAINS)})")
+        if unknown := [name for name in self.terrains if name not in kinds()]:
+            raise InputError(f"there is no terrain {unknown[0]!r} (valid: {', '.join(kinds())})")
         trial = Trial(
             policy=self.policy,
             teacher=self.teacher,
@@ -49,12 +62,21 @@ class Evaluate(Command):
             blind=self.blind,
             pause=self.pause,
             seed=self.seed,
+            suite=self.suite,
+            robot=robot_named(self.robot) if self.robot else None,
+            guard=not self.no_guard,
+            keep_motion=bool(self.report),
         )
         courses = read_courses(self.courses) if self.courses else []
+        if self.report:
+            claim_folder(self.report)
         with progress_bar("evaluating") as advance:
-            terrains = self.terrains or BENCHMARK_TERRAINS
-            scores = evaluate(trial, self.episodes, courses, terrains, advance)
-        return {"terrains": {name: asdict(score) for name, score in scores.items()}}
+            terrains = self.terrains or SUITES[self.suite]
+            outcomes = outcomes_of(trial, self.episodes, courses, terrains, advance)
+        if self.report:
+            robot = trial.robot or (A1 if self.teacher else Policy(self.policy).robot)
+            write_report(self.report, outcomes, robot)
+        return {"terrains": {name: asdict(score(found)) for name, found in outcomes.items()}}
 
     def describe(self, result: Result) -> str:
         def rate(score: Result, key: str) -> str:
@@ -66,4 +88,11 @@ class Evaluate(Command):
         for name, score in result["terrains"].items():
             rates = "".join(f"{rate(score, key):<22}" for key in ("traversing", "success"))
             lines.append(f"{name:<{width}}{rates}{score['falls']} of {score['episodes']}")
-        return "\n".join([*lines, "In brackets: 95% intervals."])
+        lines.append("In brackets: 95% intervals.")
+        for name, score in result["terrains"].items():
+            causes = (f"{count} {cause}" for cause, count in score["failures"].items())
+            lines += [f"{name}: {'; '.join(causes)}"] * bool(score["failures"])
+        if self.report:
+            lines.append(f"Every episode is in {self.report / 'episodes.csv'}. To see a failure:")
+            lines.append(f"  nvm course {self.report / 'failures' / 'NAME.json'} --watch")
+        return "\n".join(lines)

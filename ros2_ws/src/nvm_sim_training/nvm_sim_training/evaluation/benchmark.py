@@ -1,28 +1,35 @@
 """A whole evaluation, spread over processes. The result does not depend on how many."""
 
-import multiprocessing
-import os
+import copy
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
 from nvm_control.policy import Policy
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.calibration import Calibration
 from nvm_sim_training.evaluation.drivers import Driver, StudentDriver
-from nvm_sim_training.evaluation.episodes import Outcomes, run_episodes, start_world
+from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes, start_world
+from nvm_sim_training.evaluation.judge import time_allowed
 from nvm_sim_training.evaluation.scores import Score, score
-from nvm_sim_training.evaluation.worker import prepare_worker
-from nvm_sim_training.sim.conditions import Conditions
+from nvm_sim_training.evaluation.troubles import Trouble
+from nvm_sim_training.evaluation.whole_robots import WholeRobots
+from nvm_sim_training.evaluation.worker import spread
+from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.sim.physics import Engine
 from nvm_sim_training.sim.world import World
 from nvm_sim_training.terrain.course import Course
-from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, generate
+from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, FIELD_TERRAINS, generate
 
-_BATCH = 64  # Episodes that run side by side.
+Suite = Literal["paper", "field"]
+SUITES = {"paper": BENCHMARK_TERRAINS, "field": FIELD_TERRAINS}
+
+_BATCH, _FIELD_BATCH = 64, 32  # Episodes that run side by side.
 _STREAM = 0xBE7C  # Keeps the random numbers, and so the courses, apart from any training run's.
 
 
@@ -40,6 +47,12 @@ class Trial:
     pitch_error: float = 0.0  # Degrees: down for every other robot, and up for the rest.
     odometry_error: float = 0.0  # A share: too far for every other robot, too short for the rest.
     seed: int = 0
+    suite: Suite = "paper"  # A course with `field_rules` is scored as the field's in any case.
+    field_conditions: Conditions = FIELD_CONDITIONS  # There, in place of `conditions`.
+    robot: RobotSpec | None = None  # By default the policy's own.
+    guard: bool = True
+    trouble: Trouble | None = None  # In the field. Each batch of episodes gets its own copy.
+    keep_motion: bool = False  # Of the failures.
 
 
 @dataclass(frozen=True)
@@ -48,6 +61,8 @@ class _Batch:
     terrain: str
     episodes: range
     own_courses: list[Course]  # One for each episode, or none to generate them.
+    in_field: bool
+    seconds: float  # Allowed on a course like these.
 
 
 def _teacher_start(
@@ -62,32 +77,40 @@ def _teacher_start(
 
     torch.set_num_threads(1)
     config, actor = load_teacher(load_checkpoint(name, "teacher"))
-    world = start_world(courses, config.drive, trial.conditions, rng, trial.engine)
+    robot = trial.robot or A1
+    world = start_world(courses, config.drive, trial.conditions, rng, trial.engine, robot)
     return world, TeacherDriver(world, actor, config.inputs, courses)
 
 
-def _student_start(
+def student_start(
     trial: Trial, courses: list[Course], rng: np.random.Generator
-) -> tuple[World, Driver]:
-    policy, signs = Policy(trial.policy, trial.calibration), (-1) ** np.arange(len(courses))
-    world = start_world(courses, policy.drive, trial.conditions, rng, trial.engine)
-    pilot, scale = policy.pilot(world.count), 1 + trial.odometry_error * signs[:, None]
+) -> tuple[World, StudentDriver]:
+    """Under `trial.conditions`."""
+    policy = Policy(trial.policy, trial.calibration, trial.robot)
+    robot, signs = trial.robot or policy.robot, (-1) ** np.arange(len(courses))
+    world = start_world(courses, policy.drive, trial.conditions, rng, trial.engine, robot)
+    pilot, scale = policy.pilot(world.count, trial.guard), 1 + trial.odometry_error * signs[:, None]
     pilot.controller.odometry.network = lambda history: scale * policy.odometry(history)
     driver = StudentDriver(world, pilot, trial.blind, trial.calibration)
     driver.cameras.knock(trial.pitch_error * signs)
     return world, driver
 
 
-def _run(batch: _Batch) -> tuple[str, Outcomes]:
+def _run(batch: _Batch) -> Outcomes:
     trial, label = batch.trial, zlib.crc32(ascii(batch.terrain).encode())
     rng = np.random.default_rng([trial.seed, label, batch.episodes.start, _STREAM])
     courses = batch.own_courses or [generate(batch.terrain, rng) for _ in batch.episodes]
+    if batch.in_field:
+        courses = [replace(course, field_rules=True) for course in courses]
+        trial = replace(trial, conditions=trial.field_conditions)
+    driver: Driver | WholeRobots
     if trial.teacher:
         world, driver = _teacher_start(trial.teacher, trial, courses, rng)
     else:
-        world, driver = _student_start(trial, courses, rng)
-    finish_x = np.array([course.finish_x for course in courses])
-    return batch.terrain, run_episodes(world, driver, finish_x, trial.pause)
+        world, student = student_start(trial, courses, rng)
+        driver = WholeRobots(world, student) if batch.in_field else student
+    trouble = copy.deepcopy(trial.trouble)
+    return judge_episodes(world, driver, courses, trial.pause, trouble, trial.keep_motion)
 
 
 def _batches(
@@ -97,10 +120,29 @@ def _batches(
     for course in courses:
         groups.setdefault(course.terrain, []).append(course)
     for terrain, group in groups.items():
-        for start in range(0, episodes, _BATCH):
-            numbers = range(start, min(start + _BATCH, episodes))
+        examples = group or [generate(terrain, np.random.default_rng(0))]
+        in_field = trial.suite == "field" or any(course.field_rules for course in examples)
+        size, seconds = _FIELD_BATCH if in_field else _BATCH, time_allowed(examples[0])
+        for start in range(0, episodes, size):
+            numbers = range(start, min(start + size, episodes))
             own = [group[number % len(group)] for number in numbers] if group else []
-            yield _Batch(trial, terrain, numbers, own)
+            yield _Batch(trial, terrain, numbers, own, in_field, seconds)
+
+
+def outcomes_of(
+    trial: Trial,
+    episodes: int,
+    courses: Sequence[Course] = (),
+    terrains: Sequence[str] = BENCHMARK_TERRAINS,
+    on_progress: Callable[[float], None] = lambda _share: None,
+) -> dict[str, list[Outcomes]]:
+    """As `evaluate`, before the scoring: each terrain's batches, in order."""
+    batches = list(_batches(trial, episodes, courses, terrains))
+    costs = [batch.seconds * len(batch.episodes) for batch in batches]
+    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
+    for batch, outcome in zip(batches, spread(_run, batches, on_progress, costs), strict=True):
+        outcomes[batch.terrain].append(outcome)
+    return dict(outcomes)
 
 
 def evaluate(
@@ -111,11 +153,5 @@ def evaluate(
     on_progress: Callable[[float], None] = lambda _share: None,
 ) -> dict[str, Score]:
     """Score `episodes` a terrain: on `courses` in turn, or else on a new course for each."""
-    batches = list(_batches(trial, episodes, courses, terrains))
-    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
-    workers = min(len(batches), len(os.sched_getaffinity(0)))
-    with multiprocessing.get_context("spawn").Pool(workers, prepare_worker) as pool:
-        for done, (terrain, outcome) in enumerate(pool.imap(_run, batches), 1):
-            outcomes[terrain].append(outcome)
-            on_progress(done / len(batches))
+    outcomes = outcomes_of(trial, episodes, courses, terrains, on_progress)
     return {terrain: score(found) for terrain, found in outcomes.items()}

@@ -43,3 +43,6 @@ class StudentDriver:
         for frames in self.cameras.tick(step, running):
             self.pilot.see(frames.robots, frames.depth, intrinsics, frames.stamps, now)
         return self.pilot.controller.act(command, now)
+
+    def remark(self, robot: int) -> str:
+        return self.pilot.controller.guard.verdict(robot)

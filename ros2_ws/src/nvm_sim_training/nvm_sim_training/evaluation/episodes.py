@@ -1,5 +1,6 @@
 """One batch of the benchmark's episodes."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,21 +11,26 @@ from nvm_control.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.drivers import Driver
+from nvm_sim_training.evaluation.judge import PAPER_SECONDS, Judge
+from nvm_sim_training.evaluation.records import Record, Recorder
+from nvm_sim_training.evaluation.troubles import Halt, Trouble
+from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.sim.physics import Engine
 from nvm_sim_training.sim.world import World
 from nvm_sim_training.terrain.course import Course
 
-EPISODE_SECONDS = 30.0
+EPISODE_SECONDS = PAPER_SECONDS
 COMMAND = (0.4, 0.0)  # m/s and rad/s
 LOAD_BINS = np.linspace(0, 50, 501)  # N·m, and rad/s
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    traversed: Array  # (n,) the farthest x over `finish_x`, from 0 to 1
+    traversed: Array  # (n,) the share of the way to the finish; 1 only for a pass
     fell: Array  # (n,) bool
     loads: Array  # (2, bins) counts of joint torques and of joint speeds, by `LOAD_BINS`
+    records: tuple[Record, ...] = ()
 
 
 def start_world(
@@ -45,21 +51,42 @@ def start_world(
 
 def run_episodes(world: World, driver: Driver, finish_x: Array, pause: float = 0.0) -> Outcomes:
     """Each robot is told to stop for `pause` seconds halfway, and is given that much more time."""
-    physics, pause_steps = world.physics, round(pause / CONTROL_PERIOD)
-    farthest, paused = np.zeros(world.count), np.zeros(world.count, int)
-    running, fell = np.ones(world.count, bool), np.zeros(world.count, bool)
-    loads = np.zeros((2, len(LOAD_BINS) - 1), int)
-    for step in range(round(EPISODE_SECONDS / CONTROL_PERIOD) + pause_steps):
-        pausing = (farthest >= finish_x / 2) & (paused < pause_steps)
-        paused += pausing
-        robots = np.flatnonzero(running)
-        world.step(driver.targets(step, np.outer(~pausing, COMMAND), robots), robots)
-        for counts, values in zip(loads, (physics.joint_torque, physics.joint_vel), strict=True):
-            counts += np.histogram(np.abs(values[running]).clip(max=LOAD_BINS[-1]), LOAD_BINS)[0]
-        fell |= running & physics.fallen()
-        running &= ~fell
-        farthest = np.where(running, np.maximum(farthest, physics.pose[:, 0]), farthest)
-        running &= farthest < finish_x
-        if not running.any():
+    courses = [Course("", np.empty((0, 6)), x) for x in finish_x]
+    return judge_episodes(world, driver, courses, pause)
+
+
+def judge_episodes(
+    world: World,
+    driver: Driver | WholeRobots,
+    courses: Sequence[Course],
+    pause: float = 0.0,
+    trouble: Trouble | None = None,
+    keep_motion: bool = False,
+) -> Outcomes:
+    """Whole robots pause by the `stand` request, and meet any `trouble`.
+
+    A bare driver's targets go straight to the motors, and its pause is a command of zero.
+    """
+    physics, judge = world.physics, Judge(world.physics, courses)
+    recorder, loads = Recorder(physics, judge, keep_motion), np.zeros((2, len(LOAD_BINS) - 1), int)
+    troubles = [each for each in (Halt(pause) if pause else None, trouble) if each]
+    pause_steps = np.full(world.count, round(pause / CONTROL_PERIOD))
+    for step in itertools.count():
+        robots, command = np.flatnonzero(judge.running), judge.command()
+        if not len(robots):
             break
-    return Outcomes(np.minimum(farthest / finish_x, 1), fell, loads)
+        if isinstance(driver, WholeRobots):
+            for each in troubles:
+                each(driver, judge, command)
+            driver.step(step, command, robots)
+        else:
+            pausing = (judge.traversed >= 0.5) & (pause_steps > 0)
+            pause_steps -= pausing
+            judge.stop_clock(pausing)
+            world.step(driver.targets(step, command[:, :2] * ~pausing[:, None], robots), robots)
+        for counts, values in zip(loads, (physics.joint_torque, physics.joint_vel), strict=True):
+            bins = (np.abs(values[robots]) / LOAD_BINS[1]).astype(int).clip(0, len(counts) - 1)
+            counts += np.bincount(bins.ravel(), minlength=len(counts))
+        judge.watch()
+        recorder.add(robots, getattr(driver, "remark", lambda _robot: ""))
+    return Outcomes(judge.traversed, judge.fell, loads, recorder.records())

@@ -1,7 +1,8 @@
 """The benchmark's two rates, with their 95% intervals."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Score:
     falls: int
     torque_p99: float  # N·m, over all joints and steps.
     joint_speed_p99: float  # rad/s
+    failures: dict[str, int] = field(default_factory=dict)  # Episodes by cause, commonest first.
 
 
 def _percent(share: float) -> float:
@@ -43,6 +45,7 @@ def score(batches: Sequence[Outcomes]) -> Score:
     count, mean, success = len(traversed), traversed.mean(), (traversed >= 1).mean()
     half = _Z * traversed.std(ddof=1) / np.sqrt(count) if count > 1 else 1.0
     torques, speeds = np.sum([batch.loads for batch in batches], 0)
+    causes = Counter(record.cause for batch in batches for record in batch.records if record.cause)
     return Score(
         traversing=_percent(mean),
         traversing_interval=(_percent(mean - half), _percent(mean + half)),
@@ -52,4 +55,5 @@ def score(batches: Sequence[Outcomes]) -> Score:
         falls=int(sum(batch.fell.sum() for batch in batches)),
         torque_p99=_p99(torques),
         joint_speed_p99=_p99(speeds),
+        failures=dict(causes.most_common()),
     )

@@ -96,9 +96,12 @@ class Physics:
 
         By the paper's rules there is no head, and a trunk below z = 0 has fallen too.
         """
-        upright = 1 - 2 * (self.pose[:, 4] ** 2 + self.pose[:, 5] ** 2)
         too_low = (self.pose[:, 2] < 0) & ~self.bodies.has_head
-        return self.trunk_contact | (upright < 0.5) | too_low
+        return self.trunk_contact | self.tipped() | too_low
+
+    def tipped(self) -> Array:
+        """(n,) tilted over 60°."""
+        return 1 - 2 * (self.pose[:, 4] ** 2 + self.pose[:, 5] ** 2) < 0.5
 
     def set_course(self, robot: int, course: Course) -> None:
         count, upright = len(course.boxes), course.rotations is None

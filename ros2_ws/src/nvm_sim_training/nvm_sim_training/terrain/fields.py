@@ -4,61 +4,39 @@ import cv2
 import numba
 import numpy as np
 
-from nvm_perception.geometry import Array, yaw_of
+from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_sim_training.terrain.course import Course
+from nvm_sim_training.terrain.surface import CELL, X_MIN, Y_MIN, lay
 
 HEIGHT, TO_SAFE_X, TO_SAFE_Y, CLEARANCE = range(4)
 VOID_HEIGHT = -2.0  # m, reported where there is no box.
 MAX_TO_SAFE = 0.25  # m
 MAX_CLEARANCE = 0.5  # m
 
-_CELL = 0.02
-_X_MIN, _Y_MIN = -1.2, -1.8  # Past the raster, its border goes on for ever.
-_SAFE_CELLS = 2  # Safe ground is level for this many cells all round.
-_MAX_STEP_UP, _MAX_STEP_ACROSS = 0.32, 0.6  # m. A box beyond these is an obstacle or a pit.
-_LOWEST_GROUND = -0.2  # m. Any lower, the trunk drops below zero and the episode ends.
+_SAFE_CELLS = 2  # Safe ground is even for this many cells all round.
+_SAFE_DIAGONAL = 2 * _SAFE_CELLS * CELL * 2**0.5  # m
 
 
-def _reachable(boxes: Array) -> Array:
-    """(k,) whether a chain of steps leads from the ground at z = 0 to each box's top."""
-    top = boxes[:, 5]
-    reached = np.abs(top) < 0.02
-    if reached.all():
-        return reached
-    apart = (boxes[:, None, :2] - boxes[None, :, 3:5]).max(-1)
-    steps = np.maximum(apart, apart.T) < _MAX_STEP_ACROSS
-    steps &= (np.abs(top[:, None] - top) < _MAX_STEP_UP) & (top > _LOWEST_GROUND)
-    while (more := steps[reached].any(0) & ~reached).any():
-        reached |= more
-    return reached
-
-
-def _rasterise(boxes: Array, out: Array) -> None:
+def _rasterise(course: Course, out: Array) -> None:
     """Fill (x cells, y cells, 4) int16 with the fields in mm."""
-    height = np.full(out.shape[:2], VOID_HEIGHT, np.float32)
-    walkable = np.zeros(out.shape[:2], np.uint8)
-    corners = (boxes[:, [0, 1, 3, 4]] - [_X_MIN, _Y_MIN] * 2) / _CELL
-    cells, reachable = np.round(corners).clip(0).astype(int).tolist(), _reachable(boxes)
-    for box in np.argsort(boxes[:, 5]):
-        x0, y0, x1, y1 = cells[box]
-        height[x0:x1, y0:y1], walkable[x0:x1, y0:y1] = boxes[box, 5], reachable[box]
+    height, walkable, slope = lay(course, out.shape[:2], VOID_HEIGHT)
     out[..., HEIGHT] = 1000 * height.clip(-30, 30)
 
     window = np.ones((2 * _SAFE_CELLS + 1,) * 2, np.uint8)
-    level = cv2.morphologyEx(height, cv2.MORPH_GRADIENT, window) < 0.02
-    _point_to_safe(level & (walkable > 0), out)
+    even = cv2.morphologyEx(height, cv2.MORPH_GRADIENT, window) < 0.02 + _SAFE_DIAGONAL * slope
+    _point_to_safe(even & (walkable > 0), out)
 
     free = ((walkable > 0) | (height < 0.02)).astype(np.uint8)
     out[..., CLEARANCE] = 1000 * MAX_CLEARANCE
     if not free.all():
-        clearance = _CELL * cv2.distanceTransform(free, cv2.DIST_L2, 5)
+        clearance = CELL * cv2.distanceTransform(free, cv2.DIST_L2, 5)
         out[..., CLEARANCE] = 1000 * np.minimum(clearance, MAX_CLEARANCE)
 
 
 @numba.njit(cache=True)
 def _point_to_safe(safe: Array, out: Array) -> None:
     """The exact vector to the nearest safe cell in reach, found one axis at a time."""
-    reach, (size_x, size_y) = int(MAX_TO_SAFE / _CELL), safe.shape
+    reach, (size_x, size_y) = int(MAX_TO_SAFE / CELL), safe.shape
     across = np.full(safe.shape, 4 * reach, np.int32)
     for x in range(size_x):
         for y in range(size_y):
@@ -79,8 +57,8 @@ def _point_to_safe(safe: Array, out: Array) -> None:
                     if 0 <= x + dx < size_x and dx * dx + across[x + dx, y] ** 2 < best:
                         best_x, best_y = dx, across[x + dx, y]
                         best = dx * dx + best_y * best_y
-            out[x, y, TO_SAFE_X] = round(1000 * _CELL * best_x)
-            out[x, y, TO_SAFE_Y] = round(1000 * _CELL * best_y)
+            out[x, y, TO_SAFE_X] = round(1000 * CELL * best_x)
+            out[x, y, TO_SAFE_Y] = round(1000 * CELL * best_y)
 
 
 @numba.njit(cache=True, fastmath=True)
@@ -95,8 +73,8 @@ def _sample(rasters: Array, robots: Array, origin: Array, yaw: Array, points: Ar
         for p in range(count):
             x = origin[row, 0] + cos * points[row, p, 0] - sin * points[row, p, 1]
             y = origin[row, 1] + sin * points[row, p, 0] + cos * points[row, p, 1]
-            i = min(max(int((x - _X_MIN) / _CELL), 0), size_x - 1)
-            places[p] = i * size_y + min(max(int((y - _Y_MIN) / _CELL), 0), size_y - 1)
+            i = min(max(int((x - X_MIN) / CELL), 0), size_x - 1)
+            places[p] = i * size_y + min(max(int((y - Y_MIN) / CELL), 0), size_y - 1)
         # Nearly every read misses the cache. In a loop of their own, the misses overlap.
         for p in range(count):
             fetched[p] = packed[robot, places[p]]
@@ -112,14 +90,20 @@ class TerrainFields:
     """Height, the way to the nearest safe foothold, and the distance to the nearest obstacle."""
 
     def __init__(self, count: int, finish_x: float = 8.0) -> None:
-        shape = (round((finish_x + 1.6 - _X_MIN) / _CELL), round(-2 * _Y_MIN / _CELL))
+        shape = (round((finish_x + 1.6 - X_MIN) / CELL), round(-2 * Y_MIN / CELL))
         self._rasters = np.zeros((count, *shape, 4), np.int16)
+        self._starts = np.zeros((count, 4))
 
     def set_course(self, robot: int, course: Course) -> None:
-        _rasterise(course.boxes, self._rasters[robot])
+        _rasterise(course, self._rasters[robot])
+        self._starts[robot] = course.start
 
     def sample(self, poses: Array, points: Array, robots: Array | None = None) -> Array:
         """(n, p, 4) fields at (n, p, 2) points, both in the level frames of (n, 7) poses, in m."""
         robots = np.arange(len(poses)) if robots is None else robots
         origin, points = np.ascontiguousarray(poses[:, :3]), np.array(points, np.float32, order="C")
-        return _sample(self._rasters, robots, origin, yaw_of(poses[:, 3:]), points)
+        yaw = yaw_of(poses[:, 3:])
+        if self._starts.any():
+            starts = self._starts[robots]
+            origin, yaw = rotate_z(origin - starts[:, :3], -starts[:, 3]), yaw - starts[:, 3]
+        return _sample(self._rasters, robots, origin, yaw, points)

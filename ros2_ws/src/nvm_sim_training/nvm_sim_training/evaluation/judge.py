@@ -1,0 +1,126 @@
+"""The benchmark's rules for an episode: what a robot is told, and when it has passed or failed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nvm_control.drive import CONTROL_PERIOD
+from nvm_perception.geometry import Array, yaw_of
+from nvm_sim_training.evaluation.joystick import Joystick
+from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.terrain.builders import bounds, distances
+from nvm_sim_training.terrain.course import Course
+
+PAPER_SECONDS = 30.0
+STOPPING_SECONDS = 15.0
+
+_ALMOST = 0.999  # The most of a course that a failure can have traversed.
+_OVERRUN = 1.0  # m past the finish, in which a robot may still come into the goal.
+_ANYWHERE = np.repeat([-np.inf, np.inf], 3)
+_GRAZE = 0.004  # m. A leg that touched something, and is this near to a box, touched that box.
+
+
+def time_allowed(course: Course) -> float:
+    if not course.field_rules:
+        return PAPER_SECONDS
+    if course.should_stop and course.route is None:
+        return STOPPING_SECONDS
+    return 2 * course.length() / course.speed
+
+
+def _stopping_time(course: Course) -> float:
+    """On the last leg of a route that must not be finished."""
+    leg = float(np.linalg.norm(np.diff(course.path()[-2:], axis=0)))
+    return max(STOPPING_SECONDS, 2 * leg / course.speed)
+
+
+class Judge:
+    """One robot on each course. Each control step: `command()`, step the physics, `watch()`."""
+
+    def __init__(self, physics: Physics, courses: Sequence[Course]) -> None:
+        count, self.courses, self._physics = len(courses), courses, physics
+        self.running = np.ones(count, bool)
+        self.fell, self.passed = np.zeros((2, count), bool)
+        self.causes = np.full(count, "", object)  # Of each failure.
+        self.traversed = np.zeros(count)  # 1 for a pass. Where it should stop, a share of the time.
+        self.seconds = np.zeros(count)  # That each episode has lasted.
+        self.allowed = np.array([time_allowed(course) for course in courses])  # s
+        self.resting = np.zeros(count, bool)  # Told to lie down: the trunk may touch.
+        self._joysticks = {i: Joystick(c) for i, c in enumerate(courses) if c.route is not None}
+        self._commands = np.array([(course.speed, 0.0, 0.0) for course in courses])
+        self._start_x, self._finish_x = np.array([(c.start[0], c.finish_x) for c in courses]).T
+        self._goals = np.array([_ANYWHERE if c.goal is None else c.goal for c in courses])
+        self._should_stop = np.array([course.should_stop for course in courses])
+        self._lengths = np.array([course.length() for course in courses])
+        self._guarded = np.array([bool(course.untouchable) for course in courses])
+        self._void = np.array([bounds(c.oriented())[:, 2].min(initial=0) for c in courses]) - 0.5
+        self._steer()
+
+    def command(self) -> Array:
+        """(n, 3) forward, turn and leftward."""
+        return self._commands.copy()
+
+    def stop_clock(self, robots: Array | int) -> None:
+        """The coming step is not counted against these robots' time."""
+        self.allowed[robots] += CONTROL_PERIOD
+
+    def watch(self) -> None:
+        physics, place = self._physics, self._physics.pose[:, :3]
+        self.seconds += CONTROL_PERIOD * self.running
+        self._steer()
+        self._fall(physics.trunk_contact & ~self.resting, "fell: the trunk or the head touched")
+        self._fall(physics.tipped(), "fell: tipped over")
+        dropped = physics.fallen() & ~physics.trunk_contact
+        self._fall(dropped | (place[:, 2] < self._void), "fell: dropped off the course")
+        for robot in np.flatnonzero(self.running & self._guarded & physics.legs_touched):
+            if self._touches(robot):
+                self._fail(np.arange(physics.count) == robot, "a leg touched the wall")
+
+        share = (place[:, 0] - self._start_x) / np.maximum(self._finish_x - self._start_x, 1e-6)
+        finished, beyond = share >= 1, place[:, 0] > self._finish_x + _OVERRUN
+        early = np.zeros(physics.count, bool)
+        for robot, joystick in self._joysticks.items():
+            share[robot] = joystick.covered / self._lengths[robot]
+            finished[robot] = beyond[robot] = joystick.arrived
+            early[robot] = not joystick.on_last_leg
+            if self._should_stop[robot] and joystick.on_last_leg:
+                ends = self.seconds[robot] + _stopping_time(self.courses[robot])
+                self.allowed[robot] = min(self.allowed[robot], ends)
+        share = np.where(self._should_stop, self.seconds / self.allowed, share).clip(0, _ALMOST)
+        self.traversed = np.maximum(self.traversed, share * self.running)
+        late = self.seconds >= self.allowed - 1e-6
+        in_goal = ((place >= self._goals[:, :3]) & (place <= self._goals[:, 3:])).all(1)
+        self._fail(finished & self._should_stop, "went on where it should stop")
+        passed = self.running & np.where(self._should_stop, late & ~early, finished & in_goal)
+        self.passed |= passed
+        self.traversed[passed], self.running[passed] = 1, False
+        self._fail(beyond, "finished beside or below the goal")
+        self._fail(late, "ran out of time")
+
+    def _steer(self) -> None:
+        if self._joysticks:
+            pose = self._physics.pose
+            places = np.column_stack([pose[:, :2], yaw_of(pose[:, 3:])]).tolist()
+            for robot, joystick in self._joysticks.items():
+                if self.running[robot]:
+                    self._commands[robot] = joystick.steer(*places[robot])
+
+    def _fall(self, robots: Array, cause: str) -> None:
+        self.fell |= robots & self.running
+        self._fail(robots, cause)
+
+    def _fail(self, robots: Array, cause: str) -> None:
+        self.causes[robots & self.running] = cause
+        self.running &= ~robots
+
+    def _touches(self, robot: int) -> bool:
+        """Whether a thigh or a calf lies against an untouchable box."""
+        course, spec = self.courses[robot], self._physics.robot
+        boxes = course.oriented()[list(course.untouchable)]
+        shoulders, knees, feet = self._physics.leg_points(np.array([robot]))[0]
+        ankles = feet + (knees - feet) * spec.foot_radius / spec.segment_length
+        for top, bottom, part in ((shoulders, knees, spec.thigh), (knees, ankles, spec.calf)):
+            bones = np.linspace(top, bottom, 20).reshape(-1, 3)
+            if distances(boxes, bones).min() < part.size[0] / 2 + _GRAZE:
+                return True
+        return False

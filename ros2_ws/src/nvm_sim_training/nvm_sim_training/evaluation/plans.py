@@ -1,0 +1,157 @@
+"""A plan's file: several runs to train and score. `docs/formats.md` describes it."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from nvm_perception.configs import config_values, read_config, strict
+from nvm_perception.errors import InputError
+from nvm_perception.user_files import home_path
+from nvm_sim_training.student.kinds import MemoryKind
+from nvm_sim_training.teacher.clips import read_clips
+from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, kinds
+from nvm_sim_training.training.checkpoint import Checkpoint, load_checkpoint
+from nvm_sim_training.training.config import RunConfig, Steps
+from nvm_sim_training.training.job import Job, job_config, own_courses
+
+PLANS = {
+    path.stem: path for path in sorted((Path(__file__).parents[1] / "comparisons").glob("*.yaml"))
+}
+Name = Annotated[str, Field(pattern=r"^\w[\w=+-]*$", max_length=100)]
+
+_MAX_RUNS, _MAX_SEEDS = 200, 100
+
+
+@dataclass(frozen=True)
+class Run:
+    """A student if it has a `memory`, and else a teacher."""
+
+    memory: MemoryKind | None = None
+    preset: Literal["default", "paper"] = "default"
+    teacher: str | None = None  # An earlier run. By default the shipped teacher.
+    config: dict[str, Any] = field(default_factory=dict)
+    start: str | None = None  # An earlier run of the same kind, or "shipped", to fine-tune.
+    more_steps: Steps | None = None  # Beyond those of `start`, in place of `config.steps`.
+
+    @property
+    def kind(self) -> str:
+        return "student" if self.memory else "teacher"
+
+
+@strict
+@dataclass(frozen=True)
+class Plan:
+    format: Literal[1] = 1
+    episodes: Annotated[int, Field(ge=1, le=100_000)] = 128
+    runs: Annotated[dict[Name, Run], Field(max_length=_MAX_RUNS)] = field(default_factory=dict)
+    seeds: Any = None  # A list, or how many. Each run is trained once for each.
+    terrains: tuple[str, ...] = BENCHMARK_TERRAINS  # To score on.
+
+    def __post_init__(self) -> None:
+        seeds = self.seeds
+        if type(seeds) is int and 0 < seeds <= _MAX_SEEDS:
+            return
+        if seeds is not None and not (
+            isinstance(seeds, list | tuple)
+            and all(type(seed) is int and 0 <= seed < 2**32 for seed in seeds)
+            and 0 < len(set(seeds)) == len(seeds) <= _MAX_SEEDS
+        ):
+            raise InputError(
+                f"`seeds` must be a count up to {_MAX_SEEDS}, or different seeds such as [0, 1]"
+            )
+
+    def each_seed(self) -> list[int | None]:
+        """None stands for the seed of each run's own config."""
+        return list(range(self.seeds) if isinstance(self.seeds, int) else self.seeds or [None])
+
+    def needs(self, name: str) -> dict[str, str]:
+        """The runs of this plan that one builds on, by their roles."""
+        named = {"teacher": self.runs[name].teacher, "start": self.runs[name].start}
+        return {role: other for role, other in named.items() if other and other in self.runs}
+
+
+def run_folder(out: Path, name: str, seed: int | None) -> Path:
+    return out / (f"{name}.seed-{seed}" if seed else name)
+
+
+def planned(plan: Plan, name: str, out: Path, seed: int | None = None) -> tuple[Job, RunConfig]:
+    """The job that begins a run, and its settings. It reads no file of any run."""
+    run, needs = plan.runs[name], plan.needs(name)
+    start: Checkpoint | None = None
+    if "start" in needs:
+        first = planned(plan, needs["start"], out, seed)[1]
+        start = {"config": config_values(first), "effort": {"steps": first.steps}}
+    elif run.start:
+        start = load_checkpoint(run.start, run.kind)
+    changes = run.config | ({} if seed is None else {"seed": seed})
+    if start and run.more_steps:
+        changes["steps"] = start["effort"]["steps"] + run.more_steps
+    elif start and not _is_above(changes.get("steps"), start["effort"]["steps"]):
+        raise InputError(
+            f"give it `more_steps`, or more `steps` than the {start['effort']['steps']} "
+            f"of {run.start!r}"
+        )
+    folders = {role: run_folder(out, other, seed) for role, other in needs.items()}
+    job = Job(
+        run.kind,
+        run_folder(out, name, seed),
+        start=str(folders["start"]) if "start" in folders else run.start,
+        teacher=folders.get("teacher"),
+        preset=run.memory or run.preset,
+        changes=changes,
+        origin="its config",
+    )
+    return job, job_config(job, start)
+
+
+def _is_above(steps: Any, taken: int) -> bool:
+    """What is no number is left for the config's own check."""
+    return steps is not None and (not isinstance(steps, int | float) or steps > taken)
+
+
+def _check_run(plan: Plan, name: str) -> None:
+    """`plan` holds this run and those before it."""
+    run, earlier = plan.runs[name], {k: run for k, run in plan.runs.items() if k != name}
+    if run.teacher and not run.memory:
+        raise InputError("it has a `teacher`, so it needs a `memory`")
+    teachers = [other for other in earlier if not earlier[other].memory]
+    if run.teacher and run.teacher not in teachers:
+        raise InputError(f"no teacher named {run.teacher!r} comes before it")
+    if run.start and (run.start in plan.runs or run.start != "shipped"):
+        first = earlier.get(run.start)
+        if not first or (first.memory, first.preset) != (run.memory, run.preset):
+            raise InputError(f"no run {run.start!r} of its kind comes before it")
+    if run.more_steps and (not run.start or "steps" in run.config):
+        raise InputError("`more_steps` goes with a `start`, and in place of `steps`")
+    if plan.seeds and "seed" in run.config:
+        raise InputError("it has a `seed`, and the plan has `seeds`: drop one of them")
+    config = planned(plan, name, Path())[1]
+    own_courses(config)
+    if clips := getattr(config, "clips", None):
+        read_clips(home_path(clips))
+    teacher = planned(plan, run.teacher, Path())[1] if run.teacher else None
+    if run.memory == "metric" and getattr(teacher, "inputs", None) == "paper":
+        raise InputError("the metric memory cannot learn from a `paper` teacher")
+
+
+def read_plan(source: str) -> Plan:
+    """A shipped plan by name, or a file. Every run is checked before any of them trains."""
+    path = PLANS.get(source, home_path(source))
+    if not path.is_file():
+        raise InputError(f"{source!r} is neither a file nor one of {', '.join(PLANS)}")
+    plan, so_far = read_config(Plan(), path), {}
+    if not plan.runs:
+        raise InputError(f"{path} has no `runs`")
+    if not plan.terrains or not set(plan.terrains) <= set(kinds()):
+        raise InputError(f"{path}: `terrains` must list some of {', '.join(kinds())}")
+    for name, run in plan.runs.items():
+        so_far[name] = run
+        try:
+            _check_run(replace(plan, runs=so_far), name)
+        except InputError as error:
+            raise InputError(f"{path}: run {name}: {error}") from None
+        except OSError as error:
+            raise InputError(f"{path}: run {name}: {error.filename}: {error.strerror}") from None
+    return plan

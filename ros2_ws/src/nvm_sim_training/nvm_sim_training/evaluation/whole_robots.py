@@ -1,0 +1,115 @@
+"""Whole robots, from sensors to motor commands: the pilot, and a safety supervisor for each."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+
+from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.state import RobotState
+from nvm_control.safety.checks import Reading
+from nvm_control.safety.modes import POLICY_MODES, Mode
+from nvm_control.safety.supervisor import Supervisor
+from nvm_perception.geometry import Array
+from nvm_sim_training.evaluation.drivers import StudentDriver
+from nvm_sim_training.sim.camera import Frames
+from nvm_sim_training.sim.world import World
+
+Request = Literal["walk", "stand", "lie_down", "stop"]
+
+_POLICY_ID = "scored"
+_COOL, _IN_SERVO = np.zeros(12), np.ones(12, bool)
+
+
+class WholeRobots:
+    """They start standing, and are asked to walk. The supervisors run once a control step."""
+
+    def __init__(self, world: World, driver: StudentDriver) -> None:
+        count, self.world = world.count, world
+        self.pilot, self.cameras = driver.pilot, driver.cameras
+        self.supervisors = [
+            Supervisor(world.drive, _POLICY_ID, robot=world.robot) for _ in range(count)
+        ]
+        for supervisor in self.supervisors:
+            supervisor.assume_standing(0.0)
+        self.now = 0.0  # s, on the steady clock
+        self.clock_offset = 0.0  # s that the states' stamps are ahead of it.
+        self.stalled = False  # The policy neither reads nor answers. Frames wait for it.
+        self.lag_steps = 0  # Control steps that targets spend on their way to the supervisors.
+        self.sighted = np.ones(count, bool)  # The other robots' frames are lost.
+        self._requests: dict[int, Request] = dict.fromkeys(range(count), "walk")
+        self._driven = np.zeros(count, bool)  # By the policy.
+        self._frames: list[Frames] = []
+        self._answers: deque[tuple[float, Array, Array, Array]] = deque()
+        self._targets = np.tile(world.drive.stand_pose, (count, 1))
+        self._gains = np.zeros((2, count, 1))
+
+    def request(self, name: Request, robots: Iterable[int]) -> None:
+        """As a person would: it is asked at the next step, and again until it is granted."""
+        self._requests.update(dict.fromkeys(map(int, robots), name))
+
+    def in_mode(self, *modes: Mode) -> Array:
+        return np.array([supervisor.mode in modes for supervisor in self.supervisors])
+
+    def step(self, step: int, command: Array, running: Array) -> None:
+        """One control step of the robots in `running`, under (n, 2) or (n, 3) commands."""
+        self.now, state, robots = step * CONTROL_PERIOD, self.world.sense(), running.tolist()
+        self._frames += self.cameras.tick(step, running[self.sighted[running]])
+        self._supervise(state, robots)
+        if not self.stalled:
+            self._perceive(state)
+            self._answer(command)
+        self._deliver(robots)
+        for robot in robots:
+            sent = self.supervisors[robot].command(self.now)
+            self._targets[robot], self._gains[:, robot, 0] = sent.targets, (sent.kp, sent.kd)
+        self.world.physics.step(self._targets, self._gains[0], self._gains[1], running)
+
+    def remark(self, robot: int) -> str:
+        """What the robot itself says is wrong."""
+        supervisor = self.supervisors[robot]
+        return supervisor.fault or supervisor.halted or self.pilot.controller.guard.verdict(robot)
+
+    def _supervise(self, state: RobotState, robots: list[int]) -> None:
+        columns = list(vars(state).values())
+        for robot in robots:
+            supervisor = self.supervisors[robot]
+            own = RobotState(*[column[robot : robot + 1] for column in columns])
+            supervisor.on_reading(Reading(own, _COOL, _IN_SERVO), self.now)
+            if robot in self._requests and not getattr(supervisor, self._requests[robot])(self.now):
+                del self._requests[robot]
+
+    def _perceive(self, state: RobotState) -> None:
+        controller, lens = self.pilot.controller, self.cameras.intrinsics
+        controller.sense(self.now + self.clock_offset, state)
+        for frames in self._frames:
+            used = self.pilot.see(frames.robots, frames.depth, lens, frames.stamps, self.now)
+            for robot in used[controller.can_see(self.now)[used]]:
+                self.supervisors[robot].on_ready(_POLICY_ID, self.now)
+        self._frames.clear()
+
+    def _answer(self, command: Array) -> None:
+        controller, driven = self.pilot.controller, self.in_mode(*POLICY_MODES)
+        if (starting := driven & ~self._driven).any():
+            controller.start_walk(np.flatnonzero(starting))
+        if (ending := self._driven & ~driven).any():
+            controller.end_walk(np.flatnonzero(ending))
+        self._driven = driven
+        if driven.any():
+            targets = controller.act(command * self.in_mode(Mode.WALK)[:, None], self.now)
+            self._answers.append((self.now, driven, targets, controller.lost.copy()))
+
+    def _deliver(self, robots: list[int]) -> None:
+        due = self.now - (self.lag_steps - 0.5) * CONTROL_PERIOD
+        while self._answers and self._answers[0][0] <= due:
+            read_at, driven, targets, lost = self._answers.popleft()
+            for robot in robots:
+                if driven[robot]:
+                    self.supervisors[robot].on_targets(
+                        targets[robot],
+                        _POLICY_ID,
+                        self.now,
+                        age=self.now - read_at,
+                        halt=lost[robot],
+                    )
