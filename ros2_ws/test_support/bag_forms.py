@@ -3,9 +3,35 @@
 import os
 import shutil
 
+import numpy as np
+from depth_forms import header
 from rosbags import rosbag1, rosbag2
 
+from nvm_control.robot.a1 import JOINT_NAMES
 from nvm_perception.bags.bag import Bag, decode, typestore
+
+
+def make(kind, *fields):
+    return typestore().types[kind.replace("/", "/msg/")](*fields)
+
+
+def joint_state(ns, state):
+    fields = state.joint_pos[0], state.joint_vel[0], state.joint_torque[0]
+    return make("sensor_msgs/JointState", header(ns), list(JOINT_NAMES), *map(np.copy, fields))
+
+
+def imu(ns, state):
+    gyro, accel = (make("geometry_msgs/Vector3", *v[0]) for v in (state.gyro, state.accel))
+    turned = make("geometry_msgs/Quaternion", *np.roll(state.orientation[0], -1))
+    fields = turned, np.zeros(9), gyro, np.zeros(9), accel, np.zeros(9)
+    return make("sensor_msgs/Imu", header(ns), *fields)
+
+
+def camera_info(ns, lens):
+    k = np.array([lens.fx, 0, lens.cx, 0, lens.fy, lens.cy, 0, 0, 1])
+    whole = make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False)
+    model = "plumb_bob", np.zeros(5), k, np.eye(3).ravel(), np.zeros(12), 0, 0, whole
+    return make("sensor_msgs/CameraInfo", header(ns), lens.height, lens.width, *model)
 
 
 def read(path):

@@ -1,7 +1,6 @@
 """`nvm_player`: a bag's sensors on the topics that the live nodes read. It sends no targets."""
 
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,11 +16,14 @@ from nvm_control.replay.events import Events, Frame, Step
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Wishes, find_sources
 from nvm_control.replay.timeline import Timeline
+from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception import topics
 from nvm_perception.bags.bag import Bag
+from nvm_perception.camera import resample
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
 from nvm_perception.nodes.camera_output import CameraOutput
+from nvm_perception.user_files import home_path
 
 _START = 10.0  # s on the clock that it publishes.
 _STILL = RobotState(
@@ -38,14 +40,19 @@ class Player(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("nvm_player", **options)
         _, calibration = self.policy_parameters()
-        bag = Bag(Path(self.parameter("bag", "", "Any bag that `nvm replay` opens.")).expanduser())
-        wishes = [
+        bag = Bag(home_path(self.parameter("bag", "", "Any bag that `nvm replay` opens.")))
+        depth, joints, imu = [
             self.parameter(f"{role}_topic", "", "In the bag, where several could serve.")
             for role in ("depth", "joints", "imu")
         ]
+        joint_names = self.parameter("joint_names", "", "The bag's twelve, between commas.")
+        unit = self.parameter("depth_unit", 0.0, "Metres in one count; 0 if usual.", (0.0, 10.0))
         self._rate = self.parameter("rate", 1.0, "Times real time.", (0.01, 10.0))
-        self._sources = find_sources(bag, Wishes(*wishes), calibration)
-        self._events = Events(Timeline(bag, self._sources), self._sources, Findings())
+        self._sources = sources = find_sources(
+            bag, Wishes(depth, joints, imu, joint_names, unit), calibration
+        )
+        robot = robot_named(self.robot_parameter() or "a1")
+        self._events = Events(Timeline(bag, sources), sources, Findings(), robot)
         self._camera, self._mode = CameraOutput(self, self._sources.lens), ""
         self._clock_out = self.create_publisher(Clock, "/clock", 10)
         self._joints_out = self.create_publisher(JointState, topics.JOINT_STATES, 10)
@@ -61,7 +68,8 @@ class Player(NvmNode):
         for event in self._events:
             self._serve_until(started + event.time / self._rate)
             if isinstance(event, Frame):
-                self._camera.publish(_START + event.time, event.depth)
+                lenses = event.lens or self._sources.lens, self._sources.lens
+                self._camera.publish(_START + event.time, resample(event.depth, *lenses))
             if isinstance(event, Step):
                 self._publish(event)
             elif self._sources.no_state:
@@ -75,9 +83,11 @@ class Player(NvmNode):
             self._mode = mode
             self._mode_out.publish(String(data=mode))
         joints, imu = state_messages(_START + step.time, step.state)
-        speed, turn = step.command
+        speed, turn, leftward = map(float, (*step.command, step.leftward))
         self._clock_out.publish(Clock(clock=imu.header.stamp))
-        self._command_out.publish(Twist(linear=Vector3(x=speed), angular=Vector3(z=turn)))
+        self._command_out.publish(
+            Twist(linear=Vector3(x=speed, y=leftward), angular=Vector3(z=turn))
+        )
         self._imu_out.publish(imu)
         self._joints_out.publish(joints)
 

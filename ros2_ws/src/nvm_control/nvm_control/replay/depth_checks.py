@@ -1,4 +1,4 @@
-"""What can be wrong with a bag's depth: its age, its unit, its holes and its camera's mount."""
+"""What can be wrong with a bag's depth: its age, its unit and its holes."""
 
 from collections import deque
 
@@ -6,52 +6,82 @@ import numpy as np
 
 from nvm_control.replay.events import Frame
 from nvm_control.replay.findings import Findings
+from nvm_control.replay.mount_check import MountCheck
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
-from nvm_perception.camera import Intrinsics, resample
-from nvm_perception.floor import MOUNT_TOLERANCE, fit_floor, mount_angles
+from nvm_perception.camera import MAX_DEPTH, Intrinsics, resample
 from nvm_perception.frames import Vision, is_blank
-from nvm_perception.geometry import Array, quat_to_matrix
 
 _AGES = (-0.03, 0.25)  # s. Training saw up to 0.2.
 _MAX_LOST = 0.5  # Of the lower half, which sees the ground at the robot's feet.
 _USUAL_GROUND = 0.45  # m, the median of that half.
-_GROUND_ON_A_ROBOT, _GROUND_ANYWHERE = (0.08, 1.8), (0.02, 20.0)  # m
-_FIT_INTERVAL, _FITS = 0.3, 5  # s between fits of the floor; how many must agree.
+_GROUND_ON_A_ROBOT = (0.08, 1.6)  # m
+_DROP = 0.8  # m
+_WALKED_ON = 0.5  # m. Nobody walks so far over a drop.
+_RIGHT_SHARE = 0.1  # Of the frames, whose ordinary ground proves the unit right.
+_FACTORS = np.array([0.001, 0.01, 0.1, 4, 5, 10, 1000])  # By which drivers' units differ from ours.
 
 
 class DepthChecks:
-    def __init__(self, lens: Intrinsics, vision: Vision, findings: Findings) -> None:
+    def __init__(
+        self, lens: Intrinsics, vision: Vision, findings: Findings, robot: RobotSpec = A1
+    ) -> None:
         self._lens, self._vision, self._findings = lens, vision, findings
+        self._mount = MountCheck(vision, robot)
         self._previous = np.zeros((1, 1))
         self._ages: deque[float] = deque(maxlen=5)
-        self._fits: deque[tuple[float, Array]] = deque(maxlen=_FITS)
-        self._fitted_at = -np.inf
+        self._odd_grounds: deque[float] = deque(maxlen=100)
+        self._odd = self._ordinary = 0
+        self._walked = 0.0
 
-    def check(self, frame: Frame, state: RobotState | None) -> float:
-        """Returns the share of the lower half that is lost."""
-        time, note = frame.time, self._findings.note
+    def check(self, frame: Frame, state: RobotState | None, walked: float = 0.0) -> float:
+        """Returns the share of the lower half that is lost. `walked` is the metres so far."""
+        time, note, self._walked = frame.time, self._findings.note, walked
         lower = frame.depth[len(frame.depth) // 2 :: 4, ::4]
         measured = lower[np.isfinite(lower) & (lower > 0)]
         lost = 1 - measured.size / lower.size
-        depth = resample(frame.depth, self._lens, self._vision.intrinsics)
-        nearest, farthest = _GROUND_ON_A_ROBOT if state else _GROUND_ANYWHERE
-        ground = float(np.median(measured)) if lost < 0.97 else _USUAL_GROUND
-        if not nearest <= ground <= farthest:
-            text = (
-                f"The depth is in the wrong unit: the near ground reads {ground:.3g} m, not about"
+        ground = float(np.median(measured)) if lost < 0.97 else np.nan
+        if _GROUND_ON_A_ROBOT[0] <= ground <= _GROUND_ON_A_ROBOT[1]:
+            self._ordinary += 1
+        elif ground > 0:
+            self._odd += 1
+            self._odd_grounds.append(ground)
+        if ground > _DROP or (lost > _MAX_LOST and self._ordinary):
+            text = "The ground ahead fell away: the camera saw a drop, or nothing, at the feet."
+            note("drop", time, text)
+        depth = resample(frame.depth, frame.lens or self._lens, self._vision.intrinsics)
+        if is_blank(depth):
+            why = (
+                f"nothing is within {MAX_DEPTH:g} m"
+                if ground > MAX_DEPTH
+                else "is the lens covered?"
             )
-            note("depth_unit", time, f"{text} {_USUAL_GROUND}. 16UC1 is mm, and 32FC1 is m.")
-        elif is_blank(depth):
-            note("depth_blank", time, "The depth is blank: is the lens covered, or the unit wrong?")
+            note("depth_blank", time, f"The depth is blank: {why}{'.' * (why[-1] != '?')}")
         elif np.array_equal(depth, self._previous):
             note("depth_frozen", time, "The depth is frozen: the camera repeats one image.")
         elif lost > _MAX_LOST:
-            note("depth_holes", time, f"Holes cover {lost:.0%} of the near ground.", size=lost)
+            text = f"Holes cover {lost:.0%} of the near ground: a drop, or a dark or shiny floor."
+            note("depth_holes", time, text, size=lost)
         self._previous = depth
         if state:
             self._check_age(frame)
-            self._check_mount(time, depth, state)
+        self._mount.add(time, depth, state, walked)
         return lost
+
+    def finish(self, end: float, unit: float) -> None:
+        """What only the whole bag can tell. `unit` is the metres that one count was taken for."""
+        if self._ordinary < _RIGHT_SHARE * self._odd:
+            ground = float(np.median(self._odd_grounds))
+            if not 0.1 < ground < MAX_DEPTH or self._walked > _WALKED_ON:
+                factor = _FACTORS[np.abs(np.log(_FACTORS * _USUAL_GROUND / ground)).argmin()]
+                text = (
+                    f"The depth is in the wrong unit: the near ground always reads {ground:.3g} m, "
+                    f"not about {_USUAL_GROUND}. Try --depth-unit {unit / factor:g}."
+                )
+                self._findings.note("depth_unit", 0, text, end)
+                self._findings.withdraw("depth_blank", "drop")
+                return
+        self._mount.finish(end, self._findings)
 
     def _check_age(self, frame: Frame) -> None:
         self._ages.append(frame.age)
@@ -63,22 +93,3 @@ class DepthChecks:
             elif age < _AGES[0]:
                 text = f"The camera's clock is {-1000 * age:.0f} ms or more ahead of the robot's."
                 self._findings.note("clock_offset", frame.time, text, size=-age)
-
-    def _check_mount(self, time: float, depth: Array, state: RobotState) -> None:
-        if time - self._fitted_at < _FIT_INTERVAL:
-            return
-        self._fitted_at, mount = time, self._vision.mount
-        if (floor := fit_floor(depth, self._vision.intrinsics, mount)) is None:
-            return
-        trunk_up = quat_to_matrix(state.orientation[0])[2]
-        angles = mount_angles(floor, trunk_up, mount.rpy_degrees[2])
-        self._fits.append((time, angles - mount.rpy_degrees[:2]))
-        errors = np.array([error for _, error in self._fits])
-        for axis, name in enumerate(("roll", "pitch")):
-            off = errors[:, axis]
-            if len(off) == _FITS and max(off.min(), -off.max()) > MOUNT_TOLERANCE:
-                text = (
-                    f"The camera is off its mount by {np.median(off):+.0f}° of {name}, unless the "
-                    "ground slopes. Run `nvm doctor`, and pass its file as --calibration."
-                )
-                self._findings.note("camera_mount", self._fits[0][0], text, end=time)

@@ -1,28 +1,38 @@
 """A timeline as the frames and control steps that the nodes would have taken from it."""
 
+import math
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from nvm_control.commands import Command, Commands
 from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.messages import TargetTag, joints_of, state_of
+from nvm_control.messages import TargetTag, joints_of
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Sources
+from nvm_control.replay.states import Readings, StateMaker, imu_readings, joint_readings
+from nvm_control.replay.stream_checks import MAX_DEPTH_GAP, StreamChecks
 from nvm_control.replay.timeline import Moment, Timeline
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception import topics
 from nvm_perception.bags.bag import decode, header_stamp_ns
+from nvm_perception.bags.low_state import is_low_state
 from nvm_perception.bags.records import Record
+from nvm_perception.camera import Intrinsics
+from nvm_perception.correction import Correction
 from nvm_perception.errors import InputError
 from nvm_perception.frames import FRAME_PERIOD
 from nvm_perception.geometry import Array
-from nvm_perception.messages import decode_depth, nanoseconds_of, vector_of
+from nvm_perception.messages import Message, decode_depth, lens_for, nanoseconds_of, pixels_of
 from nvm_perception.pacer import Pacer
 
-_MAX_DEPTH_GAP, _MAX_STATE_GAP = 0.35, 0.07  # s
-_MAX_ODOMETRY_SPEED, _ODOMETRY_SLACK = 2.0, 0.05  # m/s, and m
+_COMMANDS = ("command", "stamped_command", "remote")
+_MAX_COMMAND = 1000.0  # Far beyond any policy's limits, and small enough to compute with.
+_KEPT_LATENTS = 16
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,15 @@ class Frame:
     age: float  # s
     depth: Array  # (h, w) m, at the camera's own size
     afresh: bool  # The memory is cleared first.
+    lens: Intrinsics | None = None  # By default that of the sources.
+
+
+@dataclass(frozen=True)
+class Latent:
+    time: float
+    stamp_ns: int
+    values: Array
+    correction: Correction
 
 
 @dataclass(frozen=True)
@@ -42,93 +61,124 @@ class Step:
     command: Command
     targets: Array | None  # (12,) as recorded
     tag: TargetTag | None
+    leftward: float = 0.0  # m/s, the command's third part.
+    latency: float = math.nan  # s from the state to its targets, as the recorder received them.
+    latent: Latent | None = None  # The recorded one from which those targets were made.
+    sensed: bool = True  # False for a state that the recorded policy passed over.
 
 
 class Events:
     """Also reports what is wrong with the streams themselves."""
 
-    def __init__(self, timeline: Timeline, sources: Sources, findings: Findings) -> None:
+    def __init__(
+        self, timeline: Timeline, sources: Sources, findings: Findings, robot: RobotSpec = A1
+    ) -> None:
         self.depth_frames = 0
         self._timeline, self._sources, self._findings = timeline, sources, findings
+        self._streams, self._states = StreamChecks(findings), StateMaker(sources.missing, robot)
         self._frame_pacer, self._step_pacer = Pacer(FRAME_PERIOD), Pacer(CONTROL_PERIOD)
-        self._commands, self._mode = Commands(), ""
-        self._imu: Record | None = None
-        self._position: tuple[float, Array] | None = None
-        self._heard: dict[str, float] = {}
-        self._heard_stack = -np.inf
+        self._commands, self._mode, self._lens = Commands(), "", sources.lens
+        self._latest: dict[str, Record] = {}
+        self._latents: deque[Latent] = deque(maxlen=_KEPT_LATENTS)
+        self._heard_stack = self._heard_policy = -math.inf
 
     def __iter__(self) -> Iterator[Frame | Step]:
-        end = 0.0
-        for moment in self._timeline:
-            if "depth" in moment.records or "joints" in moment.records:
-                end = moment.time
-            for read in (self._context, self._step, self._frame):
+        for moment in self._timeline.moments(self._findings):
+            self._latest |= moment.records
+            for read in (self._context, self._streams.check, self._step, self._frame):
                 try:
                     if event := read(moment):
                         yield event
                 except InputError as error:
                     self._findings.note("bad_message", moment.time, f"Skipped: {error}.")
-        for role in list(self._heard):
-            self._hear(role, end)
-
-    def _hear(self, role: str, time: float) -> None:
-        last, self._heard[role] = self._heard.get(role, time), time
-        name = {"depth": "depth", "joints": "joint states", "imu": "IMU readings"}[role]
-        if time - last > (_MAX_DEPTH_GAP if role == "depth" else _MAX_STATE_GAP):
-            kind = "depth_gap" if role == "depth" else "state_gap"
-            text = f"A dropout: no {name} for {time - last:.2f} s."
-            self._findings.note(kind, last, text, end=time, size=time - last)
+        self._streams.finish(self._timeline.duration)
 
     def _context(self, moment: Moment) -> None:
         records, time = moment.records, moment.time
-        for role in records.keys() & {"depth", "joints", "imu"}:
-            self._hear(role, time)
-        self._imu = records.get("imu", self._imu)
-        if "mode" in records:
-            self._mode = decode(records["mode"]).data
-        if "command" in records:
-            twist = decode(records["command"])
-            self._commands.receive(twist.linear.x, twist.angular.z, time)
-        for status in decode(records["diagnostics"]).status if "diagnostics" in records else ():
-            if status.message.startswith("damping: "):
-                self._findings.note("fault", time, f"The robot went to {status.message}.")
-        if "odometry" in records:
-            position = vector_of(decode(records["odometry"]).pose.pose.position)
-            (before, was), self._position = self._position or (time, position), (time, position)
-            jump = float(np.linalg.norm(position - was))
-            if jump > _ODOMETRY_SLACK + _MAX_ODOMETRY_SPEED * (time - before):
-                text = f"The recorded odometry jumps by {jump:.2f} m."
-                self._findings.note("odometry_jump", time, text, size=jump)
+        for role, record in [*records.items(), *moment.others]:
+            if role == "mode":
+                self._mode = decode(record).data
+            elif role in _COMMANDS:
+                twist = getattr(message := decode(record), "twist", message)
+                parts = twist.linear.x, twist.angular.z, twist.linear.y
+                speed, turn, leftward = np.clip(parts, -_MAX_COMMAND, _MAX_COMMAND).tolist()
+                self._commands.receive(speed, turn, time, role == "remote", leftward)
+        if "latent" in records:
+            latent, correction = decode(records["latent"]), Correction.none(1)
+            if "correction" in records:
+                correction = Correction.from_rows(pixels_of(decode(records["correction"]), "f4"))
+            values = pixels_of(latent, "f4").ravel()
+            self._latents.append(Latent(time, nanoseconds_of(latent), values, correction))
+
+    def _legs(self, moment: Moment) -> Readings | None:
+        """None where the joints of this moment are only another publisher's, such as an arm's."""
+        others = [record for role, record in moment.others if role == "joints"]
+        for message in map(decode, [moment.records["joints"], *others]):
+            with suppress(InputError):
+                return joint_readings(message, self._sources.joint_names)
+        return None
 
     def _step(self, moment: Moment) -> Step | None:
-        records, time = moment.records, moment.time
-        if "joints" not in records or self._imu is None:
+        records, time, sources = moment.records, moment.time, self._sources
+        if "joints" not in records or ("imu" in sources.roles and "imu" not in self._latest):
             return None
-        if not self._step_pacer.admits(time) and "targets" not in records:
+        # A LowState is slow to decode, and nine in ten are not needed.
+        lazy = is_low_state(records["joints"].type)
+        if not (lazy or (readings := self._legs(moment))):
             return None
-        state, targets, tag = state_of(decode(records["joints"]), decode(self._imu)), None, None
-        if "targets" in records:
-            message = decode(records["targets"])
-            targets, tag = joints_of(message, "position"), TargetTag.parse(message.header.frame_id)
-        command = self._commands.current(time) or ((tag.speed, tag.turn) if tag else (0.0, 0.0))
-        return Step(time, state, self._mode, command, targets, tag)
+        self._streams.hear("joints", time)
+        answered = bool(sources.recorded_policy) and ("targets" in records or "odometry" in records)
+        if not (self._step_pacer.admits(time) or answered):
+            return None
+        readings = joint_readings(decode(records["joints"])) if lazy else readings or {}
+        if "imu" in sources.roles:
+            readings |= imu_readings(decode(self._latest["imu"]))
+        state = self._states.make(time, readings)
+        if answered and "odometry" in sources.roles:
+            self._heard_policy = time
+        targets, tag = (
+            self._targets(decode(records["targets"])) if "targets" in records else (None, None)
+        )
+        speed, turn, leftward = self._commands.steering(time) or (tag.command if tag else (0, 0, 0))
+        used = [one for one in self._latents if tag and one.stamp_ns == tag.latent_ns]
+        return Step(
+            *(time, state, self._mode, (speed, turn), targets, tag, leftward),
+            latency=self._timeline.age(moment, "targets") if tag else math.nan,
+            latent=used[-1] if used else None,
+            sensed=answered or time - self._heard_policy > MAX_DEPTH_GAP,
+        )
+
+    def _targets(self, message: Message) -> tuple[Array, TargetTag | None]:
+        targets, tag = joints_of(message, "position"), TargetTag.parse(message.header.frame_id)
+        if not np.abs([*targets, *(tag.command if tag else ())]).max() < _MAX_COMMAND:
+            raise InputError("joint targets that are NaN, or no angles")
+        return targets, tag
 
     def _frame(self, moment: Moment) -> Frame | None:
         records = moment.records
         if "depth" not in records:
             return None
-        self.depth_frames += 1
+        self.depth_frames += 1 + sum(role == "depth" for role, _ in moment.others)
         due = self._frame_pacer.admits(moment.time)
         afresh = bool(self._mode) and self._mode not in topics.UPRIGHT_MODES
         if "stacks" in records:  # The recording tells which frames the memory really took.
             due, self._heard_stack = True, moment.time
             afresh = len({nanoseconds_of(pose) for pose in decode(records["stacks"]).poses}) == 1
-        elif moment.time - self._heard_stack < _MAX_DEPTH_GAP:
+        elif moment.time - self._heard_stack < MAX_DEPTH_GAP:
             due = False
         if not due:
             return None
-        depth, lens = decode_depth(decode(records["depth"])), self._sources.lens
-        if depth.shape != (lens.height, lens.width):
-            raise InputError(f"depth of {depth.shape[1]}x{depth.shape[0]}, unlike the first")
+        depth = decode_depth(decode(records["depth"]), self._sources.depth_unit)
         stamp, age = header_stamp_ns(records["depth"]), self._timeline.age(moment, "depth")
-        return Frame(moment.time, stamp, age, depth, afresh)
+        return Frame(moment.time, stamp, age, depth, afresh, self._lens_for(depth, moment.time))
+
+    def _lens_for(self, depth: Array, time: float) -> Intrinsics:
+        """That of the latest camera_info, or else the last one that served."""
+        if "lens" in self._latest:
+            try:
+                self._lens = lens_for(decode(self._latest["lens"]), depth.shape)
+            except InputError as error:
+                text = f"A camera_info cannot be used, so another stands in: {error}."
+                self._findings.note("no_camera_info", time, text)
+        self._lens.check_fits(depth)
+        return self._lens

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 _MERGE_WITHIN = 2.5  # s
-_MAX_SPANS = 10  # Of one kind. Later ones extend the last.
+_MAX_SPANS = 10  # Of one kind. Beyond, the last but one takes in those before the last.
 
 
 @dataclass
@@ -25,12 +25,23 @@ class Findings:
     ) -> None:
         """Of the findings that merge, the text of the greatest `size` is kept."""
         spans, end = self._spans[kind], time if end is None else end
-        if not spans or (time - spans[-1].end > _MERGE_WITHIN and len(spans) < _MAX_SPANS):
+        if not spans or time - spans[-1].end > _MERGE_WITHIN:
             spans.append(_Span(time, end, text, size))
+        if len(spans) > _MAX_SPANS:
+            spans[-3].end = spans[-2].end
+            del spans[-2]
         last = spans[-1]
         last.end = max(last.end, end)
         if size > last.size:
             last.text, last.size = text, size
+
+    def withdraw(self, *kinds: str) -> None:
+        """Those that another finding explains."""
+        for kind in kinds:
+            self._spans.pop(kind, None)
+
+    def __contains__(self, kind: str) -> bool:
+        return kind in self._spans
 
     def listed(self) -> list[dict[str, Any]]:
         found = [(span, kind) for kind, spans in self._spans.items() for span in spans]

@@ -1,87 +1,198 @@
 """Which of a bag's topics play which part."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from nvm_control.messages import TargetTag, joints_of
-from nvm_control.robot import a1
+from nvm_control.messages import TargetTag
+from nvm_control.replay.states import Readings, imu_readings, joint_readings, missing_fields
+from nvm_control.setup_note import SETUP_TOPIC, SetupNote
 from nvm_perception import topics
+from nvm_perception.bags import choice
 from nvm_perception.bags.bag import Bag, Topic, decode
-from nvm_perception.bags.choice import choose, depth_topic, lens_of, nearest
+from nvm_perception.bags.low_state import is_low_state
 from nvm_perception.calibration import Calibration
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
-from nvm_perception.messages import decode_depth
+from nvm_perception.messages import decode_depth, lens_for, unpacked
 
-_JOINT_STATE = "sensor_msgs/msg/JointState"
+_JOINT_STATE, _IMAGE = "sensor_msgs/msg/JointState", "sensor_msgs/msg/Image"
+_STRING = "std_msgs/msg/String"
+_TWISTS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _BY_NAME = {
-    "targets": (_JOINT_STATE, topics.JOINT_TARGETS),
-    "stacks": ("nav_msgs/msg/Path", topics.FRAME_POSES),
-    "odometry": ("nav_msgs/msg/Odometry", topics.ODOM),
-    "command": ("geometry_msgs/msg/Twist", topics.CMD_VEL),
-    "mode": ("std_msgs/msg/String", topics.MODE),
-    "diagnostics": ("diagnostic_msgs/msg/DiagnosticArray", "diagnostics"),
+    "targets": ((_JOINT_STATE,), topics.JOINT_TARGETS),
+    "stacks": (("nav_msgs/msg/Path",), topics.FRAME_POSES),
+    "latent": ((_IMAGE,), topics.LATENT),
+    "correction": ((_IMAGE,), topics.CORRECTION),
+    "odometry": (("nav_msgs/msg/Odometry",), topics.ODOM),
+    "command": (_TWISTS, topics.CMD_VEL),
+    "stamped_command": (_TWISTS, topics.CMD_VEL_STAMPED),
+    "remote": (_TWISTS, topics.REMOTE_VEL),
+    "mode": ((_STRING,), topics.MODE),
+    "setup": ((_STRING,), SETUP_TOPIC),
+    "diagnostics": (("diagnostic_msgs/msg/DiagnosticArray",), "diagnostics"),
 }
+_FIRST_FRAMES = 30  # Among which one must be readable.
 
 
 @dataclass(frozen=True)
 class Wishes:
-    """Topics that the user named."""
+    """What the user said of the bag."""
 
     depth: str | None = None
     joints: str | None = None
     imu: str | None = None
+    joint_names: str | None = None  # Twelve, between commas, in the order of `a1.JOINT_NAMES`.
+    depth_unit: float | None = None  # m
 
 
 @dataclass(frozen=True)
 class Sources:
-    roles: dict[str, Topic]  # Always "depth"; "joints" and "imu" come together or not at all.
-    lens: Intrinsics
+    roles: dict[str, Topic]  # Always "depth". "imu" comes only with "joints".
+    lens: Intrinsics  # Of the first frame.
     lens_assumed: bool
     no_state: str  # Why there is no robot state, if there is none.
     recorded_policy: str  # The id of the policy that made the recorded targets, if there are any.
+    no_lens: str = ""  # Why no camera_info serves, if none does.
+    depth_unit: float | None = None  # m, where it is not the encoding's own.
+    joint_names: tuple[str, ...] = ()
+    missing: frozenset[str] = frozenset()  # Fields of the robot's state.
+    setup: SetupNote | None = None
 
 
-def _robot_state(bag: Bag, wishes: Wishes) -> tuple[dict[str, Topic], str]:
+class _NoState(Exception):
+    """The bag's depth can be replayed, and its robot cannot."""
+
+
+def _legs_in(topic: Topic, names: tuple[str, ...]) -> list[Readings]:
+    """Other publishers may share the topic, with an arm's or a gripper's joints."""
+    found = []
+    for message in topic.sampled():
+        with suppress(InputError):
+            found.append(joint_readings(message, names))
+    return found or [joint_readings(decode(topic.first), names)]
+
+
+def _joints_topic(bag: Bag, wanted: str | None, names: tuple[str, ...]) -> Topic:
+    """The best of the JointStates and LowStates. Raises the reason if none can serve."""
     states = [t for t in bag.of_type(_JOINT_STATE) if not t.name.endswith(topics.JOINT_TARGETS)]
-    of_an_a1 = [t for t in states if set(a1.JOINT_NAMES) <= set(decode(t.first).name)]
-    joints = choose(of_an_a1 or states, wishes.joints, "--joints-topic")
-    if joints is None:
-        return {}, "it has no joint states"
-    # A camera's own IMU reports no orientation.
-    imus = bag.of_type("sensor_msgs/msg/Imu")
-    imus = [t for t in imus if decode(t.first).orientation_covariance[0] != -1]
-    imu = choose(imus, wishes.imu, "--imu-topic")
-    if imu is None:
-        return {}, "it has no IMU with an orientation"
+    states += [topic for topic in bag.topics.values() if is_low_state(topic.type)]
+    merits, reasons = {}, []
+    for topic in states:
+        try:
+            missing = missing_fields(_legs_in(topic, names))
+        except InputError as error:
+            advice = ": name them with --joint-names" * (topic.type == _JOINT_STATE)
+            reasons.append(f"on {topic.name}, {error}{advice}")
+            continue
+        if "joint_pos" in missing:
+            reasons.append(f"{topic.name} holds no joint angles")
+        elif is_low_state(topic.type) and not topic.receipts_vary:
+            reasons.append(f"{topic.name} has neither stamps nor times of receipt")
+        else:
+            # A Go2 publishes its LowState a second time, at a low rate, under lf/.
+            whole = not missing & {"joint_vel", "joint_torque"}
+            fits = topic.type == _JOINT_STATE and bool(_trunk_imus(bag))
+            merits[topic.name] = whole, fits, is_low_state(topic.type) and topic.count
+    best = max(merits.values(), default=None)
+    serving = [t for t in states if t.name in merits and (wanted or merits[t.name] == best)]
+    if not serving:
+        raise _NoState("; ".join(reasons[:3]) or "it has no joint states and no LowState")
+    return choice.choose(serving, wanted, "--joints-topic") or serving[0]
+
+
+def _trunk_imus(bag: Bag) -> list[Topic]:
+    """A camera's own IMU reports no orientation, and has other axes than the trunk."""
+    imus = [(t, m[-1]) for t in bag.of_type("sensor_msgs/msg/Imu") if (m := t.sampled())]
+    oriented = [t for t, m in imus if "orientation" not in missing_fields([imu_readings(m)])]
+    return oriented or [
+        t for t, m in imus if "camera" not in t.name and "optical" not in m.header.frame_id
+    ]
+
+
+def _with_robot(sources: Sources, bag: Bag, wishes: Wishes) -> Sources:
+    names = tuple(wishes.joint_names.replace(",", " ").split()) if wishes.joint_names else ()
+    if names and (len(names) != 12 or len(set(names)) != 12):
+        raise InputError(
+            "--joint-names needs twelve different names between commas: "
+            "the hip, thigh and calf of FR, then of FL, RR and RL"
+        )
     try:
-        for field in ("position", "velocity", "effort"):
-            joints_of(decode(joints.first), field)
-    except InputError as error:
-        return {}, str(error)
-    return {"joints": joints, "imu": imu}, ""
+        roles = {"joints": (joints := _joints_topic(bag, wishes.joints, names))}
+    except _NoState as reason:
+        if names or wishes.joints:
+            raise InputError(str(reason)) from None
+        return replace(sources, no_state=str(reason))
+    samples = _legs_in(joints, names)
+    imus = bag.of_type("sensor_msgs/msg/Imu") if wishes.imu else _trunk_imus(bag)
+    if (wishes.imu or joints.type == _JOINT_STATE) and (
+        imu := choice.choose(imus, wishes.imu, "--imu-topic")
+    ):
+        roles["imu"] = imu
+        samples = [dict(list(sample.items())[:3]) for sample in samples]
+        samples += map(imu_readings, imu.sampled())
+    for role, (kinds, name) in _BY_NAME.items():
+        named = [t for t in bag.of_type(*kinds) if f"/{t.name}".endswith(f"/{name}")]
+        if topic := choice.nearest(named, joints):
+            roles[role] = topic
+    targets = roles["targets"].sampled() if "targets" in roles else []
+    tag = TargetTag.parse(targets[0].header.frame_id) if targets else None
+    return replace(
+        sources,
+        roles=roles | sources.roles,
+        recorded_policy=tag.policy if tag else "",
+        joint_names=names,
+        missing=missing_fields(samples),
+        setup=SetupNote.parse(decode(roles["setup"].first).data) if "setup" in roles else None,
+    )
+
+
+def _depth_shape(bag: Bag, depth: Topic) -> tuple[int, ...]:
+    causes = []
+    for record in islice((r for r in bag.records() if r.topic == depth.name), _FIRST_FRAMES):
+        try:
+            return decode_depth(decode(record)).shape
+        except InputError as error:
+            causes.append(error)
+    raise InputError(f"{depth.name}: {causes[0]}")
+
+
+def _lens(info: Topic | None, shape: tuple[int, ...]) -> Intrinsics:
+    cause = InputError("the bag has none")
+    for message in info.sampled() if info else ():
+        try:
+            return lens_for(message, shape)
+        except InputError as error:
+            cause = error
+    raise cause
 
 
 def find_sources(bag: Bag, wishes: Wishes, calibration: Calibration | None) -> Sources:
-    depth = depth_topic(bag, wishes.depth)
+    depth = choice.depth_topic(bag, wishes.depth)
     if depth is None:
         raise InputError(f"{bag.path} has no depth images. {bag.describe_topics()}")
+    (height, width), info = _depth_shape(bag, depth), choice.info_topic(bag, depth)
     try:
-        height, width = decode_depth(decode(depth.first)).shape
-    except InputError as error:
-        raise InputError(f"{depth.name}: {error}") from None
-    lens, given = (
-        lens_of(bag, depth, (height, width)),
-        calibration.intrinsics if calibration else None,
-    )
-    if lens is None and given and (given.width, given.height) == (width, height):
-        lens = given
-    roles, no_state = _robot_state(bag, wishes)
-    for role, (kind, name) in _BY_NAME.items() if roles else ():
-        named = [t for t in bag.of_type(kind) if f"/{t.name}".endswith(f"/{name}")]
-        if topic := nearest(named, roles["joints"]):
-            roles[role] = topic
-    tag = "targets" in roles and TargetTag.parse(decode(roles["targets"].first).header.frame_id)
-    d435 = Intrinsics.from_fov(width, height, *((87, 58) if width > 1.5 * height else (75, 62)))
-    return Sources(
-        roles | {"depth": depth}, lens or d435, lens is None, no_state, tag.policy if tag else ""
-    )
+        lens = _lens(info, (height, width))
+        sources = Sources({"depth": depth, "lens": info or depth}, lens, False, "", "")
+    except InputError as cause:
+        given = calibration.intrinsics if calibration else None
+        if given and (given.width, given.height) == (width, height):
+            sources = Sources({"depth": depth}, given, False, "", "")
+        else:
+            view = (87, 58) if width > 1.5 * height else (75, 62)
+            d435 = Intrinsics.from_fov(width, height, *view)
+            sources = Sources({"depth": depth}, d435, True, "", "", no_lens=str(cause))
+    unit = wishes.depth_unit or choice.stated_depth_unit(bag, depth)
+    return _with_robot(replace(sources, depth_unit=unit), bag, wishes)
+
+
+def depth_unit_of(sources: Sources) -> float:
+    """The metres that one count of depth is taken for."""
+    if sources.depth_unit:
+        return sources.depth_unit
+    with suppress(InputError):
+        image = unpacked(decode(sources.roles["depth"].first))
+        if (image.encoding if hasattr(image, "encoding") else image.format).startswith("32FC1"):
+            return 1.0
+    return 0.001
