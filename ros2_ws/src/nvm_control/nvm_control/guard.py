@@ -14,6 +14,7 @@ from nvm_perception.geometry import Array
 # m from the hips to a drop. Ahead it is short, as a way down shows its steps only from near.
 _DROP_MARGINS = (0.32, 0.28)  # Along the trunk and across it.
 _WALL_MARGINS = (0.12, 0.04)  # m from the head, and from the thighs.
+_ROUNDNESS = np.array([[1.0], [0.5]])  # Of the two outlines: 1 is an ellipse, and 0 a box.
 _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round.
 _SWING_MARGIN = 0.05  # m around the head and the feet in a turn.
 
@@ -131,7 +132,8 @@ class Guard:
         along, across = self._outlines.T[..., None]  # Each (2, 1), by hazard.
         way, curvature = way[:, None, None], curvature[:, None, None]
         angles = np.arctan2(way.imag / across, way.real / along) + _FAN
-        probes = along * np.cos(angles) + 1j * across * np.sin(angles)
+        x, y = (np.sign(v) * np.abs(v) ** _ROUNDNESS for v in (np.cos(angles), np.sin(angles)))
+        probes = along * x + 1j * across * y
         # Probes inside a turn follow its arc. The others go straight, as the robot lags.
         bend = (curvature * (curvature * _FAN > 0))[..., None] * _REACH / 2
         places = probes[..., None] + way[..., None] * _REACH * np.exp(1j * bend)

@@ -131,7 +131,7 @@ def test_a_failing_policy_leaves_the_robot_standing_until_a_person_asks(changes,
     bench = Bench().walking()
     supervisor, sound = bench.supervisor, {name: getattr(bench, name) for name in changes}
     vars(bench).update(changes)
-    bench.run(0.2)
+    bench.run(0.16)
     assert cause in supervisor.halted
     assert "still halting" in bench.ask("walk")
     vars(bench).update(sound)

@@ -17,6 +17,7 @@ from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode
 
 _BEARINGS = np.linspace(-np.pi, np.pi, 180, endpoint=False)
+_CLEARED = 1.2  # m up to which an infinite range means that nothing is in the way.
 
 
 class NavigationOutput:
@@ -53,5 +54,8 @@ class NavigationOutput:
         scan = LaserScan(header=compose.header(stamp, topics.LEVEL_FRAME), scan_time=FRAME_PERIOD)
         scan.angle_min, scan.angle_max = float(_BEARINGS[0]), float(_BEARINGS[-1])
         scan.angle_increment, scan.range_max = float(np.diff(_BEARINGS)[0]), self._hazards.reach
-        scan.ranges = self._hazards.scan(self._controller.latents[0], _BEARINGS).tolist()
+        ranges = self._hazards.scan(self._controller.latents[0], _BEARINGS)
+        # The maps end soonest behind the robot, where a free ray would clear what lies past them.
+        ranges[np.isinf(ranges) & (_CLEARED * np.cos(_BEARINGS) < self._hazards.x_min)] = np.nan
+        scan.ranges = ranges.tolist()
         self._scan_out.publish(scan)

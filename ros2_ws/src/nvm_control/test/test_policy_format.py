@@ -1,0 +1,120 @@
+"""Policies of format 2, made here by describing the networks of format 1 anew."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+
+from nvm_control.drive import Drive
+from nvm_control.hazards import HazardMaps
+from nvm_control.messages import TargetTag
+from nvm_control.observation import FIELD_LAYOUT, FIELD_LIMITS, LAYOUT, SLICES, Observer
+from nvm_control.policy import SHIPPED_POLICY, Policy, field_contract, find_policy
+from nvm_control.robot.spec import robot_named
+from nvm_control.robot.state import RobotState
+from nvm_perception.errors import InputError
+
+ONE, STAND = np.array([0]), np.array([Drive().stand_pose])
+LEVEL = (np.array([[1.0, 0, 0, 0]]), np.zeros((1, 3)), np.array([[0, 0, 9.81]]))
+STANDING = RobotState(STAND, 0 * STAND, 0 * STAND, *LEVEL)
+
+
+def described(folder, **changes):
+    for file in find_policy("format1").glob("*.onnx"):
+        model = onnx.load(file)
+        entry = next(entry for entry in model.metadata_props if entry.key == "nvm")
+        contract = field_contract(layout=LAYOUT, hazards=HazardMaps(0))
+        entry.value = json.dumps(json.loads(entry.value) | contract | changes)
+        onnx.save(model, folder / file.name)
+    return folder
+
+
+def test_the_observation_is_built_from_the_named_terms():
+    state = replace(STANDING, gyro=np.array([[0.1, 0.2, 0.3]]))
+    observer = Observer(1, Drive(), [("command", 3, 1.0), ("gyro", 3, 10.0)], FIELD_LIMITS)
+    for _ in range(40):
+        observation = observer.observe(state, np.zeros((1, 3)), np.array([[-2.0, 0.5, 0.2]]))
+    np.testing.assert_allclose(observation[0], [-0.3, 0.5, 0.2, 1, 2, 3], rtol=1e-6)
+
+
+@pytest.mark.parametrize("command", [(0.4, 0.2), (0.4, 0.2, 0.3)])
+def test_format_1_takes_either_command_and_never_steps_sideways(command):
+    observation = Observer(1, Drive()).observe(STANDING, np.zeros((1, 3)), np.array([command]))
+    np.testing.assert_allclose(observation[0, SLICES["command"]], [0.06, 0.16], rtol=1e-6)
+
+
+def test_a_walk_in_format_2_starts_from_the_legs_as_they_are():
+    state = replace(STANDING, joint_pos=STAND + 0.3, joint_torque=0 * STAND + 3)
+    observer = Observer(1, Drive(), FIELD_LAYOUT, FIELD_LIMITS, starts_in_place=True)
+    observer.observe(state, np.zeros((1, 3)), np.zeros((1, 2)))
+    np.testing.assert_allclose(observer.targets, STAND + 0.4)
+
+
+def test_a_cut_command_is_described_and_a_nan_is_a_halt():
+    assert not FIELD_LIMITS.describe_cut(np.array([1.0, -1.0, 0.3]))
+    assert FIELD_LIMITS.describe_cut(np.array([1.5, 0, 0])).endswith("forward from -0.3 to 1 m/s")
+    assert not FIELD_LIMITS.cut(np.array([[0.4, np.nan]])).any()
+
+
+def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_path):
+    policy = Policy(described(tmp_path))
+    for guard, followed in ((True, 0.0), (False, 0.4)):
+        controller = policy.controller(guard=guard)
+        controller.sense(1.0, STANDING)
+        controller.remember(ONE, np.ones_like(controller.latents), np.ones(1), 0.0)
+        controller.act(np.array([[0.4, 0.0]]), 0.0)
+        assert controller.followed[0, 0] == followed
+
+
+def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk():
+    controller, held = Policy("format1").controller(), []
+
+    def step(number):
+        now = 0.02 * number
+        controller.sense(now, STANDING)
+        controller.remember(ONE, 0 * controller.latents + number / 1e3, np.array([now]), now)
+        controller.act(np.array([[0.4, 0.0]]), now)
+        held.append((round(1e3 * controller.latents[0, 0]), controller.observer.stepping[0]))
+
+    for number in range(80):
+        if number == 20:
+            controller.lose(ONE, "gone")
+        step(number)
+    assert {latent for latent, stepping in held[20:] if stepping} == {19}
+    assert (held[-1], controller.lost[0], controller.followed.any()) == ((79, False), "gone", False)
+    controller.start_walk(ONE)
+    step(80)
+    assert controller.followed[0, 0] == 0.4
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"observation": [["smell", 3, 1.0]]}, "no observation term 'smell'"),
+        ({"observation": [["gyro", 4, 1.0]]}, "cannot have size 4"),
+        ({"observation": [["gyro", 3, 1.0]]}, "has 3 values, and its network takes 62"),
+        ({"command_limits": [[0.2, -1, 0], [1, 1, 0]]}, "around zero"),
+        ({"hazards": {"offset": 10**7, "shape": [24, 24]}}, "does not fit a latent"),
+        ({"hazards": {"offset": 0}}, "incomplete description"),
+        ({"format": 3}, "reads 1 and 2"),
+        ({"robot": robot_named("go2").to_values()}, "for the go2, not the a1"),
+    ],
+)
+def test_a_description_that_does_not_fit_is_refused(tmp_path, changes, cause):
+    with pytest.raises(InputError, match=cause):
+        Policy(described(tmp_path, **changes), robot="a1")
+
+
+def test_a_folder_wins_over_a_shipped_policy_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert (find_policy(""), find_policy("format1")) == (SHIPPED_POLICY, SHIPPED_POLICY / "format1")
+    (tmp_path / "format1").mkdir()
+    assert find_policy("format1").resolve() == tmp_path / "format1"
+
+
+def test_a_tag_keeps_every_field_and_reads_the_five_words_of_older_recordings():
+    tag = TargetTag("abc", 3, 9, 0.1, 0.2, -0.3, "stop:drop:left", "7@host", "a = b, 5% c", 13)
+    assert TargetTag.parse(str(tag)) == tag
+    assert TargetTag.parse("abc 3 9 0.1 0.2") == TargetTag("abc", 3, 9, 0.1, 0.2)
