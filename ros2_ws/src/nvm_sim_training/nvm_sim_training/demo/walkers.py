@@ -13,7 +13,7 @@ from nvm_perception.calibration import Calibration
 from nvm_perception.geometry import Array, compose
 from nvm_perception.terrain_view import terrain_cloud
 from nvm_sim_training.demo.sight import Sight
-from nvm_sim_training.evaluation.benchmark import Trial, _teacher_start
+from nvm_sim_training.evaluation.benchmark import Trial, teacher_start
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.sim.physics import Physics
@@ -92,7 +92,7 @@ class TeacherWalker(_Unconnected):
         rng = np.random.default_rng(seed)
         self.course = choose_course(terrain, rng)
         trial = Trial(teacher=run, robot=robot)
-        self._world, self._driver = _teacher_start(run, trial, [self.course], rng)
+        self._world, self._driver = teacher_start(run, trial, [self.course], rng)
         self.physics = self._world.physics
 
     def advance(self, command: ArrayLike) -> None:

@@ -65,7 +65,7 @@ class _Batch:
     seconds: float  # Allowed on a course like these.
 
 
-def _teacher_start(
+def teacher_start(
     name: str, trial: Trial, courses: list[Course], rng: np.random.Generator
 ) -> tuple[World, Driver]:
     # A student is scored without torch.
@@ -105,7 +105,7 @@ def _run(batch: _Batch) -> Outcomes:
         trial = replace(trial, conditions=trial.field_conditions)
     driver: Driver | WholeRobots
     if trial.teacher:
-        world, driver = _teacher_start(trial.teacher, trial, courses, rng)
+        world, driver = teacher_start(trial.teacher, trial, courses, rng)
     else:
         world, student = student_start(trial, courses, rng)
         driver = WholeRobots(world, student) if batch.in_field else student

@@ -84,7 +84,10 @@ class WholeRobots:
         controller, lens = self.pilot.controller, self.cameras.intrinsics
         controller.sense(self.now + self.clock_offset, state)
         for frames in self._frames:
-            used = self.pilot.see(frames.robots, frames.depth, lens, frames.stamps, self.now)
+            upright = self.in_mode(Mode.STAND, *POLICY_MODES)[frames.robots]
+            used = self.pilot.see(
+                frames.robots, frames.depth, lens, frames.stamps, self.now, upright
+            )
             for robot in used[controller.can_see(self.now)[used]]:
                 self.supervisors[robot].on_ready(_POLICY_ID, self.now)
         self._frames.clear()

@@ -80,6 +80,8 @@ def parse(content: dict[str, Any]) -> Course:
             names += [f"{noun} {number}"] * len(part)
     if not 0 < len(names) <= MAX_BOXES:
         raise InputError(f"a course is 1 to {MAX_BOXES} boxes, and this comes to {len(names)}")
+    if not isinstance(content.get("start", {}), dict):
+        raise InputError('start must be like {"at": [x, y, z], "heading_degrees": 0}')
     check_keys(content.get("start", {}), (), ("at", "heading_degrees"), "start")
     start = measures.place(content.get("start", {}))
     _check_start(np.vstack(parts), names, start)
@@ -97,6 +99,9 @@ def parse(content: dict[str, Any]) -> Course:
     )
     if course.route is not None and course.length() > 2 * MAX_LENGTH:
         raise InputError(f"the route is {course.length():.0f} metres, over {2 * MAX_LENGTH:g}")
+    end, goal = course.path()[-1], course.goal
+    if goal is not None and not ((goal[:2] <= end) & (end <= goal[3:5])).all():
+        raise InputError("the finish is outside the goal, so no robot could pass")
     return course
 
 

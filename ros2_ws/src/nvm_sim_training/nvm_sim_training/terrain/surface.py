@@ -46,7 +46,7 @@ def _reachable(course: Course, around: Array, lowest: Array, slopes: Array) -> A
 def lay(course: Course, shape: tuple[int, ...], void: float) -> tuple[Array, Array, Array]:
     """Rasters in the start's frame: the height, whether it is walkable, and its slope.
 
-    The height is `void` where there is no box.
+    The height is `void` where there is no box. Where nothing slopes, the slope is one 0.
     """
     height, slope = np.full(shape, void, np.float32), np.zeros(shape, np.float32)
     walkable, (around, lowest, slopes) = np.zeros(shape, np.uint8), _tops(course)
@@ -57,20 +57,18 @@ def lay(course: Course, shape: tuple[int, ...], void: float) -> tuple[Array, Arr
         around = bounds(parts)
     corners = (around[:, [0, 1, 3, 4]] - [X_MIN, Y_MIN] * 2) / CELL
     cells = np.round(corners).clip(0, [*shape, *shape]).astype(int).tolist()
-    laid = np.zeros(shape, bool)
     for box in np.argsort(around[:, 5]):
         x0, y0, x1, y1 = cells[box]
         patch, bottom, top = np.s_[x0:x1, y0:y1], around[box, 2], around[box, 5]
         if parts is None and reachable[box]:
-            height[patch], walkable[patch], laid[patch] = top, 1, True
+            height[patch], walkable[patch] = top, 1
             continue
         if parts is not None:
             points = (np.mgrid[patch].reshape(2, -1).T + 0.5) * CELL + (X_MIN, Y_MIN)
             bottom, top = np.reshape(vertical_spans(parts[[box]], points), (2, x1 - x0, y1 - y0))
-        shown = np.where(laid[patch], top >= height[patch], np.isfinite(top))
+        shown = top >= np.where(height[patch] == void, -np.inf, height[patch])
         if not reachable[box]:  # A table's top or a lintel is not the ground beneath it.
             shown &= ~((walkable[patch] > 0) & (bottom >= height[patch] + HEADROOM))
         np.copyto(height[patch], top, where=shown)
         walkable[patch][shown], slope[patch][shown] = reachable[box], slopes[box]
-        laid[patch] |= shown
-    return height, walkable, slope
+    return height, walkable, slope if slopes.any() else np.zeros((), np.float32)
