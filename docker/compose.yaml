@@ -9,6 +9,7 @@ services:
     # The camera changes its device number whenever it resets, so all of /dev is shown.
     volumes: ["/dev:/dev", "../runs:/data"]
     device_cgroup_rules: ["c 81:* rmw", "c 189:* rmw"]  # Video and USB.
+    ulimits: {rtprio: 30}  # The bridge and the policy ask for real-time priority.
     # On SIGINT the launch stops its nodes in order, and the bridge ends in damping.
     stop_signal: SIGINT
     stop_grace_period: 20s

@@ -1,6 +1,7 @@
 #!/bin/bash
 set -e
 source /opt/nvm/install/setup.bash
-export ROS_AUTOMATIC_DISCOVERY_RANGE="${NVM_DISCOVERY:-localhost}"
-ROS_AUTOMATIC_DISCOVERY_RANGE="${ROS_AUTOMATIC_DISCOVERY_RANGE^^}"
+# For `ros2` commands. Our own nodes go by NVM_DISCOVERY.
+export ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET
+[ "${NVM_DISCOVERY:-localhost}" != localhost ] || ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
 exec "$@"

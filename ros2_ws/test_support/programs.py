@@ -13,7 +13,9 @@ ATTENTION_NAV = [sys.executable, "-m", "attention_nav.cli"]
 
 SLOWDOWN = 2.0
 # A shared machine may freeze for longer than a watchdog allows, which then rightly trips.
-AGAIN_AFTER_A_STALL = pytest.mark.flaky(reruns=2, only_rerun="(state has|targets have) stopped")
+AGAIN_AFTER_A_STALL = pytest.mark.flaky(
+    reruns=2, only_rerun="(state has|targets have) stopped|too slow"
+)
 
 
 def in_slow_motion():

@@ -9,6 +9,7 @@ from typing import Any
 
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
+from nvm_perception.runs import replacing
 from nvm_perception.user_files import check_keys, check_number, read_yaml
 
 FORMAT = 1
@@ -92,4 +93,5 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
     for section, values in asdict(calibration).items():
         if values is not None:
             lines += [f"{section}:", *(f"  {key}: {json.dumps(v)}" for key, v in values.items())]
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    with replacing(path) as file:
+        file.write("\n".join([*lines, ""]).encode())

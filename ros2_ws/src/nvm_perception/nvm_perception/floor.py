@@ -14,12 +14,15 @@ _THICKNESS = 0.012  # ± m
 _MIN_POINTS, _MIN_SHARE = 150, 0.6
 _MAX_SLANT = np.radians(40)  # From the expected vertical. A steeper plane is a wall.
 _TRIALS = 40
+_HALF_LANE = 0.4  # m to each side of the camera
+_FLAT_SHARE, _MAX_BEND = 0.95, np.radians(1.5)
 
 
 @dataclass(frozen=True)
 class Floor:
     up: Array  # (3,) its unit normal in the optical frame
     height: float  # m from it to the camera
+    share: float = 1.0  # Of the near points, which lie on it.
 
 
 def fit_floor(depth: Array, lens: Intrinsics, mount: Mount) -> Floor | None:
@@ -44,7 +47,37 @@ def fit_floor(depth: Array, lens: Intrinsics, mount: Mount) -> Floor | None:
     expected = quat_to_matrix(mount.optical_pose()[3:])[2]
     if inliers.mean() < _MIN_SHARE or up @ expected < np.cos(_MAX_SLANT):
         return None
-    return Floor(up, float(-up @ centre))
+    return Floor(up, float(-up @ centre), float(inliers.mean()))
+
+
+def _normal(points: Array) -> Array:
+    return np.linalg.eigh(np.cov(points.T))[1][:, 0]
+
+
+def fit_nearest_floor(depth: Array, lens: Intrinsics, mount: Mount) -> Floor | None:
+    """For calibration: the ground straight ahead, as far as it is surely one plane.
+
+    Over a low step or a flight of them, the plane that holds the most points is a slanted one.
+    """
+    points = lens.rays() * depth[..., None]
+    lane = (depth > 0) & (depth < _REACH) & (np.abs(points[..., 0]) < _HALF_LANE)
+    if lane.sum() < 2 * _MIN_POINTS:
+        return None
+    # Rows, not depths, tell near from far: a riser is near, and a choice by depth is biased.
+    rows = np.cumsum(lane.sum(1)) / lane.sum()
+    rank = (rows if abs(mount.rpy_degrees[0]) > 90 else 1 - rows)[:, None]
+    for share in (1.0, 0.8, 0.6):
+        if not (floor := fit_floor(depth * (lane & (rank <= share)), lens, mount)):
+            continue
+        on_floor = lane & (np.abs(points @ floor.up + floor.height) < _THICKNESS)
+        halves = [
+            points[on_floor & (rank <= share) & (far == (rank > share / 2))] for far in (0, 1)
+        ]
+        if floor.share >= _FLAT_SHARE and all(
+            len(half) > 3 and abs(_normal(half) @ floor.up) > np.cos(_MAX_BEND) for half in halves
+        ):
+            return Floor(floor.up, floor.height, float(on_floor.sum() / lane.sum()))
+    return None
 
 
 def mount_angles(floor: Floor, trunk_up: Array, yaw_degrees: float = 0.0) -> Array:

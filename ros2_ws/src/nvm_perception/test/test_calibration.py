@@ -1,6 +1,6 @@
 import pytest
 
-from nvm_perception.calibration import Calibration, read_calibration, write_calibration
+from nvm_perception.calibration import Calibration, check_mount, read_calibration, write_calibration
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 
@@ -23,6 +23,12 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     ("old", "new", "cause"),
     [
         ("0.27", "270", "metres"),
+        ("37", "0.524", "looks like radians: write 30"),
+        ("37", "0.52", "looks like radians"),
+        ("37", "-0.524", "looks like radians"),
+        ("[0, 37", "[3.14159, 37", "looks like radians: write 180"),
+        ("37", "-30", "has a positive pitch, 30"),
+        ("37", "120", "looks backwards"),
         ("0.27", "0,27", "three numbers"),
         ("rpy_degrees", "rpy", "unknown key 'rpy'"),
         ("format: 1", "format: 2", "this release reads 1"),
@@ -34,3 +40,19 @@ def test_a_mistake_is_named(tmp_path, old, new, cause):
     (tmp_path / "c.yaml").write_text(TYPED.replace(old, new))
     with pytest.raises(InputError, match=cause):
         read_calibration(tmp_path / "c.yaml")
+
+
+@pytest.mark.parametrize("angles", [(0, 0, 0), (0.2, 0.5, 0), (180, -1.4, 0), (0, 30.25, 0)])
+def test_a_mount_that_a_robot_may_have_passes_in_silence(angles, caplog):
+    check_mount(Mount(rpy_degrees=angles))
+    assert not caplog.text
+
+
+def test_a_pitch_that_may_be_either_unit_is_taken_with_a_warning(caplog):
+    check_mount(Mount(rpy_degrees=(0, 0.5, 0)))
+    assert "If that is radians, write 29" in caplog.text
+
+
+def test_a_mount_in_centimetres_is_refused_by_its_name():
+    with pytest.raises(InputError, match=r"camera\.position has 27, not a number of metres"):
+        check_mount(Mount((27, 0, 3)), "camera")

@@ -1,6 +1,7 @@
 """The robot's own nodes, as processes, against the emulator. They all run in slow motion."""
 
 import json
+import re
 import signal
 import subprocess
 
@@ -13,6 +14,7 @@ from nvm_sim_training.demo.processes import PILOT_NODES
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
 pytestmark = programs.AGAIN_AFTER_A_STALL
+slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +66,7 @@ def failures(process):
 def test_the_doctor_passes_a_sound_robot_whose_walk_over_three_steps_it_measures(
     rig, operator, tmp_path
 ):
-    assert operator.motors == "limp"
+    operator.until(lambda: operator.motors == "limp")
     assert "must stand first" in operator.ask("walk").message
     process = doctor(rig, tmp_path, "--distance", 3.1)
     assert "Walk the robot" in process.stderr.readline()
@@ -77,8 +79,9 @@ def test_the_doctor_passes_a_sound_robot_whose_walk_over_three_steps_it_measures
     assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(30, abs=2)
 
 
+@slow
 def test_the_doctor_finds_a_pitched_camera_swapped_legs_and_a_clock_offset(rig, operator, tmp_path):
-    faults = "camera_pitch=7 swap_legs=FR+FL clock_offset=0.2 packet_loss=0.1"
+    faults = "camera_pitch=-7 swap_legs=FR+FL clock_offset=0.2 packet_loss=0.1"
     operator.plant(faults)
     process = doctor(rig, tmp_path, "--legs")
     for leg in ("FR", "FL", "RR", "RL"):
@@ -88,10 +91,19 @@ def test_the_doctor_finds_a_pitched_camera_swapped_legs_and_a_clock_offset(rig, 
         operator.plant(faults)
     failed = failures(process)
     assert failed.keys() == {"link", "joints", "clock", "mount", "leg FR", "leg FL"}, failed
+    assert float(re.search(r"([\d.]+)% lost", failed["link"])[1]) == pytest.approx(10, abs=3)
     assert "FL moved in its place" in failed["leg FR"]
-    assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(37, abs=2)
+    assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(23, abs=2)
 
 
+def test_the_doctor_finds_a_second_controller_and_an_upside_down_camera(rig, operator, tmp_path):
+    operator.plant("built_in_controller upside_down")
+    failed = failures(doctor(rig, tmp_path))
+    assert "a second controller" in failed["control"]
+    assert "upside down" in failed["mount"]
+
+
+@slow
 def test_two_seconds_without_depth_at_a_gap_leave_the_robot_on_its_feet(rig, operator):
     operator.put_back("stages")
     rig.walk(0.4)
@@ -103,6 +115,7 @@ def test_two_seconds_without_depth_at_a_gap_leave_the_robot_on_its_feet(rig, ope
     operator.until(lambda: operator.pose[0] > 1.3)
 
 
+@slow
 def test_bad_depth_or_a_silent_command_halts_the_robot_on_its_feet(rig, operator):
     operator.put_back("flat")
     rig.walk(0.4)
@@ -118,6 +131,7 @@ def test_bad_depth_or_a_silent_command_halts_the_robot_on_its_feet(rig, operator
     assert "commands have stopped" in operator.problems["policy"]
 
 
+@slow
 def test_killing_each_other_node_in_mid_stride_is_safe(rig, operator):
     operator.put_back("flat")
     rig.walk(0.4)
@@ -127,22 +141,25 @@ def test_killing_each_other_node_in_mid_stride_is_safe(rig, operator):
         rig.nodes.processes[module].kill()
         if module.endswith("policy"):
             operator.until(lambda: "targets have stopped" in operator.problems["a1_bridge"])
-            assert operator.motors == "damping"
+            operator.until(lambda: operator.mode == "stand")
+            assert (operator.motors, operator.pose[2] > 0.2) == ("stiff", True)
         else:
             assert_it_halts(operator)
             rig.start(module)
+            operator.wait(1)
+            operator.insist("walk", "walk")  # A memory that was lost halts it until asked.
 
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
         ("no_state", "state has stopped"),
-        ("bad_checksum", "state has stopped"),
-        ("nan", "NaN"),
-        ("push=8", "fallen"),
-        ("hot_motor=RR_thigh_joint", "RR_thigh_joint is hot"),
-        ("dropped_motor=FL_calf_joint", "FL_calf_joint has dropped"),
-        ("built_in_controller", "built-in controller"),
+        pytest.param("bad_checksum", "state has stopped", marks=slow),
+        pytest.param("nan", "NaN", marks=slow),
+        pytest.param("push=8", "fallen", marks=slow),
+        pytest.param("hot_motor=RR_thigh_joint", "RR_thigh_joint is hot", marks=slow),
+        pytest.param("dropped_motor=FL_calf_joint", "FL_calf_joint has dropped", marks=slow),
+        pytest.param("built_in_controller", "built-in controller", marks=slow),
     ],
 )
 def test_a_fault_latches_damping_and_is_named(operator, fault, cause):
@@ -153,6 +170,7 @@ def test_a_fault_latches_damping_and_is_named(operator, fault, cause):
     assert cause in operator.ask("stand").message
 
 
+@slow
 def test_the_remote_stands_walks_overrides_cmd_vel_and_stops(operator):
     operator.speed = 0.0
     for keys, mode in (("L2+A", "stand"), ("Start", "walk")):
@@ -167,7 +185,8 @@ def test_the_remote_stands_walks_overrides_cmd_vel_and_stops(operator):
 
 
 @pytest.mark.parametrize(
-    ("number", "mode"), [(signal.SIGINT, "standing_up"), (signal.SIGTERM, "limp")]
+    ("number", "mode"),
+    [pytest.param(signal.SIGTERM, "limp", marks=slow), (signal.SIGINT, "standing_up")],
 )
 def test_the_bridge_s_last_packets_are_damping(rig, operator, number, mode):
     if mode != "limp":
@@ -179,10 +198,12 @@ def test_the_bridge_s_last_packets_are_damping(rig, operator, number, mode):
     assert operator.motors == "damping"
 
 
+@slow
 def test_a_dry_run_goes_through_the_modes_and_never_stiffens(rig, operator):
     rig.stop(BRIDGE)
     rig.parameters[BRIDGE] |= {"dry_run": True}
     rig.start(BRIDGE)
+    operator.until(lambda: operator.motors == "limp")
     limp_since = operator.motors_since
     rig.walk(0.4)
     operator.wait(1)

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager
+from pathlib import Path
 
 import programs
 import pytest
@@ -17,7 +18,11 @@ from nvm_perception.nodes.base import own_node
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Operator, Rig
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("ros2") or not has_resource("packages", "nvm_control"),
+    not (
+        shutil.which("ros2")
+        and os.getenv("AMENT_PREFIX_PATH")
+        and has_resource("packages", "nvm_control")
+    ),
     reason="needs ROS 2's `launch`, and ros2_ws built by colcon and sourced",
 )
 LAUNCH = ["ros2", "launch"]
@@ -31,6 +36,24 @@ def launched(package, name, **arguments):
             yield process
         finally:
             process.send_signal(signal.SIGINT)
+
+
+@contextmanager
+def emulated(monkeypatch):
+    """A rig with the emulator alone, and the launch arguments that reach it."""
+    for name, value in programs.in_slow_motion().items():
+        monkeypatch.setenv(name, value)
+    with Rig({}) as rig:
+        rig.start(EMULATOR)
+        link = {k: v for k, v in rig.parameters[BRIDGE].items() if k != "policy"}
+        yield rig, {**link, "namespace": rig.nodes.namespace, "camera": "false"}
+
+
+def is_running(pid):
+    try:
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
 
 
 def test_sim_and_navigate_walk_a_robot_in_a_namespace():
@@ -50,20 +73,27 @@ def test_sim_and_navigate_walk_a_robot_in_a_namespace():
 
 @programs.AGAIN_AFTER_A_STALL
 def test_a1_real_stands_the_emulator_and_records_it(tmp_path, monkeypatch):
-    for name, value in programs.in_slow_motion().items():
-        monkeypatch.setenv(name, value)
-    with Rig({}) as rig:
-        rig.start(EMULATOR)
-        link = {
-            key: rig.parameters[BRIDGE][key]
-            for key in ("robot_address", "robot_port", "local_port")
-        }
-        own = {"namespace": rig.nodes.namespace, "camera": "false", "record": tmp_path / "bag"}
-        with launched("nvm_control", "a1_real", **link, **own):
+    with emulated(monkeypatch) as (rig, arguments):
+        with launched("nvm_control", "a1_real", record=tmp_path / "bag", **arguments):
             rig.walk(0.4)
             rig.operator.until(lambda: rig.operator.pose[0] > 0.5)
         rig.operator.until(lambda: rig.operator.motors == "damping")
     assert programs.result_of("replay", tmp_path / "bag", "--out", tmp_path / "out")["latents"] > 20
+
+
+@programs.AGAIN_AFTER_A_STALL
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_killing_the_launch_ends_every_node_and_the_walk(number, monkeypatch):
+    with (
+        emulated(monkeypatch) as (rig, arguments),
+        launched("nvm_control", "a1_real", **arguments) as launch,
+    ):
+        rig.walk(0.4)
+        nodes = Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text().split()
+        launch.send_signal(number)
+        rig.operator.until(lambda: rig.operator.motors == "damping", 5)
+        assert len(nodes) >= 4
+        rig.operator.until(lambda: not any(map(is_running, nodes)), 20)
 
 
 def test_replay_feeds_a_bag_to_the_live_nodes(recorded_demo):
@@ -87,8 +117,12 @@ def test_teacher_and_distill_train_and_export(tmp_path):
     assert Policy(tmp_path / "runs/student/policy").id != Policy().id
 
 
-def test_a_misspelt_dry_run_starts_nothing():
-    arguments = "robot_address:=127.0.0.1", "camera:=false", "dry_run:=ture"
+@pytest.mark.parametrize(
+    ("slip", "cause"),
+    [("dry_run:=ture", "must be true or false"), ("record:=.", "exists already")],
+)
+def test_a_slip_starts_nothing(slip, cause):
+    arguments = "robot_address:=127.0.0.1", "camera:=false", slip
     done = programs.run("nvm_control", "a1_real.launch.py", *arguments, program=LAUNCH)
-    assert "must be true or false" in done.stdout + done.stderr
+    assert cause in done.stdout + done.stderr
     assert "process started" not in done.stdout

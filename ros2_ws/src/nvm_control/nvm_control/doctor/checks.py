@@ -1,62 +1,63 @@
 """The doctor's verdicts on a few seconds of a robot at rest."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
+from nvm_control.doctor.mount import check_mount
+from nvm_control.doctor.verdict import Samples, Verdict
 from nvm_control.robot import a1
-from nvm_control.robot.kinematics import foot_positions, knee_positions
+from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import gravity_error_degrees, joints_out_of_range
+from nvm_control.safety.modes import SOFT_MODES
 from nvm_perception.camera import Intrinsics, Mount, resample
-from nvm_perception.floor import MOUNT_TOLERANCE, fit_floor, mount_angles
 from nvm_perception.frames import is_blank
-from nvm_perception.geometry import Array, quat_to_matrix
+from nvm_perception.geometry import Array
 
 LEG_NAMES = ("front right", "front left", "rear right", "rear left")
 
 _MAX_LOSS, _MIN_PACKET_RATE = 0.02, 300  # Share, and Hz
+_MAX_SLACK_TORQUE = 1.5  # N·m. A joint's friction alone holds about 1.
 _MAX_GRAVITY_ERROR = 4.0  # Degrees
 _MIN_DEPTH_RATE, _AGES = 9.0, (-0.005, 0.15)  # Hz, and s
-_HEIGHT_TOLERANCE, _HANGING = 0.025, 0.1  # m
-_LYING = 0.18  # m of trunk height. Below it, the feet may not be what carries the robot.
 _MAX_ODOMETRY_ERROR = 0.05
-
-
-@dataclass(frozen=True)
-class Verdict:
-    name: str
-    ok: bool
-    text: str
-
-
-@dataclass
-class Samples:
-    bridge: list[tuple[float, str, dict[str, str]]] = field(default_factory=list)  # Diagnostics.
-    states: list[RobotState] = field(default_factory=list)
-    arrivals: list[tuple[float, float]] = field(default_factory=list)  # Depth stamps and receipts.
-    depth: list[Array] = field(default_factory=list)  # Some of the (h, w) frames, in metres.
-    lens: Intrinsics | None = None
-    no_state: str = "no joint_states and imu"
-    no_depth: str = ""
 
 
 def check_link(samples: Samples) -> Verdict:
     if len(samples.bridge) < 2:
-        return Verdict("link", False, "a1_bridge is not running: start a1_real.launch.py first")
+        return Verdict("link", False, "the bridge is not running: start the robot's launch first")
     (start, _, first), (end, problem, last) = samples.bridge[0], samples.bridge[-1]
-    sent, received = (int(last[key]) - int(first[key]) for key in ("sent", "received"))
-    rate, loss = received / (end - start), max(1 - received / max(sent, 1), 0)
     if problem != "ok":
         return Verdict("link", False, problem)
+
+    def grown(key: str) -> int:
+        return int(last.get(key, 0)) - int(first.get(key, 0))
+
+    # The robot streams at its own pace, so the count of our commands says nothing of loss.
+    received = grown("received")
+    lost = grown("lost") if "lost" in last else grown("wrong_checksum") + grown("wrong_length")
+    rate, loss = received / (end - start), lost / max(received + lost, 1)
     ok = loss <= _MAX_LOSS and rate >= _MIN_PACKET_RATE
     advice = "" if ok else ": check the cable, and that this computer is not overloaded"
     return Verdict("link", ok, f"{rate:.0f} states a second, {loss:.1%} lost{advice}")
 
 
-def check_joints(state: RobotState) -> Verdict:
+def check_control(samples: Samples, state: RobotState) -> Verdict:
+    """At rest, motors that we leave slack push only if another controller tells them to."""
+    if samples.twins:
+        return Verdict("control", False, f"more than one {samples.twins[0]} runs: end the other")
+    reports = [values for *_, values in samples.bridge]
+    if not all(r.get("mode") in SOFT_MODES or r.get("dry_run") == "True" for r in reports):
+        return Verdict("control", True, "ours (a second controller shows only while we are limp)")
+    if (torque := np.abs(state.joint_torque[0])).max() <= _MAX_SLACK_TORQUE:
+        return Verdict("control", True, "no motor pushes while we leave them slack")
+    pushing = f"{a1.JOINT_NAMES[torque.argmax()]} pushes with {torque.max():.1f} N·m"
+    cause = "a second controller drives the motors, so stop the built-in one"
+    return Verdict("control", False, f"{pushing} while we ask for none: {cause}")
+
+
+def check_joints(state: RobotState, robot: RobotSpec = A1) -> Verdict:
     """Folded legs lean outwards, so one that leans in is on the wrong side or has a wrong sign."""
-    if outside := joints_out_of_range(state.joint_pos[0]):
+    if outside := joints_out_of_range(state.joint_pos[0], robot):
         return Verdict("joints", False, f"{outside[0]}, outside its range: wrong sign or zero?")
     outwards = state.joint_pos[0, 0::3] * a1.LEG_LEFT
     if inwards := [leg for leg, lean in zip(a1.LEGS, outwards, strict=True) if lean < -0.12]:
@@ -95,7 +96,7 @@ def check_depth(samples: Samples) -> list[Verdict]:
     text = f"{width}x{height} at {rate:.0f} Hz"
     if rate < _MIN_DEPTH_RATE:
         depth = Verdict("depth", False, f"{text}, too slow: use USB 3, or a smaller image")
-    elif is_blank(_small(samples, samples.depth[-1])[0]):
+    elif is_blank(_small(samples, samples.depth[-1])):
         depth = Verdict(
             "depth", False, f"{text}, but blank: is the lens covered, or the unit wrong?"
         )
@@ -109,37 +110,9 @@ def check_depth(samples: Samples) -> list[Verdict]:
     ]
 
 
-def _small(samples: Samples, depth: Array) -> tuple[Array, Intrinsics]:
+def _small(samples: Samples, depth: Array) -> Array:
     assert samples.lens
-    small = Intrinsics.from_fov(64, 64)
-    return resample(depth, samples.lens, small), small
-
-
-def check_mount(samples: Samples, state: RobotState, mount: Mount) -> tuple[Verdict, Mount | None]:
-    """Also gives the mount that was measured. Its x, y and yaw are those of `mount`."""
-    floors = [floor for d in samples.depth if (floor := fit_floor(*_small(samples, d), mount))]
-    if len(floors) < len(samples.depth) / 2:
-        return Verdict(
-            "mount", False, "no floor in view: give the camera a metre of bare floor"
-        ), None
-    up, yaw = quat_to_matrix(state.orientation[0])[2], mount.rpy_degrees[2]
-    roll, pitch = np.median([mount_angles(floor, up, yaw) for floor in floors], 0).round(1).tolist()
-    height, (x, y, z) = float(np.median([floor.height for floor in floors])), mount.position
-    supports = np.hstack([foot_positions(state.joint_pos), knee_positions(state.joint_pos)])[0]
-    trunk_height = max(a1.FOOT_RADIUS - (supports @ up).min(), a1.TRUNK.size[2] / 2)
-    raised = float(height - trunk_height - up @ mount.position)
-    text = f"pitch {pitch}°, roll {roll}°, {height:.3f} m above the floor"
-    errors = {"pitch": pitch - mount.rpy_degrees[1], "roll": roll - mount.rpy_degrees[0]}
-    wrong = [f"{name} is {e:+.0f}° off" for name, e in errors.items() if abs(e) > MOUNT_TOLERANCE]
-    if trunk_height < _LYING or raised > _HANGING:
-        text, raised = f"{text} (its height on the trunk is measured only while standing)", 0.0
-    elif abs(raised) > _HEIGHT_TOLERANCE:
-        wrong.append(f"height is {100 * raised:+.0f} cm off")
-    if wrong:
-        text = f"{', '.join(wrong)}: {text}. Move the camera, or pass the calibration file"
-    return Verdict("mount", not wrong, text), Mount(
-        (x, y, round(z + raised, 3)), (roll, pitch, yaw)
-    )
+    return resample(depth, samples.lens, Intrinsics.from_fov(64, 64))
 
 
 def check_odometry(estimated: float, taped: float) -> Verdict:
@@ -148,7 +121,9 @@ def check_odometry(estimated: float, taped: float) -> Verdict:
     return Verdict("odometry", abs(error) <= _MAX_ODOMETRY_ERROR, text)
 
 
-def examine(samples: Samples, mount: Mount) -> tuple[list[Verdict], Mount | None]:
+def examine(
+    samples: Samples, mount: Mount, robot: RobotSpec = A1
+) -> tuple[list[Verdict], Mount | None]:
     """Every check that needs no person, and the mount if it could be measured."""
     link, depth = check_link(samples), check_depth(samples)
     if not samples.states:
@@ -156,8 +131,8 @@ def examine(samples: Samples, mount: Mount) -> tuple[list[Verdict], Mount | None
     columns = vars(stacked(samples.states)).values()
     state = RobotState(*(np.median(column, 0, keepdims=True) for column in columns))
     imu = check_imu(state)
-    verdicts = [link, check_joints(state), imu, *depth]
+    verdicts = [link, check_control(samples, state), check_joints(state, robot), imu, *depth]
     if not (imu.ok and depth[0].ok):
         return verdicts, None
-    verdict, measured = check_mount(samples, state, mount)
+    verdict, measured = check_mount(samples, state, mount, robot)
     return [*verdicts, verdict], measured

@@ -18,7 +18,6 @@ from nvm_control.bridge.protocol import Report
 from nvm_control.bridge.remote import Remote
 from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.nodes.robot_node import RobotNode
-from nvm_control.robot.spec import robot_named
 from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.messages import stamp_of
@@ -39,14 +38,6 @@ class BridgeNode(RobotNode):
         if not self.policy.obeys_commands:
             cause = "its teacher takes no commands, so nothing could halt it"
             raise InputError(f"{self.policy.folder} is for simulation only: {cause}")
-        wanted, made_for = (
-            robot_named(self.robot_parameter() or self.default_robot).name,
-            self.policy.robot.name,
-        )
-        if wanted != made_for:
-            raise InputError(
-                f"{self.policy.folder} is a policy for the {made_for}, not the {wanted}"
-            )
         self.link = self.open_link()
         self.loop = MotorLoop(self.link, self.supervisor, self.lock, self._after_cycle)
         self.loop.remote = Remote(self.policy.limits)
@@ -120,7 +111,7 @@ class BridgeNode(RobotNode):
                 self._publish(*news)
 
     def _publish(self, report: Report, stamp: float, read_at: float) -> None:
-        self.publish_state(stamp, report.reading.state)
+        self.publish_state(stamp, report.reading.state, read_at)
         if command := self.loop.remote.steering(report.remote):
             speed, turn, leftward = command
             twist = Twist(linear=Vector3(x=speed, y=leftward), angular=Vector3(z=turn))

@@ -17,6 +17,7 @@ PILOT_ARGUMENTS = {
     "robot": ("", "a1, go2, or a robot's description file."),
     "guard": ("true", "Stop short of drops and walls, where the policy can tell them."),
     "stamped_cmd_vel": ("false", "cmd_vel carries TwistStamped."),
+    "odom_tf": ("true", "Publish the transform from odom. False where a filter does."),
     "depth_unit": ("0.0", "Metres in one count of depth; 0 for the encoding's own."),
     "rviz": ("false", "Show the robot, its depth and its memory."),
 }
@@ -31,7 +32,7 @@ def pilot_nodes(given: Arguments, simulated: bool, depth_topic: str = "") -> lis
     shared = policy_parameters(given) | {"use_sim_time": simulated}
     given = Arguments({name: default for name, (default, _) in PILOT_ARGUMENTS.items()} | given)
     depth = {"depth_topic": depth_topic, "depth_unit": given.number("depth_unit", float)}
-    steering = {name: given.flag(name) for name in ("guard", "stamped_cmd_vel")}
+    steering = {name: given.flag(name) for name in ("guard", "stamped_cmd_vel", "odom_tf")}
     actions = [
         node(given, "nvm_perception", "depth_buffer", shared | depth),
         node(given, "nvm_perception", "nvm_inference", shared),

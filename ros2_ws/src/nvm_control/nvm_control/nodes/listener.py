@@ -13,13 +13,14 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import String
 
-from nvm_control.doctor.checks import Samples
+from nvm_control.doctor.verdict import Samples
 from nvm_control.messages import state_of
 from nvm_control.safety.modes import POLICY_MODES
+from nvm_control.setup_note import SETUP_TOPIC, SetupNote
 from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.messages import Message, decode_depth, stamp_of, vector_of
+from nvm_perception.messages import Message, stamp_of, vector_of
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.nodes.depth_input import DepthInput
 from nvm_perception.pairing import Pairing
@@ -35,6 +36,7 @@ class Listener(NvmNode):
         super().__init__("nvm_doctor", **options)
         self._samples, self._pairing, self._mode = Samples(), Pairing(), ""
         self._sampling, self._position, self._joints = True, np.zeros(3), np.zeros((4, 3))
+        self.setup: SetupNote | None = None  # What the running nodes were started with.
         topic = self.parameter(
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
         )
@@ -45,14 +47,22 @@ class Listener(NvmNode):
         self.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, 10)
         self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 1)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
+        self.create_subscription(String, SETUP_TOPIC, self._on_setup, LATCHED)
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self)
 
     def sample(self, seconds: float) -> Samples:
-        self._listen(_DISCOVERY_TIME, lambda: bool(self._samples.states and self._samples.depth))
+        heard = self._samples
+        self._listen(_DISCOVERY_TIME, lambda: bool(heard.states and heard.depth and self.setup))
         self._samples = samples = Samples()
         self._listen(seconds)
         self._sampling = False
+        sole = {"bridge": topics.MODE, "policy node": topics.JOINT_TARGETS}
+        samples.twins = [
+            name
+            for name, topic in sole.items()
+            if self.count_publishers(self.resolve_topic_name(topic)) > 1
+        ]
         if not samples.arrivals:
             samples.no_depth = self._camera.describe_silence()
         return samples
@@ -86,6 +96,9 @@ class Listener(NvmNode):
         while time.monotonic() < deadline and not done():
             self._executor.spin_once(0.05)
 
+    def _on_setup(self, note: String) -> None:
+        self.setup = SetupNote.parse(note.data)
+
     def _on_mode(self, mode: String) -> None:
         self._mode = mode.data
 
@@ -113,8 +126,9 @@ class Listener(NvmNode):
             return
         samples.arrivals.append((stamp_of(image), time.time()))
         try:
-            samples.lens, samples.no_depth = self._camera.intrinsics(), ""
             if len(samples.depth) < _KEPT_FRAMES:
-                samples.depth.append(decode_depth(image))
+                depth, samples.lens = self._camera.read(image)
+                samples.depth.append(depth)
+            samples.no_depth = ""
         except InputError as error:
             samples.no_depth = str(error)

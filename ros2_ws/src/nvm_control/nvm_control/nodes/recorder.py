@@ -34,6 +34,7 @@ _OURS = {
     topics.ODOM: nav.Odometry,
     topics.FRAME_POSES: nav.Path,
     topics.LATENT: Image,
+    topics.CORRECTION: Image,
     topics.REMOTE_VEL: Twist,
     "diagnostics": DiagnosticArray,
 }

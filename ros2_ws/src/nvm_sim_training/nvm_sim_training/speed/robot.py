@@ -2,42 +2,43 @@
 
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image, Imu, JointState
 
+from nvm_control.disk import free_megabytes
 from nvm_perception import topics
+from nvm_perception.errors import InputError
 from nvm_perception.messages import Message, stamp_of
 from nvm_sim_training.demo.processes import PILOT_NODES
 from nvm_sim_training.nodes.a1_emulator import FRAME_PERIOD
-from nvm_sim_training.nodes.rig import BRIDGE, Rig
+from nvm_sim_training.nodes.rig import BRIDGE, RECORDER, Rig
 
 _SPEED = 0.4  # m/s
+_RECORDED_MB = 450  # In a minute, with some to spare.
 
 
 def damping_ms(trials: int) -> dict[str, float]:
-    """The longest time from losing the state, or the policy, to damping at the emulated motors."""
+    """The longest time from losing the state to damping, and from losing the policy to halting."""
     took: dict[str, list[float]] = {"state": [], "targets": []}
     with Rig({"terrain": "flat"}) as rig:
-        states = list[Message]()
-        rig.operator.create_subscription(Imu, topics.IMU, states.append, qos_profile_sensor_data)
+        operator, states = rig.operator, list[Message]()
+        operator.create_subscription(Imu, topics.IMU, states.append, qos_profile_sensor_data)
         rig.start()
-        for lost in [*took] * trials:
+        for _ in range(trials):
             rig.walk(_SPEED)
-            rig.operator.until(lambda: rig.operator.pose[0] > 0.2)
+            operator.until(lambda: operator.pose[0] > 0.2)
             started = time.time()
-            if lost == "state":
-                rig.operator.plant("no_state")
-            else:
-                rig.nodes.processes[PILOT_NODES[-1]].kill()
-            rig.operator.until(lambda: rig.operator.motors == "damping")
-            if lost == "state":  # The emulator takes up a fault only at its next frame.
-                started = max(started, stamp_of(states[-1]))
-            took[lost].append(1000 * (rig.operator.motors_since - started))
-            if lost == "targets":
-                rig.start(PILOT_NODES[-1])
-            rig.operator.recover()
+            rig.nodes.processes[PILOT_NODES[-1]].kill()
+            operator.until(lambda: operator.mode != "walk")
+            took["targets"].append(1000 * (time.time() - started))
+            operator.plant("no_state")
+            operator.until(lambda: operator.motors == "damping")
+            took["state"].append(1000 * (operator.motors_since - stamp_of(states[-1])))
+            rig.start(PILOT_NODES[-1])
+            operator.recover()
     return {lost: round(max(times), 1) for lost, times in took.items()}
 
 
@@ -48,10 +49,13 @@ def _megabytes(rig: Rig) -> float:
 
 
 def soak(minutes: float) -> dict[str, float]:
-    """A walk, as a listener in another process sees it. Latencies are 99th percentiles."""
+    """A recorded walk, as a listener in another process sees it. Latencies are 99th percentiles."""
     ages: dict[str, list[float]] = {"targets": [], "latent": []}
-    with Rig({"terrain": "flat"}) as rig:
-        operator = rig.operator
+    with TemporaryDirectory() as folder, Rig({"terrain": "flat"}) as rig:
+        operator, bag = rig.operator, Path(folder, "bag")
+        if free_megabytes(bag) < (needed := _RECORDED_MB * (minutes + 2)):
+            raise InputError(f"the soak's recording needs {needed:.0f} MB: set TMPDIR to more room")
+        rig.parameters[RECORDER] = {"bag": str(bag)}
 
         def on_targets(message: Message) -> None:
             # The first targets of a walk answer a state that arrived before the walk began.
@@ -62,6 +66,7 @@ def soak(minutes: float) -> dict[str, float]:
             ages["latent"].append(time.time() - stamp_of(message) - FRAME_PERIOD)
 
         rig.start()
+        started = time.monotonic()
         rig.walk(_SPEED)
         operator.create_subscription(
             JointState, topics.JOINT_TARGETS, on_targets, qos_profile_sensor_data
@@ -71,11 +76,13 @@ def soak(minutes: float) -> dict[str, float]:
         operator.wait(6 * minutes)
         early = _megabytes(rig)
         operator.wait(54 * minutes)
-        if operator.mode != "walk":
-            raise RuntimeError(f"the walk ended early: {operator.problems}")
+        if operator.mode != "walk" or operator.problems["nvm_recorder"] != "ok":
+            raise RuntimeError(f"the walk or its recording ended early: {operator.problems}")
+        recorded = sum(file.stat().st_size for file in bag.iterdir()) / 1e6
         return {
             "sensor_to_target_ms": round(1000 * float(np.percentile(ages["targets"], 99)), 1),
             "camera_to_latent_ms": round(1000 * float(np.percentile(ages["latent"], 99)), 1),
+            "recorded_mb_a_minute": round(60 * recorded / (time.monotonic() - started)),
             "early_memory_mb": early,
             "last_memory_mb": _megabytes(rig),
         }
