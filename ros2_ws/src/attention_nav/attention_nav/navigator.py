@@ -8,14 +8,14 @@ from attention_nav.agent.reference import Agent
 from attention_nav.barriers import fence
 from attention_nav.body import BODIES
 from attention_nav.mission import EXPLORING, Mission, Orders
+from attention_nav.reflexes import StrikingOut, TurningAway
 from attention_nav.steering import Limits, Steering
-from attention_nav.turning_away import TurningAway
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, rotate_z
 
 _FENCE_MARGIN = 0.3  # m beyond the radius, as an agent keeps its distance from a wall.
-_BRAKING = 0.25  # m
+_BRAKING, _HALF_WIDTH = 0.25, 0.25  # m
 _LONGEST_STEP = 1.0  # s. A longer wait was a pause, and counts against no time limit.
 _FINAL_APPROACH = 1.0  # m. Evolution ends half a cell from the goal, and the bearing does the rest.
 _APPROACH_GAIN = 2.0
@@ -26,6 +26,19 @@ def check_agents(explorer: Agent, seeker: Agent) -> None:
         raise InputError("the exploring agent needs a goal: name it as the goal agent instead")
     if not seeker.shape.goal:
         raise InputError("the goal agent takes no goal: evolve one with the preset `goal`")
+
+
+def _room_along(posts: Array, bearing: float) -> float:
+    """Metres from the trunk to the first of (k, 2) posts that a straight walk would meet."""
+    along, across = rotate_z(posts, np.array(-bearing)).T
+    return float(along[(along > 0) & (np.abs(across) < _HALF_WIDTH)].min(initial=np.inf))
+
+
+def _freer_side(posts: Array, wish: float) -> int:
+    """1 for the left or -1: away from the nearest thing ahead, or else as the agent wishes."""
+    ahead = posts[posts[:, 0] > 0]
+    aside = ahead[np.linalg.norm(ahead, axis=1).argmin(), 1] if len(ahead) else 0.0
+    return 1 if (-aside if abs(aside) > _HALF_WIDTH else wish) > 0 else -1
 
 
 class Navigator:
@@ -41,7 +54,7 @@ class Navigator:
         self.obstacles = np.zeros((0, 2))  # What the robot cannot cross, around its trunk.
         self._agents, self._mount, self._limits = (explorer, seeker), mount, limits
         self.steering, self._turning = Steering(explorer, mount, limits), TurningAway()
-        self._steering_for, self._last = "", math.inf
+        self._striking_out, self._steering_for, self._last = StrikingOut(), "", math.inf
 
     def go_to(self, goal: Array) -> None:
         self.mission.go_to(goal)
@@ -70,10 +83,11 @@ class Navigator:
             speed, turn = self._approach(goal)
         if pose is None:
             return speed, turn
-        stopped = leaving or self.guard.startswith("stop")
-        side = self._turning.update(
-            elapsed, pose, stopped, self.guard, self._freer_side(posts, turn)
-        )
+        room = min(self.steering.room, _room_along(posts, 0.0))
+        if mission.state == EXPLORING and self._striking_out.update(pose, room):
+            speed, turn = self._limits.speed, 0.0
+        stopped, freer = leaving or self.guard.startswith("stop"), _freer_side(posts, turn)
+        side = self._turning.update(elapsed, pose, stopped, self.guard, freer)
         return (0.0, side * self._limits.turn) if side else (speed, turn)
 
     def _seen_from_here(self, place: Array | None) -> Array | None:
@@ -83,21 +97,11 @@ class Navigator:
 
     def _within_reach(self, goal: Array, target: Array) -> bool:
         final = target is self.mission.goal or target is self.mission.home
-        distance = float(np.hypot(*goal))
-        if not final or distance > _FINAL_APPROACH:
-            return False
-        along, across = rotate_z(self.obstacles, -np.arctan2(goal[1], goal[0])).T
-        return not ((along > 0) & (along < distance) & (np.abs(across) < _BRAKING)).any()
+        room = _room_along(self.obstacles, math.atan2(goal[1], goal[0]))
+        return final and math.hypot(*goal) < min(room, _FINAL_APPROACH)
 
     def _approach(self, goal: Array) -> tuple[float, float]:
         bearing = math.atan2(goal[1], goal[0])
         speed = 0.0 if self.steering.blocked else max(math.cos(2 * min(abs(bearing), 1)), 0.0)
         turn = min(max(_APPROACH_GAIN * bearing, -1.0), 1.0)
         return speed * self._limits.speed, turn * self._limits.turn
-
-    @staticmethod
-    def _freer_side(posts: Array, wish: float) -> int:
-        """1 for the left or -1: away from the nearest thing ahead, or else as the agent wishes."""
-        ahead = posts[posts[:, 0] > 0]
-        aside = ahead[np.linalg.norm(ahead, axis=1).argmin(), 1] if len(ahead) else 0.0
-        return 1 if (-aside if abs(aside) > _BRAKING else wish) > 0 else -1

@@ -61,6 +61,7 @@ class Steering:
         image = observe(self.mind.agent, colour, self.shown)
         inputs = None if goal is None else goal_inputs(*goal.tolist())
         look_right, _, forward = self.mind.act(image, inputs).tolist()
-        self.blocked = clear_ahead(depth, lens, self._mount) <= self._limits.stop_distance
+        self.room = clear_ahead(depth, lens, self._mount)
+        self.blocked = self.room <= self._limits.stop_distance
         speed = 0.0 if self.blocked else max(forward, 0.0) * self._limits.speed
         return speed, -look_right * self._limits.turn

@@ -43,7 +43,7 @@ def test_an_explorer_that_is_given_a_goal_starts_as_it_was(tmp_path):
 
 def test_errands_follow_the_benchmark_s_rules():
     lengths = set()
-    for seed in range(60):
+    for seed in range(100):
         level = Episode(SHAPE, "a1", (5, 5), (seed,)).draw()[0]
         level, goal, steps = draw_errand(Errand(), level, BODY, np.random.default_rng(seed))
         (x, y), (goal_x, goal_y) = level.starts[0, :2].astype(int), goal.place.astype(int)

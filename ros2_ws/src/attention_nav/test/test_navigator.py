@@ -34,7 +34,7 @@ def roam(navigator, boxes, seconds, half_side=math.inf, scan=True):
     """(t, 2) places. A guard stops it 0.5 m short of the edges of a square."""
     pose, trail, rng = np.zeros(3), [], np.random.default_rng(0)
     for step in range(round(seconds / PERIOD)):
-        ways = rotate_z(np.array([1.0, 0]), pose[2] + BEARINGS + 1e-9)
+        ways = rotate_z(np.tile([1.0, 0], (len(BEARINGS), 1)), pose[2] + BEARINGS + 1e-9)
         ranges = ((half_side * np.sign(ways) - pose[:2]) / ways).min(1)
         if scan:
             near = np.where(ranges < 1.5, ranges, np.inf)
@@ -72,7 +72,7 @@ def test_it_turns_away_from_ledges_and_goes_on_exploring(scan):
 def test_it_explores_within_its_radius_and_then_comes_home():
     own = navigator(radius=2.5, seconds=50)
     distances = np.linalg.norm(trail := roam(own, [FLOOR], 150), axis=1)
-    assert 1.2 < distances[:250].max() <= 2.5
+    assert 1.8 < distances[:250].max() <= 2.5
     assert walked(trail[:250]) > 8
     assert (own.mission.status, distances[-1] < 0.5) == ("home", True)
 

@@ -61,7 +61,7 @@ class EvolutionConfig:
     # In place of `rewards` in generated mazes, where nothing tells an agent the way to the goal.
     generated_rewards: Rewards | None = None
     search: Search = Search()
-    opened_share: Share = 0.0  # Of the mazes of an agent with a goal, which lose inner walls.
+    opened_share: Share = 0.0  # Of a goal agent's episodes, in larger mazes with few walls.
 
 
 _C3, _NO_EXPLORATION = EvolutionConfig(), Rewards(exploration=0.0)

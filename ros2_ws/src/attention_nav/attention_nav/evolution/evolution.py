@@ -26,7 +26,7 @@ CHECKPOINT = "checkpoint.npz"
 _MEMBERS_PER_TASK = 16
 _AVERAGED_GENERATIONS = 20  # The mean jitters with the luck of its episodes.
 _PERCENT_ARRIVED = np.array([100.0, 0, 0, 0, 0])
-_MOST_OPENED = 0.95
+_OPENED, _MORE_CELLS = (0.3, 1.15), 3  # Over one, it is a hall whose walls may be out of sight.
 _TRAINING = 0  # First in an episode's seed. Evaluation has its own.
 
 
@@ -121,6 +121,8 @@ class Evolution:
         size = config.generated_sizes[rng.integers(len(config.generated_sizes))]
         maze = self.maze if self.maze and rng.random() >= config.generated_share else size
         variety = RANDOMISED[config.body] if rng.random() < config.randomised_share else Variety()
-        opened = rng.uniform(0, _MOST_OPENED) * (rng.random() < config.opened_share)
-        errand = Errand(opened=opened) if config.shape.goal else None
+        errand = Errand() if config.shape.goal else None
+        if errand and rng.random() < config.opened_share:
+            errand = Errand(opened=rng.uniform(*_OPENED))
+            maze = size[0] + _MORE_CELLS, size[1] + _MORE_CELLS
         return Episode(config.shape, config.body, maze, seed, variety, config.seconds, errand)

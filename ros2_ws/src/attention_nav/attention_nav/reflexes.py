@@ -1,4 +1,4 @@
-"""The reflex that frees a robot which its guard has stopped, or which is getting nowhere."""
+"""What frees a robot that its agent is getting nowhere. Poses are (3,) x, y and yaw."""
 
 import math
 
@@ -10,9 +10,13 @@ _ANGLE = math.radians(45)  # Then the agent may try again.
 _LONGEST_TURN = 3.0  # s
 _SAME_CORNER = 0.5  # m. Within it, every turn goes the same way, or the robot would dither.
 _STALL_SECONDS, _STALL_DISTANCE = 8.0, 0.15
+_CIRCLE = 1.6  # m across
+_FOUND = 1.0  # m to something that the agent can steer by.
 
 
 class TurningAway:
+    """From whatever the guard has stopped the robot at, or from a stall."""
+
     def __init__(self) -> None:
         self._side, self._time_left, self._stalled = 0, 0.0, 0.0
         self._began = self._moved = np.full(3, np.inf)  # Poses
@@ -34,3 +38,22 @@ class TurningAway:
             self._began, self._time_left = pose.copy(), _LONGEST_TURN
             self._stalled = min(self._stalled, _STALL_SECONDS / 2)
         return self._side if self._time_left > 0 else 0
+
+
+class StrikingOut:
+    """An explorer follows walls, and circles where it sees none. Then it is walked straight on."""
+
+    def __init__(self) -> None:
+        self._anchor = self._last = np.full(3, np.inf)
+        self._turned, self._straight = 0.0, False
+
+    def update(self, pose: Array, room: float) -> bool:
+        """Whether to walk straight, with `room` metres free ahead."""
+        if math.dist(pose[:2], self._anchor[:2]) > _CIRCLE:
+            self._anchor, self._turned = pose.copy(), 0.0
+        else:
+            self._turned += wrap_angle(pose[2] - self._last[2])
+        self._last = pose.copy()
+        self._straight = room > _FOUND and (self._straight or abs(self._turned) > 2 * math.pi)
+        self._turned *= not self._straight
+        return self._straight
