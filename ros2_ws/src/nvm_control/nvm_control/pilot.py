@@ -9,7 +9,7 @@ import numpy as np
 
 from nvm_control.controller import Controller
 from nvm_perception.camera import Intrinsics, resample
-from nvm_perception.frames import Vision
+from nvm_perception.frames import FrameStack, Vision
 from nvm_perception.geometry import Array
 from nvm_perception.keeper import FrameKeeper
 from nvm_perception.memory import camera_transforms
@@ -26,8 +26,11 @@ class Pilot:
         """With `correct`, depth corrects the frames' poses."""
         self.controller, self.vision = controller, vision
         self.keeper = FrameKeeper(controller.track, vision, correct)
-        self.stack = self.keeper.stack
         self._memory = memory
+
+    @property
+    def stack(self) -> FrameStack:
+        return self.keeper.stack
 
     def reset(self, robots: Array) -> None:
         self.controller.reset(robots)

@@ -18,6 +18,7 @@ NO_ORIGIN = "the memory is lost: the odometry started again"
 RESTARTED = "the memory is lost: depth_buffer started again"
 
 _SILENCE, _JUMP = 0.25, 0.15  # s and m between two poses of one odometry.
+_STILL = 0.02  # m
 
 
 class FrameKeeper:
@@ -53,23 +54,20 @@ class FrameKeeper:
         if self._locator:
             self._locator.start(robots, known)
 
-    def follow(self, stamp: float, poses: Array, legs: Array | None = None) -> None:
+    def follow(
+        self, stamp: float, poses: Array, legs: Array | None = None, other: PoseTrack | None = None
+    ) -> None:
         """`track.add`, for an odometry that may stop and start again from a new origin.
 
-        A robot with no odometry is held still, so it is taken to be where it was.
+        The frames outlast that if the robot was still, or an `other` odometry saw it to a halt.
         """
-        newest, everyone = self.track.span[1], np.arange(self.track.count)
+        newest = self.track.span[1]
         if np.isfinite(newest):
-            shifts = poses[:, :3] - self.track.at(everyone, np.full(len(poses), newest))[:, :3]
-            distance = np.linalg.norm(shifts, axis=1)
-            restarted = stamp - newest > _SILENCE and np.abs(poses[:, :3]).max() < 0.02
-            moved = np.flatnonzero((distance > _JUMP + abs(stamp - newest)) | restarted)
-            self.track.move(moved, shifts[moved])
-            if self._locator:
-                self._locator.move(moved, shifts[moved])
-            else:
-                self._losing[moved[~self.stack.is_empty(moved)]] = NO_ORIGIN
-                self.stack.clear(moved)
+            last = _positions(self.track, newest)
+            jumped = np.linalg.norm(poses[:, :3] - last, axis=1) > _JUMP + abs(stamp - newest)
+            jumped |= (stamp - newest > _SILENCE) & (np.abs(poses[:, :3]).max(1) < _STILL)
+            if jumped.any():
+                self._change_origin(np.flatnonzero(jumped), poses[:, :3] - last, other)
         self.track.add(stamp, poses, legs)
 
     def covers(self, stamp: float, robot: int = 0) -> bool:
@@ -109,6 +107,21 @@ class FrameKeeper:
                 )
         return used
 
+    def _change_origin(self, robots: Array, shifts: Array, other: PoseTrack | None) -> None:
+        track, newest = self.track, self.track.span[1]
+        if other and other.span[0] <= newest <= other.span[1]:
+            shifts = shifts - (_positions(other, np.inf) - _positions(other, newest))
+            known = np.ones(len(robots), bool)
+        else:
+            lately = _positions(track, newest) - _positions(track, newest - _SILENCE)
+            known = np.linalg.norm(lately[robots], axis=1) < _STILL
+        track.move(robots, shifts[robots])
+        if self._locator:
+            self._locator.move(robots, shifts[robots])
+            robots = robots[~known]
+        self._losing[robots[~self.stack.is_empty(robots)]] = NO_ORIGIN
+        self.stack.clear(robots)
+
     def _push(self, robots: Array, depth: Array, stamps: Array, upright: Array) -> None:
         stack, track = self.stack, self.track
         stack.stamps -= track.stepped - self._stepped
@@ -125,3 +138,7 @@ class FrameKeeper:
         else:  # Nothing would tell if a lying robot were carried.
             stack.clear(robots[~upright])
             stack.push(robots, depth, track.at(robots, stamps), stamps, kept)
+
+
+def _positions(track: PoseTrack, stamp: float) -> Array:
+    return track.at(np.arange(track.count), np.full(track.count, stamp))[:, :3]

@@ -44,6 +44,7 @@ class DepthBuffer(NvmNode):
         self._published: tuple[Image, Path, Image] | None = None
         self._upright, self._trouble, self._last_image = True, "", -math.inf
         self._loss, self._lost_at = "", -math.inf
+        self._standby: PoseTrack | None = None  # The halt that the bridge last made by itself.
         self._outputs = (
             self.create_publisher(Image, topics.CORRECTION, 2),
             self.create_publisher(Path, topics.FRAME_POSES, 2),
@@ -51,6 +52,7 @@ class DepthBuffer(NvmNode):
         )
         self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
+        self.create_subscription(Path, topics.STANDBY_PATH, self._on_standby_path, LATCHED)
         # The legs are published before their odometry, and rclpy serves them in this order.
         self.create_subscription(Image, topics.LEGS, self._legs.appendleft, 50)
         self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 50)
@@ -83,10 +85,16 @@ class DepthBuffer(NvmNode):
     def _on_mode(self, mode: String) -> None:
         self._upright = mode.data in topics.UPRIGHT_MODES
 
+    def _on_standby_path(self, path: Path) -> None:
+        self._standby = PoseTrack(1)
+        for stamped in path.poses:
+            self._standby.add(stamp_of(stamped), pose_of(stamped.pose)[None])
+
     def _on_odometry(self, odometry: Odometry) -> None:
         pose = pose_of(odometry.pose.pose)
         if np.isfinite(pose).all():
-            self._keeper.follow(stamp_of(odometry), pose[None], self._legs_at(odometry))
+            legs = self._legs_at(odometry)
+            self._keeper.follow(stamp_of(odometry), pose[None], legs, self._standby)
             self._release_frames()
 
     def _legs_at(self, odometry: Odometry) -> Array | None:

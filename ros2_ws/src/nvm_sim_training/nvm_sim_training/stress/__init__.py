@@ -1,0 +1,1 @@
+"""Whole robots under the troubles of a real day."""

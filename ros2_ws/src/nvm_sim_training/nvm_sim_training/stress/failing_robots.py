@@ -1,0 +1,118 @@
+"""Whole robots whose nodes can stall, die and start again, all at once."""
+
+import copy
+from collections import deque
+from typing import Literal
+
+import numpy as np
+
+from nvm_control.policy import Policy
+from nvm_control.robot.state import RobotState
+from nvm_control.safety.modes import POLICY_MODES, Mode
+from nvm_control.safety.standby import Standby
+from nvm_perception.geometry import Array
+from nvm_perception.keeper import RESTARTED, FrameKeeper
+from nvm_perception.pose_track import PoseTrack
+from nvm_sim_training.evaluation.drivers import StudentDriver
+from nvm_sim_training.evaluation.whole_robots import WholeRobots
+from nvm_sim_training.sim.world import World
+
+Node = Literal["depth_buffer", "nvm_inference", "policy"]
+
+_POLICY_ID = "scored"
+
+
+class FailingRobots(WholeRobots):
+    """As on a robot, the keeper follows the odometry by itself, and the bridge has a standby."""
+
+    def __init__(self, world: World, driver: StudentDriver, policy: Policy) -> None:
+        super().__init__(world, driver)
+        self._policy, self._everyone = policy, np.arange(world.count)
+        self._standby = Standby(policy.controller(world.count))
+        self._down: set[Node] = set()
+        self._backlog: list[tuple[float, RobotState]] = []
+        self._tags: deque[tuple[Array, Array]] = deque()  # What goes with each of the answers.
+        self._is_held = True  # Whether `nvm_inference` has the last stack.
+        self._halts: PoseTrack | None = None  # The standby's odometry at the end of its last halt.
+        self._was_in_charge = self._is_stalled = False
+        self.pilot.keeper = self._new_keeper()
+
+    def kill(self, node: Node) -> None:
+        self._down.add(node)
+        self._is_held &= node != "nvm_inference"
+
+    def restart(self, node: Node) -> None:
+        self._down.remove(node)
+        controller, old = self.pilot.controller, self.pilot.keeper
+        if node == "policy":
+            controller.reset(self._everyone)
+            controller.track = PoseTrack(self.world.count)
+        elif node == "depth_buffer":
+            self.pilot.keeper = self._new_keeper()
+            if not self._is_held:
+                controller.lose(self._everyone[self._driven], RESTARTED)
+                return
+            for robot in self._everyone:
+                held = (
+                    part[robot] for part in (old.stack.depth, old.stack.poses, old.stack.stamps)
+                )
+                self.pilot.keeper.restore(robot, *held, old.correction(np.array([robot])))
+
+    def step(self, step: int, command: Array, running: Array) -> None:
+        # The stall is kept here, as its states must queue up and the standby must go on.
+        stalled, self.stalled = self.stalled, False
+        self._is_stalled = stalled
+        super().step(step, command, running)
+        self.stalled = stalled
+
+    def _new_keeper(self) -> FrameKeeper:
+        memory = self._policy.memory
+        return FrameKeeper(PoseTrack(self.world.count), memory.vision, memory.corrects_poses)
+
+    def _perceive(self, state: RobotState) -> None:
+        controller, keeper = self.pilot.controller, self.pilot.keeper
+        self._standby.controller.sense(self.now + self.clock_offset, state)
+        if "policy" not in self._down:
+            self._backlog.append((self.now + self.clock_offset, state))
+        if self._is_stalled:
+            return
+        for stamp, waiting in self._backlog:
+            controller.sense(stamp, waiting)
+            keeper.follow(stamp, controller.odometry.pose, controller.legs, self._halts)
+        self._backlog.clear()
+        for frames in [] if self._down & {"depth_buffer", "policy"} else self._frames:
+            robots, depth, stamps = frames.robots, frames.depth, frames.stamps
+            upright = self.in_mode(Mode.STAND, *POLICY_MODES)[robots]
+            if "nvm_inference" in self._down:
+                keeper.see(robots, depth.copy(), stamps, upright)
+                continue
+            used = self.pilot.see(robots, depth, self.cameras.intrinsics, stamps, self.now, upright)
+            news = controller.latents[used], stamps[np.isin(robots, used)], self.now
+            self._standby.controller.remember(used, *news, keeper.correction(used))
+            self._is_held = True
+            for robot in used[controller.can_see(self.now)[used]]:
+                self.supervisors[robot].on_ready(_POLICY_ID, self.now)
+        self._frames.clear()
+
+    def _answer(self, command: Array) -> None:
+        if self._is_stalled or "policy" in self._down:
+            return
+        controller, answers = self.pilot.controller, len(self._answers)
+        super()._answer(command)
+        if len(self._answers) > answers:
+            self._tags.append((controller.followed.copy(), controller.observer.gait_step.copy()))
+
+    def _deliver(self, robots: list[int]) -> None:
+        standby, answers = self._standby, list(self._answers)
+        standby.controller.start_walk(self._everyone[~self.in_mode(*POLICY_MODES)])
+        super()._deliver(robots)
+        in_charge, own = np.array([each.needs_standby for each in self.supervisors]), None
+        for _, _, targets, _ in answers[: len(answers) - len(self._answers)]:
+            own = standby.step(in_charge, *self._tags.popleft(), targets)
+        if self._was_in_charge and not in_charge[robots].any():
+            self._halts = copy.deepcopy(standby.controller.track)
+        self._was_in_charge = in_charge[robots].any()
+        if in_charge.any():
+            own = standby.halt() if own is None else own
+            for robot in np.flatnonzero(in_charge):
+                self.supervisors[robot].on_standby_targets(own[robot], self.now)

@@ -1,0 +1,109 @@
+"""What befalls a batch of robots in mid-course."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.safety.modes import Mode
+from nvm_perception.geometry import Array, wrap_angle, yaw_of
+from nvm_sim_training.evaluation.judge import Judge
+from nvm_sim_training.evaluation.whole_robots import Request
+from nvm_sim_training.stress.failing_robots import FailingRobots, Node
+
+_RESTART_TIME = 3.0  # s
+_PATIENCE = 15.0  # s that a person waits for a mode, or for a turn.
+_TURN_GAIN, _TURN_RATE, _ON_HEADING = 2.0, 0.8, 0.02  # 1/s, rad/s and rad
+
+Script = Iterator[None]  # It yields once for each control step.
+
+
+@dataclass
+class Scene:
+    robots: FailingRobots
+    judge: Judge
+    command: Array  # (n, 3) for the coming step
+
+    def wait(self, seconds: float, done: Callable[[], Array] | None = None) -> Script:
+        """Off the episodes' clocks; for less time, if every robot still running is `done`."""
+        for _ in range(round(seconds / CONTROL_PERIOD)):
+            if done and done()[self.judge.running].all():
+                return
+            self.judge.stop_clock(self.judge.running)
+            yield
+
+    def ask(self, request: Request, mode: Mode) -> Script:
+        self.robots.request(request, np.flatnonzero(self.judge.running))
+        yield from self.wait(_PATIENCE, lambda: self.robots.in_mode(mode, Mode.DAMPING))
+
+    def end_halted(self) -> None:
+        """A robot that has halted by itself, and stands, has neither crossed nor fallen."""
+        for robot in np.flatnonzero(self.judge.running & self.robots.in_mode(Mode.STAND)):
+            if cause := self.robots.supervisors[robot].halted:
+                self.judge.causes[robot], self.judge.running[robot] = f"halted: {cause}", False
+
+
+def step_clock(scene: Scene, seconds: float) -> Script:
+    scene.robots.clock_offset += seconds
+    scene.robots.cameras.shift_stamps(seconds)
+    yield
+
+
+def stall(scene: Scene, seconds: float) -> Script:
+    scene.robots.stalled = True
+    yield from scene.wait(seconds)
+    scene.robots.stalled = False
+
+
+def delay_targets(scene: Scene, seconds: float) -> Script:
+    scene.robots.lag_steps = round(seconds / CONTROL_PERIOD)
+    yield from scene.wait(5.0)
+
+
+def restart(scene: Scene, node: Node) -> Script:
+    """Then a person asks the robot to walk on."""
+    scene.robots.kill(node)
+    yield from scene.wait(_RESTART_TIME)
+    scene.robots.restart(node)
+    yield from scene.wait(1.0)
+    yield from scene.ask("walk", Mode.WALK)
+
+
+def lose_memory(scene: Scene) -> Script:
+    """Both nodes that hold the frames start again, so soon that the robot is still walking."""
+    nodes: tuple[Node, ...] = "nvm_inference", "depth_buffer"
+    for act in (scene.robots.kill, scene.robots.restart):
+        for node in nodes:
+            act(node)
+    yield from scene.wait(5.0)
+
+
+def halt(scene: Scene, seconds: float) -> Script:
+    yield from scene.ask("stand", Mode.STAND)
+    yield from scene.wait(seconds)
+    yield from scene.ask("walk", Mode.WALK)
+
+
+def lie_down(scene: Scene, seconds: float) -> Script:
+    yield from scene.ask("stand", Mode.STAND)
+    scene.judge.resting[:] = True
+    yield from scene.ask("lie_down", Mode.LIMP)
+    yield from scene.wait(seconds)
+    yield from scene.ask("stand", Mode.STAND)
+    scene.judge.resting[:] = False
+    yield from scene.ask("walk", Mode.WALK)
+
+
+def turn_and_back(scene: Scene, degrees: float) -> Script:
+    """On the spot, steered from the true heading: every other robot to the left."""
+    physics = scene.robots.world.physics
+    turned = yaw_of(physics.pose[:, 3:])
+    for goal in (turned + np.radians(degrees) * (-1) ** np.arange(physics.count), 0):
+        arrived = np.zeros(physics.count, bool)
+        for _ in scene.wait(_PATIENCE, arrived.copy):
+            turned += wrap_angle(yaw_of(physics.pose[:, 3:]) - turned)
+            arrived |= np.abs(goal - turned) < _ON_HEADING
+            scene.command[:] = 0
+            scene.command[:, 1] = (_TURN_GAIN * (goal - turned)).clip(-_TURN_RATE, _TURN_RATE)
+            yield
