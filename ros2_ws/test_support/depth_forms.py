@@ -1,11 +1,13 @@
 """One depth image in each form that a driver or a transport gives it."""
 
+import gzip
 import struct
 
 import cv2
 import numpy as np
 
 from nvm_perception.bags.bag import typestore
+from nvm_perception.bags.records import zstd
 
 TYPES = typestore().types
 
@@ -61,6 +63,12 @@ def jpeg(head, mm):
     return compressed(head, "16UC1; jpeg compressed", cv2.imencode(".jpg", mm.astype("u1"))[1])
 
 
+def zstd_transport(head, mm, pack):
+    """Its releases pack with gzip, and then with zstd."""
+    about = struct.pack("<IIBII", *mm.shape, 0, 2 * mm.shape[1], 5) + b"16UC1"
+    return compressed(head, "zstd", about + pack(mm.astype("<u2").tobytes()))
+
+
 JUNK = b"\0\0\0\0junkjunk"  # The encoder leaves two of the header's fields uninitialised.
 FORMS = {
     "16UC1": lambda head, mm: raw(head, mm, "16UC1"),
@@ -70,4 +78,6 @@ FORMS = {
     "big_endian": lambda head, mm: raw(head, mm, "16UC1", big_endian=True),
     "png": lambda head, mm: compressed(head, "16UC1; compressedDepth", JUNK + png(mm)),
     "rvl": lambda head, mm: compressed(head, "16UC1; compressedDepth rvl", JUNK + rvl(mm)),
+    "gzip": lambda head, mm: zstd_transport(head, mm, gzip.compress),
+    "zstd": lambda head, mm: zstd_transport(head, mm, zstd.compress),
 }

@@ -1,20 +1,19 @@
 """A bag through the live nodes. There is no bridge here, and no way to ask for one."""
 
 import atexit
+import json
+import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ament_index_python import get_package_prefix
 from launch import Action, LaunchDescription
 from launch.actions import Shutdown
 
 from nvm_control.nodes import launching
-from nvm_control.replay.policy_choice import choose_policy
-from nvm_control.replay.sources import Wishes, find_sources
 from nvm_control.robot.spec import ROBOTS
-from nvm_perception.bags.bag import Bag
-from nvm_perception.calibration import Calibration, write_calibration
+from nvm_perception.errors import InputError
 from nvm_perception.nodes.launching import Arguments, describe_launch, node
-from nvm_perception.user_files import home_path
 
 CHOICES = ("depth_topic", "joints_topic", "imu_topic")
 ARGUMENTS = {
@@ -26,21 +25,22 @@ ARGUMENTS = {
 }
 
 
-def _as_recorded(given: Arguments, wishes: dict[str, str]) -> dict[str, str]:
+def _as_recorded(given: Arguments) -> dict[str, str]:
     """The policy, robot and mount that the bag states, where the user has named none."""
-    sources = find_sources(Bag(home_path(given["bag"])), Wishes(*wishes.values()), None)
-    folder = home_path(given["policy"]) if given["policy"] else None
-    policy = choose_policy(sources, folder, None, given["robot"] or None)
-    stated = {"policy": str(policy.folder), "robot": policy.robot.name}
-    if policy.robot.name not in ROBOTS:
-        del stated["robot"]
-    if sources.setup and not given["calibration"]:
-        scratch = TemporaryDirectory()
-        atexit.register(scratch.cleanup)
-        write_calibration(
-            file := Path(scratch.name, "mount.yaml"), Calibration(sources.setup.mount)
-        )
-        stated["calibration"] = str(file)
+    # Asked of `nvm`, as a launch file runs on a Python that may lack what reads a bag.
+    program = Path(get_package_prefix("nvm_control"), "lib", "nvm_control", "nvm")
+    passed = (*CHOICES, "joint_names", "policy", "robot", "calibration")
+    flags = [f"--{name.replace('_', '-')}={given[name]}" for name in passed if given[name]]
+    command = [str(program), "replay", "--dry-run", "--json", *flags, "--", given["bag"]]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError(done.stderr.strip().removeprefix("error: "))
+    found, scratch = json.loads(done.stdout), TemporaryDirectory()
+    atexit.register(scratch.cleanup)
+    calibration = Path(scratch.name, "calibration.yaml")
+    calibration.write_text(json.dumps({"format": 1, "mount": found["mount"]}))
+    robot = found["robot"] if found["robot"] in ROBOTS else ""
+    stated = {"policy": found["policy_folder"], "robot": robot, "calibration": str(calibration)}
     return {name: given[name] or value for name, value in stated.items()}
 
 
@@ -48,7 +48,7 @@ def build(given: Arguments) -> list[Action]:
     given["namespace"] = "replay"  # So that its targets never reach a bridge that is running.
     wishes = {name: given[name] for name in (*CHOICES, "joint_names")}
     numbers = {name: given.number(name, float) for name in ("rate", "depth_unit")}
-    given.update(_as_recorded(given, wishes), depth_unit="0.0")  # The player sends metres.
+    given.update(_as_recorded(given), depth_unit="0.0")  # The player sends metres.
     player = launching.policy_parameters(given) | wishes | numbers | {"bag": given["bag"]}
     return [
         node(given, "nvm_control", "nvm_player", player, on_exit=Shutdown()),

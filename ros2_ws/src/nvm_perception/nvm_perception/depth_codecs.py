@@ -70,7 +70,7 @@ def decode_rvl(payload: bytes) -> Array:
 
 
 def unpack_zstd(payload: bytes) -> SimpleNamespace:
-    """The fields of the `Image` within. Despite its name, the transport packs with gzip."""
+    """The fields of the `Image` within. Early releases of the transport pack with gzip."""
     try:
         height, width, big, step, size = _ZSTD_HEADER.unpack_from(payload)
         check_image_size(width, height)

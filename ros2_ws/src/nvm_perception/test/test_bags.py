@@ -1,16 +1,19 @@
 import shutil
 import sqlite3
 import struct
+from contextlib import closing
 
 import numpy as np
 import pytest
 from bag_forms import CONTAINERS, cut_off, read, storage_file, write
 from depth_forms import header, raw
+from rosbags.rosbag2 import Reader
 
 from nvm_perception.bags import mcap
 from nvm_perception.bags.bag import Bag
 from nvm_perception.bags.choice import depth_topic
 from nvm_perception.bags.records import zstd
+from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 4000, (48, 120, 212), np.uint16)
@@ -63,6 +66,27 @@ def test_a_chunk_past_the_limit_is_refused_whatever_it_declares(tmp_path, declar
     (tmp_path / "b.mcap").write_bytes(mcap.MAGIC + struct.pack("<BQ", 6, len(body)) + body)
     with pytest.raises(InputError, match="the limit is 256 MB"):
         Bag(tmp_path / "b.mcap")
+
+
+@pytest.mark.parametrize(
+    ("topics", "cause"), [(20, "MB in one message of each"), (1, "unpacks to")]
+)
+def test_a_small_bag_cannot_exhaust_memory_or_time(tmp_path, topics, cause):
+    with closing(BagWriter(tmp_path / "bag")) as writer:
+        packed = zstd.compress(bytes(50 << 20))
+        for number in range(30):
+            writer.write(f"/t{number % topics}", "sensor_msgs/msg/Image", 1, packed)
+    with pytest.raises(InputError, match=cause):
+        Bag(tmp_path / "bag")
+
+
+def test_a_latched_topic_is_recorded_as_such(tmp_path):
+    with closing(BagWriter(tmp_path / "bag")) as writer:
+        writer.write("/mode", "std_msgs/msg/String", 1, b"", latched=True)
+        writer.write("/other", "std_msgs/msg/String", 1, b"")
+    with Reader(tmp_path / "bag") as reader:
+        offered = [link.ext.offered_qos_profiles[0].durability.name for link in reader.connections]
+    assert offered == ["TRANSIENT_LOCAL", "VOLATILE"]
 
 
 def test_what_is_no_bag_says_so(tmp_path):

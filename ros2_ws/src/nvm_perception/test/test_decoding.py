@@ -2,15 +2,19 @@ import struct
 
 import numpy as np
 import pytest
+from bag_forms import camera_info
 from depth_forms import FORMS, JUNK, compressed, header, jpeg, png, raw, rvl
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
-from nvm_perception.messages import decode_depth
+from nvm_perception.messages import decode_colour, decode_depth, lens_for
 
-images = arrays(np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=9))
+images = arrays(
+    np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 65534)
+)
 RAMP = np.arange(300, 1500, 50, np.uint16).reshape(4, 6)
 
 
@@ -19,6 +23,27 @@ RAMP = np.arange(300, 1500, 50, np.uint16).reshape(4, 6)
 def test_every_form_gives_the_same_metres(form, millimetres):
     depth = np.nan_to_num(decode_depth(FORMS[form](header(), millimetres)))
     np.testing.assert_array_equal(depth, millimetres * np.float32(0.001))
+
+
+@pytest.mark.parametrize("form", sorted(set(FORMS) - {"32FC1"}))
+def test_a_unit_scales_the_counts_and_the_greatest_count_is_a_hole(form):
+    image = FORMS[form](header(), np.array([[4500, 65535]], np.uint16))
+    np.testing.assert_allclose(decode_depth(image, 1e-4), [[0.45, 0]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "pair"), [("yuv422_yuy2", [81, 90, 81, 240]), ("yuv422", [90, 81, 240, 81])]
+)
+def test_yuv_red_is_red(encoding, pair):
+    image = raw(header(), np.array([pair * 2], "u1").view("u2"), encoding, padding=2)
+    np.testing.assert_allclose(decode_colour(image), [[[255, 0, 0]] * 4], atol=2)
+
+
+def test_a_stale_lens_is_scaled_only_to_an_image_of_its_own_shape():
+    info = camera_info(0, Intrinsics.from_fov(848, 480))
+    assert vars(lens_for(info, (240, 424))) == pytest.approx(vars(Intrinsics.from_fov(424, 240)))
+    with pytest.raises(InputError, match="640x480, but its camera_info says 848x480"):
+        lens_for(info, (480, 640))
 
 
 def test_compressed_floats_are_inverse_depth():

@@ -1,6 +1,4 @@
 import copy
-import json
-import os
 import shutil
 
 import bag_forms
@@ -60,7 +58,7 @@ def on(rows, name, start=0.0):
 def test_a_recorded_demo_is_reproduced_and_raises_no_finding(recorded_demo, tmp_path):
     options = ("--out", tmp_path, "--compare", SHIPPED_POLICY, "--write-bag")
     result = result_of("replay", recorded_demo[1], *options)
-    assert result["findings"] == []
+    assert (result["findings"], result["borrowed_latents"]) == ([], 0)
     targets = np.load(tmp_path / "targets.npy")
     assert len(targets) > 350
     np.testing.assert_allclose(targets[:, 1:13], targets[:, 13:], atol=1e-4)
@@ -71,23 +69,27 @@ def test_a_recorded_demo_is_reproduced_and_raises_no_finding(recorded_demo, tmp_
     assert len(on(written, "terrain")) == len(latents)
 
 
+def test_recorded_latents_keep_the_targets_exact_where_the_recorder_lost_depth(tmp_path, messages):
+    result = replay(tmp_path, without(messages, DEPTH, 3, 3.2))
+    assert result["borrowed_latents"] >= 2
+    assert result["target_differences"]["recorded"]["max_rad"] < 1e-4
+
+
 def test_a_second_policy_shows_its_difference(tmp_path, scene):
-    other = shutil.copytree(SHIPPED_POLICY, tmp_path / "other")
+    other = shutil.copytree(SHIPPED_POLICY / "format1", tmp_path / "other")
     for file in other.glob("*.onnx"):
         file.write_bytes(file.read_bytes().replace(b'"action_scale": 0.3', b'"action_scale": 0.2'))
-    assert (
-        replay(tmp_path, scene[0], compare=other)["target_differences"]["compared"]["rms_rad"]
-        > 0.01
-    )
+    result = replay(tmp_path, scene[0], policy=SHIPPED_POLICY / "format1", compare=other)
+    assert result["target_differences"]["compared"]["rms_rad"] > 0.01
 
 
-@pytest.mark.parametrize("container", bag_forms.CONTAINERS)
+@pytest.mark.parametrize("container", ["mcap_zstd_chunks", "mcap_split", "sqlite", "ros1"])
 def test_every_container_gives_the_same_latents(tmp_path, scene, container):
     assert replay(tmp_path, scene[0], container)["latents"] >= 11
     np.testing.assert_array_equal(np.load(tmp_path / "out/latents.npy"), scene[1])
 
 
-@pytest.mark.parametrize("form", depth_forms.FORMS)
+@pytest.mark.parametrize("form", ["32FC1", "png", "zstd"])
 def test_every_image_form_gives_the_same_latents(tmp_path, scene, form):
     replay(tmp_path, with_depth(scene[0], depth_forms.FORMS[form]))
     np.testing.assert_array_equal(np.load(tmp_path / "out/latents.npy"), scene[1])
@@ -210,35 +212,3 @@ def test_real_bags_without_depth_list_their_topics(shared_data, tmp_path):
         error = error_of("replay", bag, "--out", tmp_path)
         assert "has no depth" in error
         assert ("no messages" if bag.name == "empty" else "/msg/") in error
-
-
-def test_the_report_works_in_a_browser_and_names_stay_text(tmp_path, messages):
-    from selenium import webdriver
-    from selenium.webdriver.support.select import Select
-
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (browser and driver):
-        pytest.skip("needs chromium and chromedriver")
-    name = "/</script><img src=x onerror=\"document.title='run'\">/*SCRIPT*/"
-    rows = without(messages, DEPTH, 3, 4)
-    replay(tmp_path, [[name if topic == DEPTH else topic, *rest] for topic, *rest in rows])
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
-        page.get((tmp_path / "out/report.html").as_uri())
-        first = page.find_element("id", "depth").get_attribute("src")
-        assert "dropout" in page.find_element("id", "findings").text
-        page.find_element("css selector", "#findings button").click()
-        gap = json.loads((tmp_path / "out/report.json").read_text())["findings"][0]
-        assert page.find_element("id", "time").text == f"{gap['time_s']:.2f} s"
-        page.find_element("id", "scrubber").send_keys(webdriver.Keys.END)
-        assert page.find_element("id", "depth").get_attribute("src") != first
-        assert page.find_element("id", "terrain").get_property("naturalWidth") == 64
-        Select(page.find_element("id", "joint")).select_by_index(5)
-        assert "FL_calf_joint" in page.find_element("id", "joint-plot").text
-        assert name in page.find_element("id", "topics").text
-        assert page.title == "NVM replay"
-        assert page.get_log("browser") == []

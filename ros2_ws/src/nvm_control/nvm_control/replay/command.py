@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import tyro
 
 from nvm_perception.calibration import Calibration, read_calibration
 from nvm_perception.command_line import Command, Result, check_range, progress_bar
+
+if TYPE_CHECKING:
+    from nvm_control.policy import Policy
+    from nvm_control.replay.sources import Sources
+    from nvm_perception.bags.bag import Bag
 
 _LABELS = {"cause": "Likeliest cause: ", "aftermath": "As it fell, or after: "}
 
@@ -37,29 +43,19 @@ class Replay(Command):
     """The bag's twelve, between commas: the hip, thigh and calf of FR, then of FL, RR and RL."""
     depth_unit: float | None = None
     """Metres in one count of depth. By default what the bag states, or else 16UC1 is 0.001."""
+    dry_run: bool = False
+    """Only say which topics, policy, robot and mount would be used."""
 
     def run(self) -> Result:
         check_range("--depth-unit", self.depth_unit, 1e-6, 10)
-        from nvm_control.policy import Policy
-        from nvm_control.replay.policy_choice import choose_policy
         from nvm_control.replay.report import report_folder, write_report
-        from nvm_control.replay.session import Session
-        from nvm_control.replay.sources import Wishes, find_sources
-        from nvm_perception.bags.bag import Bag
+        from nvm_control.replay.session import Session, what_is_used
 
-        calibration = read_calibration(self.calibration) if self.calibration else None
-        named = self.depth_topic, self.joints_topic, self.imu_topic
+        if self.dry_run:
+            return what_is_used(*self._open())
         with report_folder(self.out, self.bag, self.write_bag) as folder:
-            bag = Bag(self.bag)
-            wishes = Wishes(*named, self.joint_names, self.depth_unit)
-            sources = find_sources(bag, wishes, calibration)
-            policies = [choose_policy(sources, self.policy, calibration, self.robot)]
-            if self.compare:
-                mount = Calibration(policies[0].memory.vision.mount)
-                as_mounted = mount if calibration or sources.setup else None
-                policies.append(Policy(self.compare, as_mounted, policies[0].robot))
             with (
-                Session(bag, sources, policies, folder, self.write_bag) as session,
+                Session(*self._open(), folder, self.write_bag) as session,
                 progress_bar("replaying") as advance,
             ):
                 report = session.run(advance)
@@ -67,7 +63,26 @@ class Replay(Command):
         summary = {key: report[key] for key in report if key not in ("plots", "pictures", "poses")}
         return summary | {"report": str(self.out / "report.html")}
 
+    def _open(self) -> tuple["Bag", "Sources", list["Policy"]]:
+        from nvm_control.policy import Policy
+        from nvm_control.replay.policy_choice import choose_policy
+        from nvm_control.replay.sources import Wishes, find_sources
+        from nvm_perception.bags.bag import Bag
+
+        calibration = read_calibration(self.calibration) if self.calibration else None
+        named = self.depth_topic, self.joints_topic, self.imu_topic
+        bag, wishes = Bag(self.bag), Wishes(*named, self.joint_names, self.depth_unit)
+        sources = find_sources(bag, wishes, calibration)
+        first = choose_policy(sources, self.policy, calibration, self.robot)
+        if not self.compare:
+            return bag, sources, [first]
+        known = Calibration(first.memory.vision.mount) if calibration or sources.setup else None
+        return bag, sources, [first, Policy(self.compare, known, first.robot)]
+
     def describe(self, result: Result) -> str:
+        if self.dry_run:
+            used = result["topics"] | {key: result[key] for key in result if key != "topics"}
+            return "\n".join(f"{key:>16}  {value}" for key, value in used.items())
         lines = [
             f"{found['time_s']:8.2f} s  {_LABELS.get(found['role'], '')}{found['text']}"
             for found in result["findings"]

@@ -51,6 +51,19 @@ class _Difference:
         return {"steps": self._steps, "rms_rad": rms, "max_rad": float(self._largest)}
 
 
+def what_is_used(bag: Bag, sources: Sources, policies: Sequence[Policy]) -> dict[str, Any]:
+    return {
+        "bag": str(bag.path),
+        "topics": {role: topic.name for role, topic in sources.roles.items()},
+        "robot": policies[0].robot.name,
+        "mount": asdict(policies[0].memory.vision.mount),
+        "lens": asdict(sources.lens),
+        "policies": [policy.id for policy in policies],
+        "policy_folder": str(policies[0].folder),
+        "recorded_policy": sources.recorded_policy or None,
+    }
+
+
 class Session(ExitStack):
     def __init__(
         self, bag: Bag, sources: Sources, policies: Sequence[Policy], out: Path, write_bag: bool
@@ -97,14 +110,8 @@ class Session(ExitStack):
             (self._out / "terrain.png").write_bytes(cv2.imencode(".png", picture)[1].data)
         return {
             "format": REPORT_FORMAT,
-            "bag": str(self._bag.path),
+            **what_is_used(self._bag, sources, self._policies),
             "duration_s": round(self._timeline.duration, 2),
-            "topics": {role: topic.name for role, topic in sources.roles.items()},
-            "robot": policy.robot.name,
-            "mount": asdict(policy.memory.vision.mount),
-            "lens": asdict(sources.lens),
-            "policies": [policy.id for policy in self._policies],
-            "recorded_policy": sources.recorded_policy or None,
             "depth_frames": events.depth_frames,
             "latents": self._latents.count,
             "borrowed_latents": self._reruns[0].borrowed,

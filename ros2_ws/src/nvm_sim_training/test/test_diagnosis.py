@@ -1,0 +1,137 @@
+"""Whole walks in the simulator: what their reports lead with, and how exactly they replay."""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pytest
+from standing_bags import replayed
+from walk_recordings import DEPTH, walk
+
+from nvm_control.replay.plots import Plots
+from nvm_perception.camera import Mount
+from nvm_perception.errors import InputError
+
+SECOND = 10**9
+# The policy of format 1 never changes, so these stay falls whatever the default learns.
+FALLS = {
+    "late_targets": ("stairs", {"late": 3}),
+    "camera_mount": ("stages", {"knock": -12}),
+    "slip": ("stairs", {"friction": 0.1}),
+    "drop": ("ledge", {}),
+}
+
+
+def fall(cause):
+    terrain, troubles = FALLS[cause]
+    return walk(terrain, 14, policy="format1", **troubles)
+
+
+def lead_of(result):
+    return [(found["role"], found["kind"]) for found in result["findings"][:2]]
+
+
+@pytest.mark.parametrize("cause", FALLS)
+def test_a_fall_leads_with_its_own_cause(tmp_path, cause):
+    result = replayed(tmp_path, fall(cause))
+    assert lead_of(result) == [("ending", "fall"), ("cause", cause)]
+    assert not (set(FALLS) - {cause} | {"depth_unit"}) & set(result["kinds"])
+
+
+def test_targets_that_are_late_only_at_the_motors_show_in_the_torques(tmp_path):
+    rows = fall("late_targets")
+    for row in rows:
+        if row[0].endswith("targets"):
+            row[1] = row[2].header.stamp.sec * SECOND + row[2].header.stamp.nanosec + 1
+    result = replayed(tmp_path, sorted(rows, key=lambda row: row[1]))
+    assert lead_of(result) == [("ending", "fall"), ("cause", "late_targets")]
+    assert "the motors follow them after 60 ms" in result["findings"][1]["text"]
+
+
+def test_a_calibrated_walk_up_a_staircase_is_reproduced_and_has_no_findings(tmp_path):
+    result = replayed(tmp_path, walk("stairs", 8, mount=Mount(rpy_degrees=(0, 35, 0))))
+    assert result["findings"] == []
+    assert result["mount"]["rpy_degrees"] == (0, 35, 0)
+    assert result["target_differences"]["recorded"]["max_rad"] < 1e-4
+    poses = json.loads((tmp_path / "out/report.json").read_text())["poses"]
+    assert poses[-1]["trunk"][2] > 0.2  # It did climb.
+
+
+def test_a_ramp_is_not_taken_for_a_turned_camera(tmp_path):
+    assert "camera_mount" not in replayed(tmp_path, walk("ramp", 8))["kinds"]
+
+
+def test_a_replay_says_where_messages_were_lost(tmp_path):
+    rows = walk("flat", 2)
+    for name, lost, words in (
+        (
+            "a",
+            lambda t, s: t == "/joint_states" and 2.19 < s < 2.23,
+            "at 1.24 s, the recorder lost",
+        ),
+        ("b", lambda t, s: t == DEPTH and 2.2 <= s < 2.3, "depth frame"),
+        ("c", lambda t, s: t != "/nvm/setup" and s < 2.0, "steps into a walk"),
+    ):
+        result = replayed(tmp_path / name, [r for r in rows if not lost(r[0], r[1] / SECOND)])
+        (found,) = result["findings"]
+        assert found["kind"] == "replay_differs" and words in found["text"]
+    with pytest.raises(InputError, match="go2"):
+        replayed(tmp_path / "d", rows, robot="go2")
+
+
+def test_a_long_bag_is_thinned_but_not_its_peaks_or_the_seconds_before_a_fall():
+    plots, times = Plots(0), np.arange(0, 200, 0.1)
+    for time in times:
+        plots.add("p", "c", np.array([time]), np.array([9.0 * (time == times[77])]))
+        plots.add_pictures(time, np.ones((2, 2)), None)
+        if time == times[1000]:
+            plots.pin()
+    points, shown = plots.curves()["p"]["c"], [picture["time_s"] for picture in plots.pictures()]
+    assert len(points) <= 1500 and max(points, key=lambda p: p[1]) == [
+        pytest.approx(7.7, abs=0.2),
+        9,
+    ]
+    assert len(shown) < 330 and set(times[950:1001].round(2)) <= set(shown)
+
+
+@pytest.mark.slow
+def test_the_report_works_in_a_browser_and_names_stay_text(tmp_path):
+    from selenium import webdriver
+    from selenium.webdriver.support.select import Select
+
+    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (browser and driver):
+        pytest.skip("needs chromium and chromedriver")
+    name = "/</script><img src=x onerror=\"document.title='run'\">/*SCRIPT*/"
+    rows = fall("late_targets")
+    [message for topic, _, message in rows if topic == "/cmd_vel"][9].linear.x = 1e308
+    replayed(tmp_path, [[name if topic == DEPTH else topic, *rest] for topic, *rest in rows])
+    options = webdriver.ChromeOptions()
+    options.binary_location = browser
+    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
+    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
+
+        def views():
+            drawn = [page.find_element("id", id) for id in ("depth", "legs", "path", "time")]
+            return [view.get_attribute("outerHTML") for view in drawn]
+
+        page.get((tmp_path / "out/report.html").as_uri())
+        ending, cause, *_ = page.find_elements("css selector", "#findings li")
+        assert "What ended the walk: The robot fell" in ending.text
+        assert "Likeliest cause: The joint targets come late" in cause.text
+        plots = page.find_elements("css selector", "#plots figure")
+        assert plots[0].text.startswith("Control latency")
+        shaded = [bool(plot.find_elements("class name", "span")) for plot in plots]
+        assert shaded[0] and not all(shaded)
+        before = views()
+        cause.find_element("tag name", "button").click()
+        assert all(now != was for now, was in zip(views(), before, strict=True))
+        assert page.find_element("id", "terrain").get_property("naturalWidth") == 64
+        Select(page.find_element("id", "joint")).select_by_index(5)
+        assert "FL_calf_joint" in page.find_element("id", "joint-plot").text
+        assert name in page.find_element("id", "topics").text
+        assert page.title == "NVM replay"
+        assert page.get_log("browser") == []
