@@ -54,7 +54,7 @@ class DepthBuffer(NvmNode):
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
         self.create_subscription(Path, topics.STANDBY_PATH, self._on_standby_path, LATCHED)
         # The legs are published before their odometry, and rclpy serves them in this order.
-        self.create_subscription(Image, topics.LEGS, self._legs.appendleft, 50)
+        self.create_subscription(Image, topics.LEGS, self._on_legs, 50)
         self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 50)
         topic = self.parameter(
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
@@ -89,6 +89,9 @@ class DepthBuffer(NvmNode):
         self._standby = PoseTrack(1)
         for stamped in path.poses:
             self._standby.add(stamp_of(stamped), pose_of(stamped.pose)[None])
+
+    def _on_legs(self, legs: Image) -> None:
+        self._legs.appendleft(legs)
 
     def _on_odometry(self, odometry: Odometry) -> None:
         pose = pose_of(odometry.pose.pose)

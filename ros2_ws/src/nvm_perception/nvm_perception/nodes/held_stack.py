@@ -72,7 +72,7 @@ class StackHeir:
         self._parts: dict[int, Message] = {}
         self._origin = -np.inf  # The stamp at which the odometry started.
         self._subscriptions = [
-            node.create_subscription(*part, partial(self._parts.__setitem__, place), LATCHED)
+            node.create_subscription(*part, partial(self._on_part, place), LATCHED)
             for place, part in enumerate(_PARTS)
         ]
         self._subscriptions.append(
@@ -107,6 +107,9 @@ class StackHeir:
             return False
         keeper.restore(0, depth, poses, stamps, known)
         return True
+
+    def _on_part(self, place: int, message: Message) -> None:
+        self._parts[place] = message
 
     def _on_origin(self, origin: Header) -> None:
         self._origin = origin.stamp.sec + origin.stamp.nanosec / 1e9
