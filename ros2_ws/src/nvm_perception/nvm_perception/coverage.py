@@ -7,11 +7,11 @@ from nvm_perception.geometry import Array, yaw_of
 
 _CAMERA_HEIGHT = 0.32  # m above the ground
 _USEFUL_DEPTH = 0.2  # m past the nearest ground in view: the middle of what a frame shows best.
-_AHEAD = 0.15  # m. The ground that matters most lies a little ahead of the trunk's centre.
-_AGE_COST = 0.01  # m a place in the stack. Of two equal frames, the older has drifted more.
+AHEAD = 0.15  # m. The ground that matters most lies a little ahead of the trunk's centre.
+AGE_COST = 0.01  # m a place in the stack. Of two equal frames, the older has drifted more.
 
 
-def _reach(vision: Vision) -> float:
+def reach(vision: Vision) -> float:
     """m from the trunk's centre to the ground that a frame shows best."""
     lowest_ray = np.radians(vision.mount.rpy_degrees[1]) + np.arctan(
         vision.intrinsics.slopes()[1][-1]
@@ -28,9 +28,9 @@ def frames_to_keep(poses: Array, vision: Vision) -> Array:
     count, frames = poses.shape[:2]
     facing = np.exp(1j * yaw_of(poses[..., 3:]))
     places = poses[..., 0] + 1j * poses[..., 1]
-    shown = places + _reach(vision) * facing
+    shown = places + reach(vision) * facing
     order = np.arange(frames)
-    cost = np.abs(shown - (places + _AHEAD * facing)[:, :1]) + _AGE_COST * order
+    cost = np.abs(shown - (places + AHEAD * facing)[:, :1]) + AGE_COST * order
     cost[:, :2] = -1
     # A frame gives way to a newer one of the same ground.
     apart = np.abs(shown[:, :, None] - shown[:, None]) + np.triu(np.full((frames, frames), np.inf))

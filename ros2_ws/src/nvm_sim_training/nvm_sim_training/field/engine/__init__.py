@@ -1,0 +1,1 @@
+"""Physics and depth as numba kernels. One source is compiled for the CPU or for CUDA."""

@@ -1,0 +1,248 @@
+"""Endless episodes of n robots, as the environment that PPO steps."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import torch
+from numpy.random import Generator
+from tensordict import TensorDict
+from torch import Tensor
+
+from nvm_control.drive import CONTROL_PERIOD
+from nvm_perception.errors import InputError
+from nvm_sim_training.field import symmetry
+from nvm_sim_training.field.actor import (
+    CARRIED_SIZE,
+    GROUND_POINTS,
+    INPUT_SIZE,
+    Probes,
+    carry,
+    in_second_half,
+)
+from nvm_sim_training.field.bank import Curriculum
+from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.field.engine import layout as at
+from nvm_sim_training.field.engine.robots import Robots
+from nvm_sim_training.field.joystick import Joystick
+from nvm_sim_training.field.onboard import Observer
+from nvm_sim_training.field.replayed import Replayed
+from nvm_sim_training.field.rewards import REWARDS, Facts, Referee
+from nvm_sim_training.field.sensors import Builds, Draws, Sensors
+from nvm_sim_training.field.survey import CLEARANCE
+from nvm_sim_training.field.tensors import between, heading_of, put, rotation_by, turn
+from nvm_sim_training.teacher.mirror import Mirror
+from nvm_sim_training.terrain.course import Course
+
+_START_OFFSET, _START_YAW = 0.1, 0.06  # ± m and rad
+_PUSH_INTERVAL, _PUSH_SPEED = 8.0, 0.25  # s on average, and ± m/s
+_SLOWEST_PACE, _SPARE_TIME, _STOPPING_TIME = 0.2, 6.0, 12.0  # m/s, s and s
+_STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
+_STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
+_MAP_ERROR_MEMORY = 0.98  # The share kept each step.
+
+# What only the critic sees: true velocity, foot contacts, the body's build, and how stuck it is.
+_SECRETS = symmetry.joined(
+    symmetry.VECTOR, symmetry.per_leg(symmetry.signs(1)), symmetry.signs(*[1] * 9)
+)
+
+
+class Eyes(Protocol):
+    """A student's own odometry and memory. Both methods run inside the replayed step."""
+
+    def move(self, fresh: Tensor) -> Tensor:
+        """(n, 3) m/s in the level frame. `fresh` marks the robots that start an episode."""
+
+    def recall(self, points: Tensor, true: Tensor) -> Tensor:
+        """As `Bank.sample` at (n, p, 2) points, whose values are `true`."""
+
+
+class FieldEnv:
+    """Observations and actions are in the gait's first half. Attributes are live tensors."""
+
+    def __init__(
+        self,
+        config: FieldConfig,
+        count: int,
+        own_courses: Sequence[Course],
+        rng: Generator,
+        device: str,
+    ) -> None:
+        if unknown := config.rewards.keys() - REWARDS.keys():
+            raise InputError(f"there is no reward {min(unknown)!r} (valid: {', '.join(REWARDS)})")
+        self.config, self.count, robot = config, count, config.spec
+        self.curriculum = Curriculum(
+            count, config.terrains, config.variants, own_courses, rng, device
+        )
+        self.bank, self.courses = self.curriculum.bank, self.curriculum.course
+        self.robots = robots = Robots(count, robot, self.bank.boxes)
+        self.sensors = Sensors(robots, config.conditions)
+        self.observer = Observer(config.drive, robot, self.sensors.reading)
+        self.probes = Probes(robot, config.drive).to(device)
+        self._builds, like = Builds(robots, config.conditions, config.drive), robots.state
+        self._joystick = Joystick(config.commands, self.bank, self.courses, like)
+        self._referee = Referee(robots, self.observer, robot, self.bank, self.courses)
+        self._terms = {name: REWARDS[name] for name, weight in config.rewards.items() if weight}
+        self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
+        self._term_means = torch.zeros_like(self._weights)
+        self._foot_radius, self._eyes = robot.foot_radius, None
+        self._errors = Draws(
+            like, speed=((0.95, 1.05), 1), map=((0.3, 1.5), 1), slope=((-0.03, 0.03), 2)
+        )
+        self._secret_mirror = Mirror(_SECRETS).to(device)
+
+        self.seconds, self._shortfall, self._reward = like.new_zeros(3, count)
+        self._over, self._fell = like.new_zeros(2, count, dtype=torch.bool)
+        self._velocity, self._map_error = like.new_zeros(2, count, 3)
+        self._actions, self._carried = (
+            like.new_zeros(count, 12),
+            like.new_zeros(count, CARRIED_SIZE),
+        )
+        self._mirrored = like.new_zeros(count, 1, dtype=torch.bool)
+        self._inputs, self._truth = like.new_zeros(2, count, INPUT_SIZE)
+        self._secrets = like.new_zeros(count, len(_SECRETS[0]))
+        self._replayed = Replayed(self._step, device)
+
+    def begin(self, levels: Mapping[str, float], eyes: Eyes | None = None) -> None:
+        """Start every robot. Without `eyes` they get the true velocity and ground, blurred."""
+        self._eyes, everyone = eyes, torch.ones_like(self._over)
+        self.curriculum.restore(levels)
+        self._restart(everyone)
+        self._observe(everyone)
+
+    @property
+    def observation(self) -> TensorDict:
+        """The actor reads `inputs`. The critic reads `truth` and `secrets`."""
+        parts = {"inputs": self._inputs, "truth": self._truth, "secrets": self._secrets}
+        return TensorDict({name: part.clone() for name, part in parts.items()}, [self.count])
+
+    def step(self, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Apply (n, 12) actions. Returns rewards, who is done, and who is done without a fall."""
+        self._actions.copy_(actions)
+        self._replayed()
+        return self._reward.clone(), self._over.clone(), self._over & ~self._fell
+
+    def statistics(self) -> dict[str, float]:
+        means = zip(self._terms, self._term_means.tolist(), strict=True)
+        return {f"reward/{name}": mean for name, mean in means} | self.curriculum.statistics()
+
+    def _step(self) -> None:
+        robots, observer = self.robots, self.observer
+        wanted = self.probes.mirror_actions(self._actions, self._mirrored)
+        change = wanted - observer.last_action()
+        observer.act(wanted)
+        robots.step(observer.targets - self.sensors.zero)
+        # A state that has blown up counts as a fall, and must not reach the networks.
+        broken = ~(robots.state.abs().amax(1) < 1e3)
+        for values in (robots.state, robots.report):
+            put(broken, values, 0.0)
+        self._fell.copy_((robots.struck > 0) | (robots.rotation[:, 2, 2] < 0.5))
+        self._grade(self._referee.facts(change, self.seconds == 0))
+        pushed = torch.rand_like(self.seconds) < CONTROL_PERIOD / _PUSH_INTERVAL
+        robots.velocity[:, :2] += pushed[:, None] * between(
+            robots.velocity[:, :2], -_PUSH_SPEED, _PUSH_SPEED
+        )
+        self._restart(self._over)
+        self._observe(self._over)
+
+    def _grade(self, facts: Facts) -> None:
+        bank, courses = self.bank, self.courses
+        weighted = self._weights * torch.stack(
+            [term(facts).float() for term in self._terms.values()], 1
+        )
+        self._term_means.lerp_(weighted.mean(0), 0.05)
+        total = weighted.sum(1)
+        # Falling must never be a way out of penalties, so below zero they count for little.
+        total = torch.maximum(total, 0.1 * total.clamp(min=-50))
+        self._reward.copy_(total * CONTROL_PERIOD - self.config.fall_cost * self._fell)
+
+        self.seconds += CONTROL_PERIOD
+        self._shortfall.mul_(0.997).add_(facts.shortfall.clamp(max=0.4), alpha=CONTROL_PERIOD)
+        staying = bank.should_stop[courses] | bank.roamed[courses]
+        allowed = torch.where(
+            staying, _STOPPING_TIME, bank.lengths[courses] / _SLOWEST_PACE + _SPARE_TIME
+        )
+        failed = self._fell | (self._shortfall > _STUCK)
+        ended = self._joystick.finished | bank.has_left(courses, self.robots.position)
+        self._over.copy_(failed | ended | (self.seconds > allowed))
+        self.curriculum.grade(self._over, ~failed, self._fell)
+
+    def _restart(self, chosen: Tensor) -> None:
+        robots, stand = self.robots, self.observer.stand_pose
+        self.curriculum.draw(chosen)
+        robots.spans.copy_(self.bank.spans[self.courses])
+        for drawn in (self._builds, self.sensors, self._errors):
+            drawn.renew(chosen)
+        self._joystick.restart(chosen)
+        for values in (robots.state, robots.report, self.seconds, self._shortfall, self._velocity):
+            put(chosen, values, 0.0)
+        start = self.bank.starts[self.courses]
+        legs = (
+            -self.observer.legs.feet(stand[None])[0, :, 2].amin() * robots.traits[:, at.LEG_SCALE]
+        )
+        place = start[:, :2] + between(start[:, :2], -_START_OFFSET, _START_OFFSET)
+        height = start[:, 2] + legs + self._foot_radius
+        put(chosen, robots.position, torch.cat([place, height[:, None]], 1))
+        yaw = start[:, 3:] + between(start[:, 3:], -_START_YAW, _START_YAW)
+        put(chosen, robots.rotation, rotation_by(torch.cat([0 * place, yaw], 1)))
+        put(chosen, robots.joint_pos, stand)
+        put(chosen, robots.targets, stand)
+        put(chosen, robots.accel[:, 2], 9.81)
+
+    def _observe(self, fresh: Tensor) -> None:
+        robots, observer, yaw = self.robots, self.observer, heading_of(self.robots.rotation)
+        self.sensors.read()
+        # As after a `stand` request, which hands the legs to the supervisor and back.
+        handed = ~observer.stepping & (torch.rand_like(yaw) < CONTROL_PERIOD / _STAND_INTERVAL)
+        observer.start_walk(fresh | handed)
+        put(fresh | handed, self._carried, 0.0)
+        held_heading = yaw + observer.heading - self.sensors.reading.yaw
+        command = self._joystick.command(robots.position, yaw, held_heading)
+        true_velocity = turn(robots.velocity, -yaw)
+        self._velocity.lerp_(true_velocity, 0.5)
+        blurred = self._velocity + 0.04 * torch.randn_like(self._velocity)
+        velocity = self._eyes.move(fresh) if self._eyes else blurred
+        observation = observer.observe(velocity * self._errors["speed"], command)
+
+        points = self.probes.points(observation)
+        ground = self._blurred_ground(points, yaw)
+        self._truth.copy_(self._read(observation, ground))
+        seen = (
+            self._read(observation, self._eyes.recall(points, ground))
+            if self._eyes
+            else self._truth
+        )
+        self._inputs.copy_(seen)
+        self._carried.copy_(carry(observation, self._carried))
+        self._mirrored.copy_(in_second_half(observation))
+        build = [
+            robots.traits[:, at.FRICTION],
+            robots.traits[:, at.DELAY] / 4,
+            robots.traits[:, at.PAYLOAD] / 2,
+            20 * (robots.traits[:, at.LEG_SCALE] - 1),
+            5 * (robots.traits[:, at.STRENGTH] - 0.9),
+            robots.traits[:, at.DRY_FRICTION],
+            4000 / robots.traits[:, at.STIFFNESS],
+            robots.leg_contacts.clamp(max=2),
+            self._shortfall,
+        ]
+        secrets = [2 * true_velocity, robots.foot_forces[..., 2] > 1, torch.stack(build, 1)]
+        self._secrets.copy_(self._secret_mirror(torch.cat(secrets, 1), self._mirrored))
+
+    def _blurred_ground(self, points: Tensor, yaw: Tensor) -> Tensor:
+        """The truth, wrong as a student's memory will be, so that the teacher keeps a margin."""
+        renewal = self.config.map_error * (1 - _MAP_ERROR_MEMORY**2) ** 0.5
+        self._map_error.mul_(_MAP_ERROR_MEMORY).add_(
+            torch.randn_like(self._map_error), alpha=renewal
+        )
+        place = self.robots.position + self._errors["map"] * self._map_error
+        jitter = 0.5 * self.config.map_error * torch.randn_like(points)
+        ground = self.bank.sample(self.courses, place, yaw, points + jitter)
+        ground[..., 0] += (points * self._errors["slope"][:, None]).sum(2) + jitter[..., 0].flip(1)
+        return ground
+
+    def _read(self, observation: Tensor, sampled: Tensor) -> Tensor:
+        ground, clearance = (
+            sampled[:, :GROUND_POINTS, :CLEARANCE],
+            sampled[:, GROUND_POINTS:, CLEARANCE],
+        )
+        return self.probes.inputs(observation, self._carried, ground, clearance)

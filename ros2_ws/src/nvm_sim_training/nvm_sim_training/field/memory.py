@@ -1,0 +1,177 @@
+"""The field memory: frames are lifted to points, fused in voxels, and refined into the maps."""
+
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nvm_perception.frames import Vision
+from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, WIDE, join_latent
+from nvm_sim_training.field.tensors import rotate
+from nvm_sim_training.student.metric.voxels import Grid
+from nvm_sim_training.training.learner import Result
+
+_LAYERS, _LAYER_HEIGHT = 10, 0.15  # m
+_BOTTOM = -5.5 * _LAYER_HEIGHT  # m from level ground, which so lies in the middle of a layer.
+_TOP, _SEEN, _CHANNELS = 2 * _LAYERS, 2 * _LAYERS + 2, 2 * _LAYERS + 4
+_FAR_ROWS = 3 / 8  # Of older frames, the fine maps skip these: newer frames see them from closer.
+_TRUSTED_RANGE = 0.6  # m. A point counts for less the farther it was from the camera.
+
+
+class MapMemory(nn.Module, ABC):
+    """From a stack of frames to the latent of `field.maps`. The attributes say how it is kept."""
+
+    frames, spacing, keep = 10, 0.17, "coverage"
+
+    def __init__(self, vision: Vision, height: float) -> None:
+        """The trunk walks `height` m above the ground."""
+        super().__init__()
+        self.vision, self.height = vision, height
+
+    @abstractmethod
+    def prepare(self, depth: Tensor, transforms: Tensor) -> tuple[Tensor, ...]:
+        """All that learns nothing, from (n, frames, h, w) metres and their `camera_transforms`.
+
+        Training keeps the results in half precision.
+        """
+
+    @abstractmethod
+    def refine(self, *prepared: Tensor) -> Tensor:
+        """(n, LATENT_SIZE) float32."""
+
+    def learn(self, *prepared: Tensor) -> tuple[Tensor, Result | None]:
+        """The latent, and any loss of the memory's own to add to that of the maps."""
+        return self.refine(*prepared), None
+
+    def seen(self, *prepared: Tensor) -> Tensor | None:
+        """(n, *FINE.shape): 1 where the camera saw the ground, if the memory knows."""
+        return None
+
+    def forward(self, depth: Tensor, transforms: Tensor) -> Tensor:
+        return self.refine(*self.prepare(depth, transforms))
+
+
+def _conv(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    conv = nn.Conv2d(inputs, outputs, 3, stride, padding=dilation, dilation=dilation)
+    nn.init.kaiming_normal_(conv.weight, nonlinearity="relu")
+    return nn.Sequential(conv, nn.ReLU(inplace=True))
+
+
+def _doubling(inputs: int, outputs: int) -> nn.Module:
+    return nn.ConvTranspose2d(inputs, outputs, 2, stride=2)
+
+
+class FieldMemory(MapMemory):
+    """A U-Net whose third level is the wide grid, so that each map informs the other."""
+
+    slopes_x: Tensor
+    slopes_y: Tensor
+    wide_cells: Tensor
+
+    def __init__(self, vision: Vision, height: float) -> None:
+        super().__init__(vision, height)
+        x, y = vision.intrinsics.slopes()
+        constants = {"slopes_x": x, "slopes_y": y, "wide_cells": WIDE.centres()}
+        for name, value in constants.items():
+            self.register_buffer(name, torch.tensor(value).float(), persistent=False)
+        self._half_view, self._far_rows = (float(x[-1]), float(y[-1])), round(len(y) * _FAR_ROWS)
+        self.near = nn.Sequential(_conv(_CHANNELS, 32, stride=2), _conv(32, 32))
+        self.down, self.wide = _conv(32, 48, stride=2), _conv(_CHANNELS, 48)
+        self.places = nn.Parameter(torch.zeros(48, *WIDE.shape))  # Where the robot is.
+        self.middle = _conv(48, 48)
+        self.context = nn.Sequential(
+            _conv(48, 64, stride=2),
+            _conv(64, 64),
+            _conv(64, 64, dilation=2),
+            _conv(64, 64),
+            _doubling(64, 48),
+        )
+        self.merge, self.wide_head = _conv(48, 48), nn.Conv2d(48, 8, 3, padding=1)
+        self.up = _doubling(48, 32)
+        self.fine_head = nn.Sequential(_conv(32, 32), _conv(32, 32), _doubling(32, 8))
+        with torch.no_grad():
+            for last in (self.wide_head, self.fine_head[-1]):
+                last.get_parameter("weight").mul_(0.1)
+
+    def prepare(self, depth: Tensor, transforms: Tensor) -> tuple[Tensor, ...]:
+        """The fine and the wide volume, each (n, x cells, y cells, channels)."""
+        far, everything, newest = self._far_rows, slice(None), slice(1)
+        near_parts = (everything, slice(far, None), everything), (newest, slice(far), everything)
+        fine = self._voxelise(FINE, depth, transforms, *near_parts)
+        wide = self._voxelise(WIDE, depth, transforms, (everything, *[slice(0, None, 2)] * 2))
+        span = fine[..., _TOP : _TOP + 1] - fine[..., _TOP + 1 : _TOP + 2]
+        return torch.cat([fine, span], 3), torch.cat([wide, self._looked_at(transforms)], 3)
+
+    def refine(self, *prepared: Tensor) -> Tensor:
+        fine, wide = (volume.permute(0, 3, 1, 2) for volume in prepared)
+        near = self.near(fine)
+        inner = self.down(near)
+        behind, side = (
+            round((FINE.x_min - WIDE.x_min) / WIDE.cell),
+            (wide.shape[3] - inner.shape[3]) // 2,
+        )
+        ahead = wide.shape[2] - inner.shape[2] - behind
+        joined = self.wide(wide) + functional.pad(inner, (side, side, behind, ahead))
+        middle = self.middle(joined + self.places.to(joined.dtype))
+        merged = self.merge(self.context(middle) + middle)
+        out = self.fine_head(self.up(merged[:, :, behind:-ahead, side:-side]) + near)[:, :4].float()
+        # Where the network trusts the measured height, it passes through at full precision.
+        height = out[:, :1] + out[:, 3:].sigmoid() * fine[:, _TOP : _TOP + 1] * (0.25 / HEIGHT_UNIT)
+        return join_latent(torch.cat([height, out[:, 1:3]], 1), self.wide_head(merged)[:, :3])
+
+    def seen(self, *prepared: Tensor) -> Tensor | None:
+        return functional.max_pool2d(prepared[0][:, None, ..., _SEEN], 3, stride=1, padding=1)[:, 0]
+
+    def _voxelise(
+        self, grid: Grid, depth: Tensor, transforms: Tensor, *parts: tuple[slice, ...]
+    ) -> Tensor:
+        """For each layer the points' density and their mean height in it. Then the column's
+        highest and lowest such heights in 0.25 m, and whether it holds any. Each of `parts` picks
+        frames, rows and columns.
+        """
+        (size_x, size_y), count = grid.shape, depth.shape[0]
+        # Lost points and those outside land in a border of cells, or a top layer, that is cut off.
+        shape = size_x + 2, size_y + 2, _LAYERS + 1
+        origins = grid.x_min - grid.cell, grid.y_min - grid.cell, _BOTTOM - self.height
+        weights, heights = (
+            depth.new_zeros(count, shape[0] * shape[1] * shape[2]) for _ in range(2)
+        )
+        for frames, rows, columns in parts:
+            ranges, places = depth[:, frames, rows, columns], []
+            for axis, unit in enumerate((grid.cell, grid.cell, _LAYER_HEIGHT)):
+                across, down, ahead, shift = (
+                    transforms[:, frames, axis, :, None, None] / unit
+                ).unbind(2)
+                rays = across * self.slopes_x[columns] + (down * self.slopes_y[rows, None] + ahead)
+                place = torch.addcmul(shift - origins[axis] / unit, rays, ranges)
+                places.append(place.clamp(0.0, shape[axis] - 0.5).flatten(1))
+            x, y, z = (place.floor() for place in places)
+            index = z.add(y, alpha=shape[2]).add(x, alpha=shape[1] * shape[2]).long()
+            weight = (ranges / (ranges * ranges * ranges * (1 / _TRUSTED_RANGE**2) + 0.25)).flatten(
+                1
+            )
+            weights = weights.scatter_add(1, index, weight)
+            heights = heights.scatter_add(1, index, weight * (places[2] - z))
+        weights, heights = (
+            v.reshape(count, *shape)[:, 1:-1, 1:-1, :-1] for v in (weights, heights)
+        )
+        held = weights.sign()
+        within = heights / weights.clamp(min=1e-6)
+        levels = within + torch.arange(_LAYERS, device=depth.device)
+        seen = held.amax(3, keepdim=True)
+        top = (levels * held).amax(3, keepdim=True)
+        low = (levels + _LAYERS * (1 - held)).amin(3, keepdim=True)
+        ends = (torch.cat([top, low], 3) * _LAYER_HEIGHT + _BOTTOM) * (4 * seen)
+        return torch.cat([2 * weights / (weights + 2), 2 * within - held, ends, seen], 3)
+
+    def _looked_at(self, transforms: Tensor) -> Tensor:
+        """(n, x cells, y cells, 1): whether a frame would have shown a floor there."""
+        offsets = self.wide_cells.flatten(0, 1) - transforms[:, :, None, :2, 3]
+        offsets = functional.pad(offsets, (0, 1), value=-self.height - 0.03)
+        x, y, z = rotate(transforms[:, :, None, :, :3].transpose(3, 4), offsets).unbind(3)
+        in_view = (x.abs() < z * self._half_view[0]) & (y.abs() < z * self._half_view[1])
+        return in_view.to(z.dtype).amax(1).reshape(-1, *WIDE.shape, 1)
+
+
+MEMORIES: dict[str, type[MapMemory]] = {"field": FieldMemory}

@@ -1,0 +1,49 @@
+"""A field student's three networks, as they are exported."""
+
+import torch
+from torch import Tensor, nn
+
+from nvm_control.controller import MOTION_SIZE
+from nvm_control.robot.spec import RobotSpec
+from nvm_perception.errors import InputError
+from nvm_perception.frames import Vision
+from nvm_sim_training.field.actor import (
+    Probes,
+    actor_network,
+    carry,
+    in_second_half,
+    walking_height,
+)
+from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.field.maps import read_maps
+from nvm_sim_training.field.memory import MEMORIES
+from nvm_sim_training.student.odometry_network import OdometryNetwork
+
+
+class FieldPolicy(nn.Module):
+    """The teacher's network, on remembered ground."""
+
+    def __init__(self, config: FieldConfig, robot: RobotSpec) -> None:
+        super().__init__()
+        self.probes, self.mlp = Probes(robot, config.drive), actor_network(config.hidden)
+
+    def forward(self, observation: Tensor, latent: Tensor, context: Tensor) -> Tensor:
+        """(n, 12 + CARRIED_SIZE), as `Controller` calls it."""
+        probes, motion, carried = self.probes, context[:, :MOTION_SIZE], context[:, MOTION_SIZE:]
+        read = read_maps(latent, motion, probes.points(observation), probes.height)
+        actions = self.mlp(probes.inputs(observation, carried, *read))
+        actions = probes.mirror_actions(actions, in_second_half(observation))
+        return torch.cat([actions, carry(observation, carried)], 1)
+
+
+class Perception(nn.Module):
+    """The memory and the odometry."""
+
+    def __init__(self, config: FieldConfig, robot: RobotSpec) -> None:
+        super().__init__()
+        if config.memory not in MEMORIES:
+            raise InputError(f"there is no memory {config.memory!r} (valid: {', '.join(MEMORIES)})")
+        kind, mount = MEMORIES[config.memory], config.mount or robot.mount
+        self.vision = Vision(mount=mount, frames=kind.frames, spacing=kind.spacing, keep=kind.keep)
+        self.memory = kind(self.vision, walking_height(robot, config.drive))
+        self.odometry = OdometryNetwork()

@@ -1,0 +1,110 @@
+"""What a student has in place of the truth: its own odometry, camera and memory."""
+
+import math
+
+import torch
+from torch import Tensor
+
+from nvm_control.drive import CONTROL_PERIOD
+from nvm_perception.frames import FRAME_PERIOD
+from nvm_sim_training.field.actor import GROUND_POINTS
+from nvm_sim_training.field.cameras import Cameras
+from nvm_sim_training.field.env import FieldEnv
+from nvm_sim_training.field.maps import LATENT_SIZE, TrueMaps, read_maps
+from nvm_sim_training.field.networks import Perception
+from nvm_sim_training.field.onboard import OdometryInputs
+from nvm_sim_training.field.stacks import Stacks
+from nvm_sim_training.field.tensors import chain, heading_of, put, rotation_by, turn, turn_frame
+
+STEPS_PER_FRAME = round(FRAME_PERIOD / CONTROL_PERIOD)
+
+_STACKS_AT_ONCE = {"cpu": 8, "cuda": 1024}  # More would fall out of the cache, or of memory.
+
+
+def low_precision(like: Tensor) -> torch.autocast:
+    return torch.autocast("cuda", torch.bfloat16, enabled=like.is_cuda)
+
+
+class Sight:
+    """`look` every `STEPS_PER_FRAME` control steps, starting after the first."""
+
+    def __init__(self, env: FieldEnv, perception: Perception) -> None:
+        self._env, self._perception, self._reading = env, perception, env.sensors.reading
+        like, count = env.robots.state, env.count
+        self.true_maps = TrueMaps(env.bank, env.probes.height)
+        self.inputs = OdometryInputs(env.config.spec, self._reading)
+        self.moved, self._true_position = like.new_zeros(2, count, 3)  # m. The first is true too.
+        self.sighted = like.new_zeros(count, dtype=torch.bool)  # The rest still get the truth.
+        self._cameras = Cameras(env.robots, perception.vision, env.config)
+        self._stacks = Stacks(perception.vision, like)
+        self._position, self._velocity, self._stride = like.new_zeros(3, count, 3)
+        self._robots = torch.arange(count, device=like.device)
+        self._clock, self._began = self._robots.new_full((1,), -1), torch.zeros_like(self._robots)
+        # The latents that are still on their way, each with the pose at its stamp.
+        slots = math.ceil(env.config.conditions.depth_delay[1] / FRAME_PERIOD) + 2
+        self._latents, self._anchors = (
+            like.new_zeros(slots, count, LATENT_SIZE),
+            like.new_zeros(slots, count, 4),
+        )
+        self._frames = 0
+
+    def move(self, fresh: Tensor) -> Tensor:
+        robots, drawn = self._env.robots, self._cameras.draws
+        self._clock += 1
+        drawn.renew(fresh)
+        put(fresh, self._began, self._clock)
+        self._stacks.empty |= fresh
+        moved = turn(robots.position - self._true_position, -heading_of(robots.rotation))
+        self.moved.copy_(moved * ~fresh[:, None])
+        self._true_position.copy_(robots.position)
+        self.inputs.update(fresh)
+        estimate = self._perception.odometry(self.inputs.history)
+        estimate = torch.where(self.sighted[:, None], estimate, self.moved)
+        # On the robot, depth corrects a part of the odometry's error.
+        self._stride.copy_(turn(self.moved.lerp(estimate, drawn["residual"]), self._reading.yaw))
+        self._position += self._stride
+        self._velocity.lerp_(estimate / CONTROL_PERIOD, 0.5)
+        for values in (self._position, self._velocity):
+            put(fresh, values, 0.0)
+        return self._velocity
+
+    def recall(self, points: Tensor, true: Tensor) -> Tensor:
+        delay = (self._cameras.draws["delay"][:, 0] / CONTROL_PERIOD).ceil().long().clamp(min=1)
+        frame = (self._clock - delay).div(STEPS_PER_FRAME, rounding_mode="floor")
+        slot, arrived = frame % len(self._latents), frame * STEPS_PER_FRAME >= self._began
+        anchor = self._anchors[slot, self._robots]
+        offset = turn(self._position - anchor[:, :3], -anchor[:, 3])
+        motion = torch.cat([offset, self._reading.yaw[:, None] - anchor[:, 3:]], 1)
+        latent = self._latents[slot, self._robots]
+        ground, clearance = read_maps(latent, motion, points, self._env.probes.height)
+        own = true.clone()
+        own[:, :GROUND_POINTS, :3], own[:, GROUND_POINTS:, 3] = ground, clearance
+        # The robot itself waits for its first frame before it walks.
+        return torch.where((self.sighted & arrived)[:, None, None], own, true)
+
+    def look(self, kept: int) -> tuple[Tensor, ...]:
+        """Take a frame. Returns `kept` of the prepared stacks, and then their true latents."""
+        cameras, stacks, reading, env = self._cameras, self._stacks, self._reading, self._env
+        early = cameras.draws["stamp"] * cameras.draws["residual"]  # s
+        position = self._position + self._stride * early / CONTROL_PERIOD
+        rotation = chain(turn_frame(reading.tilt, reading.yaw), rotation_by(reading.gyro * early))
+        stacks.push(cameras.capture(), position, rotation, cameras.pitch())
+        transforms = stacks.transforms(cameras.position, cameras.rotation())
+        slot, self._frames = self._frames % len(self._latents), self._frames + 1
+        self._anchors[slot] = torch.cat([position, heading_of(rotation)[:, None]], 1)
+
+        order = torch.randperm(env.count, device=position.device)
+        memory, samples, size = self._perception.memory, [], _STACKS_AT_ONCE[position.device.type]
+        for first, robots in zip(range(0, env.count, size), order.split(size), strict=True):
+            prepared = memory.prepare(stacks.depth[robots].float(), transforms[robots])
+            with low_precision(position):
+                self._latents[slot, robots] = memory.refine(*prepared)
+            if first < kept:
+                samples.append([column[: kept - first].half() for column in prepared])
+        robots = order[:kept]
+        place = (
+            env.courses[robots],
+            env.robots.position[robots],
+            heading_of(env.robots.rotation[robots]),
+        )
+        return *map(torch.cat, zip(*samples, strict=True)), self.true_maps.latent(*place).half()

@@ -1,0 +1,76 @@
+"""PPO on the true ground."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.field.env import Eyes, FieldEnv
+from nvm_sim_training.teacher.config import TeacherConfig
+from nvm_sim_training.teacher.ppo import build_ppo
+from nvm_sim_training.terrain.course import Course
+from nvm_sim_training.training.checkpoint import Checkpoint
+from nvm_sim_training.training.ranks import own_share, rank, rank_count
+
+
+class FieldTeacher:
+    kind = "teacher"
+
+    def __init__(
+        self,
+        config: FieldConfig,
+        start: Checkpoint | None = None,
+        courses: Sequence[Course] = (),
+        device: str = "cpu",
+    ) -> None:
+        """`start` is a field teacher's checkpoint or a field student's."""
+        self.config, self._device = config, device
+        torch.backends.cuda.matmul.allow_tf32 = True
+        # No two ranks meet the same episodes, nor a run and its resumption.
+        rng = np.random.default_rng([config.seed, rank(), start["effort"]["steps"] if start else 0])
+        torch.manual_seed(rng.integers(2**31))
+        self.env = FieldEnv(config, own_share(config.robots), courses, rng, device)
+        with torch.no_grad():
+            self.env.begin(start["levels"] if start else {}, self._eyes())
+        networks = TeacherConfig(hidden=config.hidden, ppo=config.ppo)
+        self._ppo = build_ppo(networks, self.env.observation, config.ppo.rollout_steps, device)
+        if start:
+            self._ppo.load(start["ppo"], None, strict=True)
+        if rank_count() > 1:
+            self._ppo.broadcast_parameters()
+
+    def iterate(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
+        ppo, env, settings = self._ppo, self.env, self.config.ppo
+        bounds = [settings.first_noise, settings.last_noise]
+        noise = float(np.interp(steps_so_far, [0, settings.noise_steps], bounds))
+        ppo.actor.distribution.std_param.data.clamp_(max=noise)
+        ppo.desired_kl = settings.target_kl * self.config.rate_share(steps_so_far)
+        with torch.no_grad():
+            observation = env.observation
+            for _ in range(settings.rollout_steps):
+                reward, done, timed_out = env.step(ppo.act(observation))
+                observation = env.observation
+                ppo.process_env_step(observation, reward, done, {"time_outs": timed_out})
+                self._after_step()
+            ppo.compute_returns(observation)
+        losses, optimiser = ppo.update()
+        return settings.rollout_steps * env.count, {
+            **{f"loss/{name}": value for name, value in losses.items()},
+            **optimiser,
+            **env.statistics(),
+        }
+
+    def state(self) -> Checkpoint:
+        return {
+            "trainer": "field",
+            "robot": self.config.spec.to_values(),
+            "ppo": self._ppo.save(),
+            "levels": self.env.curriculum.levels(),
+        }
+
+    def _eyes(self) -> Eyes | None:
+        return None
+
+    def _after_step(self) -> None:
+        """A student takes its frames here."""

@@ -1,0 +1,119 @@
+"""The tensor versions of the robot's own code, against the originals."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from nvm_control import observation
+from nvm_control.drive import Drive
+from nvm_control.odometry import Odometry
+from nvm_control.robot.spec import A1, robot_named
+from nvm_control.robot.state import RobotState
+from nvm_perception.camera import Mount
+from nvm_perception.coverage import frames_to_keep
+from nvm_perception.frames import FrameStack, Vision
+from nvm_perception.geometry import quat_from_rpy, quat_to_matrix, tilt_matrix, yaw_of
+from nvm_perception.memory import camera_transforms
+from nvm_sim_training.field import actor, onboard, symmetry
+from nvm_sim_training.field.sensors import Reading
+from nvm_sim_training.field.stacks import Stacks
+from nvm_sim_training.teacher.mirror import Mirror
+
+COUNT = 6
+EVERYONE = np.arange(COUNT)
+
+
+def tensor(values):
+    return torch.tensor(np.array(values)).float()
+
+
+def next_state(rng, reading):
+    """A random state, which is also written into the reading."""
+    state = RobotState(
+        Drive().stand_pose + rng.normal(0, 0.2, (COUNT, 12)),
+        *rng.normal(0, 8, (2, COUNT, 12)),
+        quat_from_rpy(rng.normal(0, (0.2, 0.2, 0.4), (COUNT, 3))),
+        *rng.normal(0, 1, (2, COUNT, 3)),
+    )
+    known = vars(state) | {"yaw": yaw_of(state.orientation), "tilt": tilt_matrix(state.orientation)}
+    for name, held in vars(reading).items():
+        held.copy_(tensor(known[name]))
+    return state
+
+
+@pytest.mark.parametrize("name", ["a1", "go2"])
+def test_observations_limits_and_odometry_inputs_are_the_robots(name):
+    rng, robot, limits = np.random.default_rng(0), robot_named(name), observation.FIELD_LIMITS
+    reading = Reading(*(torch.zeros(COUNT, *s) for s in [[12]] * 3 + [[3], [3], [], [3, 3]]))
+    ours, inputs = onboard.Observer(Drive(), robot, reading), onboard.OdometryInputs(robot, reading)
+    theirs = observation.Observer(COUNT, Drive(), observation.FIELD_LAYOUT, limits, robot, True)
+    odometry = Odometry(COUNT, lambda _: np.zeros((COUNT, 3)), robot)
+    for step in range(90):
+        state, fresh = next_state(rng, reading), torch.full([COUNT], step == 0)
+        if step % 45 == 0:
+            command = rng.uniform(limits.lower, limits.upper, (COUNT, 3)) * (step == 0)
+        velocity, actions = rng.normal(0, 1, (COUNT, 3)), rng.normal(0, 2, (COUNT, 12))
+        ours.start_walk(fresh)
+        observed = ours.observe(tensor(velocity), tensor(command))
+        np.testing.assert_allclose(observed, theirs.observe(state, velocity, command), atol=1e-4)
+        ours.act(tensor(actions))
+        np.testing.assert_allclose(ours.targets, theirs.act(actions, state), atol=1e-4)
+        inputs.update(fresh)
+        odometry.update(state)
+        np.testing.assert_allclose(inputs.history, odometry.history, atol=2e-3, rtol=1e-3)
+    assert not theirs.stepping.all()
+
+
+@pytest.mark.parametrize(("keep", "pitch"), [("coverage", 30), ("coverage", 0), ("distance", 30)])
+def test_stacks_keep_and_place_frames_as_the_robot_does(keep, pitch):
+    rng, mount = np.random.default_rng(1), Mount(rpy_degrees=(0, pitch, 0))
+    vision = Vision(mount=mount, frames=8, spacing=0.17, keep=keep)
+    ours, theirs = Stacks(vision, torch.zeros(COUNT)), FrameStack(COUNT, vision)
+    place, yaw = np.zeros((COUNT, 3)), np.zeros(COUNT)
+    for step in range(80):
+        place, yaw = place + rng.normal(0.02, 0.05, (COUNT, 3)), yaw + rng.normal(0.03, 0.1, COUNT)
+        quat = quat_from_rpy(np.c_[rng.normal(0, 0.1, (COUNT, 2)), yaw])
+        depth = np.full((COUNT, 64, 64), step, "f4")
+        kept = frames_to_keep(theirs.poses, vision) if keep == "coverage" else None
+        theirs.push(EVERYONE, depth, np.c_[place, quat], np.zeros(COUNT), kept)
+        ours.push(
+            tensor(depth), tensor(place), tensor(quat_to_matrix(quat)), tensor([pitch] * COUNT)
+        )
+    np.testing.assert_array_equal(ours.depth, theirs.depth)
+    turned = tensor(quat_to_matrix(mount.optical_pose()[3:])).expand(COUNT, 3, 3)
+    expected = camera_transforms(theirs.poses, mount)
+    np.testing.assert_allclose(ours.transforms(tensor(mount.position), turned), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("pitch", [30, 0])
+def test_the_ground_underfoot_outlasts_a_half_turn(pitch):
+    vision = replace(Vision(frames=10, spacing=0.17), mount=Mount(rpy_degrees=(0, pitch, 0)))
+    stack, one = FrameStack(1, vision), np.array([0])
+    for x, yaw in [(0.04 * n, 0) for n in range(-60, 1)] + [(0, 0.1 * n) for n in range(32)]:
+        pose, kept = np.r_[x, 0, 0, quat_from_rpy([0, 0, yaw])], frames_to_keep(stack.poses, vision)
+        stack.push(one, np.zeros((1, 64, 64)), pose[None], np.zeros(1), kept)
+    # From that far back, the nearest rows of a frame lie under the front feet and the rear ones.
+    nearest_ground = stack.poses[0, :, 0] + (0.46 if pitch else 0.85)
+    for foot in (-0.18, 0.18):
+        assert ((nearest_ground < foot) & (nearest_ground > foot - 0.25)).any()
+
+
+def test_a_mirrored_robot_on_mirrored_ground_shows_the_network_the_same():
+    torch.manual_seed(0)
+    probes, flip = actor.Probes(A1, Drive()), torch.ones(COUNT, 1, dtype=torch.bool)
+    mirror = Mirror(symmetry.joined(*(symmetry.TERMS[name] for name in onboard.TERMS)))
+
+    def inputs(observations, side):
+        carried = torch.zeros(COUNT, actor.CARRIED_SIZE)
+        for earlier in observations[1:]:
+            carried = actor.carry(earlier, carried)
+        x, y = probes.points(observations[0]).unbind(2)
+        wave, count = (3 * x + 5 * side * y).sin(), actor.GROUND_POINTS
+        ground = torch.stack([0.2 * wave - 0.3, 0.1 * wave, 0.05 * side * wave], 2)[:, :count]
+        return probes.inputs(observations[0], carried, ground, wave[:, count:])
+
+    observations = 0.5 * torch.randn(5, COUNT, onboard.OBSERVATION_SIZE)
+    mirrored = [mirror(one, flip) for one in observations]
+    torch.testing.assert_close(inputs(mirrored, -1), inputs(observations, 1), atol=1e-4, rtol=0)
