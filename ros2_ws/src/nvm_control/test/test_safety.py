@@ -11,9 +11,12 @@ from nvm_control.bridge.motor_loop import MotorLoop
 from nvm_control.commands import Commands
 from nvm_control.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
 from nvm_control.robot import a1
+from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
-from nvm_control.safety.checks import Reading
+from nvm_control.safety.checks import Reading, is_folded
 from nvm_control.safety.modes import DAMPING, LIMP, SOFT_MODES, Mode
+from nvm_control.safety.postures import legs_reaching
 from nvm_control.safety.supervisor import Supervisor
 from nvm_perception.geometry import quat_from_rpy
 
@@ -101,6 +104,28 @@ def test_standing_ramps_from_the_measured_pose_and_lying_down_ends_limp():
     assert np.abs(np.diff([command.targets for command in stiff], axis=0)).max() < 0.02
     assert np.abs(np.diff([command.kp for command in stiff])).max() < 5
     assert bench.sent[-1] is LIMP
+
+
+@pytest.mark.parametrize("carried", [False, True])
+def test_it_lies_down_and_rises_over_the_footholds_of_its_halt_unless_it_was_carried(carried):
+    bench, stride = Bench().walking(), STAND + np.outer([1, -1, -1, 1], [0.05, 0.3, 0]).ravel()
+    bench.targets = stride
+    bench.ask("lie_down")
+    bench.run(6)
+    lying, halted = foot_positions(np.array([bench.pose, stride]))
+    np.testing.assert_allclose(lying[:, :2], halted[:, :2], atol=1e-3)
+    assert is_folded(RobotState(bench.pose[None], *np.zeros((2, 1, 12)), *LEVEL))
+    bench.run(0.1, lambda it: changed(it, orientation=quat_from_rpy([[0.3 * carried, 0, 0]])))
+    bench.run(0.1)
+    assert not bench.ask("stand")
+    bench.run(3.1)
+    np.testing.assert_allclose(bench.pose, STAND if carried else stride)
+
+
+@given(st.integers(0, 10_000))
+def test_the_legs_reach_where_the_kinematics_put_the_feet(seed):
+    pose = STAND + np.random.default_rng(seed).uniform(-0.5, 0.5, 12)
+    np.testing.assert_allclose(legs_reaching(foot_positions(pose[None])[0], A1), pose, atol=1e-9)
 
 
 @pytest.mark.parametrize("cause", FAULTS)

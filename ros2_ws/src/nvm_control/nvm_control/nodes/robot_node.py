@@ -8,22 +8,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-from sensor_msgs.msg import Image, Imu, JointState
+from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from nvm_control.messages import TargetTag, joints_of
-from nvm_control.nodes.latent_input import ROBOT, LatentInput
+from nvm_control.nodes.standby_runner import StandbyRunner
 from nvm_control.policy import Policy
 from nvm_control.robot import a1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import POLICY_MODES, Mode
-from nvm_control.safety.standby import Standby
 from nvm_control.safety.supervisor import Supervisor
 from nvm_perception import topics
 from nvm_perception.errors import InputError, printable
-from nvm_perception.geometry import Array
 from nvm_perception.messages import stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
@@ -41,8 +38,6 @@ def state_messages(stamp: float, state: RobotState) -> tuple[JointState, Imu]:
 
 
 class RobotNode(NvmNode):
-    keeps_standby = True  # A simulator that waits for every target needs none.
-
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         folder, self.calibration = self.policy_parameters()
@@ -53,9 +48,7 @@ class RobotNode(NvmNode):
         self._announced: tuple[Mode, str, str] | None = None
         # The stamps of the last states, each with the time at which it was read.
         self._stamps: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED_STATES)
-        self._standby, self._standby_lock = Standby(self.policy.controller()), threading.Lock()
-        self._has_sensed = False
-        self._latents = LatentInput(self, self.policy.id, self._on_latent)
+        self._stamps_lock, self._standby = threading.Lock(), self.build_standby()
         self._joints_out = self.create_publisher(JointState, topics.JOINT_STATES, 10)
         self._imu_out = self.create_publisher(Imu, topics.IMU, 10)
         self._mode_out = self.create_publisher(String, topics.MODE, LATCHED)
@@ -72,6 +65,9 @@ class RobotNode(NvmNode):
     def build_supervisor(self, dry_run: bool) -> Supervisor:
         return Supervisor(self.policy.drive, self.policy.id, dry_run, self.policy.robot)
 
+    def build_standby(self) -> StandbyRunner | None:
+        return StandbyRunner(self, self.policy, self.now)
+
     def problem(self) -> str:
         supervisor = self.supervisor
         if supervisor.fault:
@@ -85,15 +81,18 @@ class RobotNode(NvmNode):
 
     def publish_state(self, stamp: float, state: RobotState, read_at: float | None = None) -> None:
         """`read_at` is when the state arrived, on the supervisor's clock; by default now."""
-        with self._standby_lock:
+        with self._stamps_lock:
             fresh = not self._stamps or self._stamps[-1][0] != stamp
             if fresh:
                 self._stamps.append((stamp, self.now() if read_at is None else read_at))
         joints, imu = state_messages(stamp, state)
         self._imu_out.publish(imu)
         self._joints_out.publish(joints)
-        if fresh and self.keeps_standby and np.isfinite(np.hstack([*vars(state).values()])).all():
-            self._sense(stamp, state)
+        if fresh and self._standby:
+            walking, in_charge = self.supervisor.mode in POLICY_MODES, self.supervisor.needs_standby
+            if (targets := self._standby.sense(stamp, state, walking, in_charge)) is not None:
+                with self.lock:
+                    self.supervisor.on_standby_targets(targets, self.now())
 
     def announce_mode(self) -> None:
         with self.lock:
@@ -127,42 +126,16 @@ class RobotNode(NvmNode):
         source, halt = printable(tag.source), printable(tag.halt)
         with self.lock:
             obeyed = self.supervisor.on_targets(targets, tag.policy, self.now(), age, source, halt)
-        if obeyed and self.keeps_standby:
-            self._keep_up(tag, targets)
+        if obeyed and self._standby:
+            self._standby.keep_up(tag, targets)
 
     def _age(self, stamp: float) -> float:
         """s since the state with this stamp was read, however the wall clock has stepped."""
-        with self._standby_lock:
+        with self._stamps_lock:
             if not self._stamps:
                 return math.inf
             nearest, read_at = min(reversed(self._stamps), key=lambda held: abs(held[0] - stamp))
         return self.now() - read_at + max(nearest - stamp, 0)
-
-    def _on_latent(self, latent: Image) -> None:
-        if self.keeps_standby:
-            with self._standby_lock:
-                self._latents.give(self._standby.controller, latent, self.now())
-
-    def _keep_up(self, tag: TargetTag, targets: Array) -> None:
-        with self._standby_lock:
-            if not self._has_sensed:
-                return
-            if tag.halt:
-                self._standby.controller.lose(ROBOT, tag.halt)
-            heard = np.array([tag.command]), np.array([tag.gait]), targets[None]
-            self._standby.step(np.array([False]), *heard)
-
-    def _sense(self, stamp: float, state: RobotState) -> None:
-        with self._standby_lock:
-            self._standby.controller.sense(stamp, state)
-            self._has_sensed = True
-            if self.supervisor.mode not in POLICY_MODES:
-                self._standby.controller.start_walk(ROBOT)
-            if not self.supervisor.needs_standby:
-                return
-            targets = self._standby.halt()[0]
-        with self.lock:
-            self.supervisor.on_standby_targets(targets, self.now())
 
     def _serve(
         self, request: Callable[[float], str], _: Trigger.Request, response: Trigger.Response

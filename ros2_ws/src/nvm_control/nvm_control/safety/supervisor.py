@@ -14,6 +14,7 @@ from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
+from nvm_control.safety.postures import Rest, folded_in_place
 from nvm_control.safety.target_watch import STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
@@ -22,6 +23,7 @@ STAND_KP, STAND_KD = 60.0, 2.0  # An A1's. Each robot has its own `stand_kp` and
 STAND_UP_TIME, LIE_DOWN_TIME, HALT_TIME = 3.0, 2.5, 1.5  # s
 
 _BLEND_TIME = 0.2  # s to change gains at a handover.
+_GATHER_TIME = 1.0  # s of standing up in which the feet go back to their footholds.
 _RAMP_TIMES = {Mode.STANDING_UP: STAND_UP_TIME, Mode.LYING_DOWN: LIE_DOWN_TIME}
 _SINK_TIME = 1.0  # s of damping before anything else may follow.
 _MAX_TRACKING_ERROR, _TRACKING_TIME = 0.45, 0.5  # rad, for this many seconds on end.
@@ -39,6 +41,7 @@ class Supervisor:
         self._drive, self._robot, self._dry_run = drive, robot, dry_run
         self._watch = TargetWatch(policy_id)
         self._may_drop = True  # It may have been standing when we started.
+        self._rest: Rest | None = None
         self._reading: Reading | None = None
         self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
         self._tracked_at = np.zeros(12)
@@ -51,6 +54,11 @@ class Supervisor:
             self._may_drop = False
         if self.mode not in SOFT_MODES:
             self.trip(checks.fault(reading, self._robot) or checks.dropped_motor(reading), now)
+        elif self._rest and (
+            self.mode == Mode.DAMPING
+            or self._rest.is_left(reading.state.orientation[0], now - self._entered)
+        ):
+            self._rest = None
 
     def on_ready(self, policy_id: str, now: float) -> None:
         """The policy has fresh depth."""
@@ -117,7 +125,8 @@ class Supervisor:
             return refusal
         if self.mode in SOFT_MODES:
             self._sent = replace(self._sent, targets=self._measured_pose())
-        self._enter(Mode.STANDING_UP, self._holding(np.array(self._drive.stand_pose)), now)
+        stance = self._rest.stance if self._rest else np.array(self._drive.stand_pose)
+        self._enter(Mode.STANDING_UP, self._holding(stance), now)
         return ""
 
     def walk(self, now: float) -> str:
@@ -137,7 +146,8 @@ class Supervisor:
         if self.mode in POLICY_MODES:
             return self._halt(Mode.LYING_DOWN, now)
         if self.mode in (Mode.STANDING_UP, Mode.STAND):
-            self._enter(Mode.LYING_DOWN, self._holding(np.array(self._robot.lying_pose)), now)
+            folded = self._rest.folded if self._rest else np.array(self._robot.lying_pose)
+            self._enter(Mode.LYING_DOWN, self._holding(folded), now)
         elif self.mode == Mode.DAMPING:
             if refusal := self._still_sinking(now):
                 return refusal
@@ -161,14 +171,19 @@ class Supervisor:
             self.trip(self._stale_state(now) or self._lagging(now), now)
             self._watch_targets(now)
             self._advance(now)
-        if self.mode in SOFT_MODES:
-            self._sent = DAMPING if self._may_drop else self._goal
-        else:
-            share = (now - self._entered) / _RAMP_TIMES.get(self.mode, _BLEND_TIME)
-            self._sent = self._start.towards(self._goal, share)
+        self._sent = self._ramp(now - self._entered)
         if self._dry_run:
             return DAMPING if self._may_drop else LIMP
         return self._limited(self._sent)
+
+    def _ramp(self, elapsed: float) -> MotorCommand:
+        if self.mode in SOFT_MODES:
+            return DAMPING if self._may_drop else self._goal
+        if self.mode == Mode.STANDING_UP and self._rest:
+            gathered = self._start.towards(self._holding(self._rest.folded), elapsed / _GATHER_TIME)
+            rising = (elapsed - _GATHER_TIME) / (STAND_UP_TIME - _GATHER_TIME)
+            return gathered.towards(self._goal, rising)
+        return self._start.towards(self._goal, elapsed / _RAMP_TIMES.get(self.mode, _BLEND_TIME))
 
     def _enter(self, mode: Mode, goal: MotorCommand, now: float) -> None:
         self.mode, self._start, self._goal, self._entered = mode, self._sent, goal, now
@@ -206,7 +221,9 @@ class Supervisor:
         elif self.mode == Mode.HALTING and now >= self._halt_ends:
             # The feet stay where the policy put them, which may be on stones, and keep their loads.
             pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
-            self._enter(Mode.STAND, self._holding(pose + share * (self._sent.targets - pose)), now)
+            stance = pose + share * (self._sent.targets - pose)
+            self._rest = Rest(stance, folded_in_place(stance, self._robot))
+            self._enter(Mode.STAND, self._holding(stance), now)
             if self._after_halt == Mode.LYING_DOWN:
                 self.lie_down(now)
 

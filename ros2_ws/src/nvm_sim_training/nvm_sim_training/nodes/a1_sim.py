@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from std_msgs.msg import Header
 
 from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.nodes.robot_node import RobotNode
+from nvm_control.nodes.standby_runner import StandbyRunner
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception import topics
@@ -37,9 +39,7 @@ class A1Sim(RobotNode):
         super().__init__("a1_sim", **options)
         terrain = self.parameter("terrain", "stairs", "A terrain, a scene or a course file.")
         seed = self.parameter("seed", 0, "Of the course and the sensors' errors.", (0, 2**31 - 1))
-        self._lockstep = self.parameter("lockstep", True, "Wait for each latent and each target.")
         self._walk_wanted = self.parameter("walk", False, "Enter walk once the policy is ready.")
-        self.keeps_standby = not self._lockstep
         lens = self.calibration.intrinsics if self.calibration else None
         drive, mount = self.policy.drive, self.policy.memory.vision.mount
         self.robot = SingleRobot(terrain, seed, drive, mount, lens, self.policy.robot)
@@ -53,6 +53,14 @@ class A1Sim(RobotNode):
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self)
         self.supervisor.assume_standing(self.now())
+
+    @cached_property
+    def _lockstep(self) -> bool:
+        return self.parameter("lockstep", True, "Wait for each latent and each target.")
+
+    def build_standby(self) -> StandbyRunner | None:
+        """In lockstep no target is ever late."""
+        return None if self._lockstep else super().build_standby()
 
     def now(self) -> float:
         return START_TIME + self.step * CONTROL_PERIOD

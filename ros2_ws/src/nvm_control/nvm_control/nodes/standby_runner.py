@@ -1,0 +1,69 @@
+"""The `Standby` of one robot inside its bridge, which calls it from two threads."""
+
+import threading
+from collections.abc import Callable
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from nav_msgs.msg import Path
+from sensor_msgs.msg import Image
+
+from nvm_control.messages import TargetTag
+from nvm_control.nodes.latent_input import ROBOT, LatentInput
+from nvm_control.policy import Policy
+from nvm_control.robot.state import RobotState
+from nvm_control.safety.standby import Standby
+from nvm_perception import topics
+from nvm_perception.geometry import Array
+from nvm_perception.nodes import compose
+from nvm_perception.nodes.base import LATCHED, NvmNode
+
+_PATH_POSES = 32
+
+
+class StandbyRunner:
+    def __init__(self, node: NvmNode, policy: Policy, clock: Callable[[], float]) -> None:
+        self._controller, self._clock = policy.controller(), clock
+        self._standby, self._lock = Standby(self._controller), threading.Lock()
+        self._has_sensed = self._in_charge = False
+        self._latents = LatentInput(node, policy.id, self._on_latent)
+        self._path_out = node.create_publisher(Path, topics.STANDBY_PATH, LATCHED)
+
+    def sense(
+        self, stamp: float, state: RobotState, walking: bool, in_charge: bool
+    ) -> Array | None:
+        """Call with every state. Returns (12,) targets while it is `in_charge`."""
+        if not np.isfinite(np.hstack([*vars(state).values()])).all():
+            return None
+        with self._lock:
+            self._controller.sense(stamp, state)
+            if self._in_charge and not in_charge:
+                self._publish_path()
+            self._has_sensed, self._in_charge = True, in_charge
+            if not walking:
+                self._controller.start_walk(ROBOT)
+            return self._standby.halt()[0] if in_charge else None
+
+    def keep_up(self, tag: TargetTag, targets: Array) -> None:
+        """Call with each set of targets that the motors follow."""
+        with self._lock:
+            if tag.halt:
+                self._controller.lose(ROBOT, tag.halt)
+            if self._has_sensed:
+                heard = np.array([tag.command]), np.array([tag.gait]), targets[None]
+                self._standby.step(np.array([False]), *heard)
+
+    def _on_latent(self, latent: Image) -> None:
+        with self._lock:
+            if self._has_sensed:
+                self._latents.give(self._controller, latent, self._clock())
+
+    def _publish_path(self) -> None:
+        """The way walked with no `odom`, over which `depth_buffer` carries its frames."""
+        track = self._controller.track
+        stamps = np.linspace(*track.span, _PATH_POSES)
+        poses = [
+            PoseStamped(header=compose.header(stamp, topics.ODOM_FRAME), pose=compose.pose(pose))
+            for stamp, pose in zip(stamps, track.at(ROBOT.repeat(_PATH_POSES), stamps), strict=True)
+        ]
+        self._path_out.publish(Path(header=poses[-1].header, poses=poses))
