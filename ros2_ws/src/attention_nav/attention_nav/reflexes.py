@@ -52,7 +52,7 @@ class StrikingOut:
         if math.dist(pose[:2], self._anchor[:2]) > _CIRCLE:
             self._anchor, self._turned = pose.copy(), 0.0
         else:
-            self._turned += wrap_angle(pose[2] - self._last[2])
+            self._turned += float(wrap_angle(pose[2] - self._last[2]))
         self._last = pose.copy()
         self._straight = room > _FOUND and (self._straight or abs(self._turned) > 2 * math.pi)
         self._turned *= not self._straight

@@ -70,7 +70,7 @@ def errand(rng: Generator) -> Place:
         block((kerb - 0.15, kerb + 0.15), across, (0, rng.uniform(0.08, 0.12))),
     ]
     goal = (rng.uniform(5.8, 6.3), side * rng.uniform(0, 1))
-    return Place(course_of("errand", parts, field_rules=True), goal)
+    return Place(course_of("errand", parts), goal)
 
 
 def platform(rng: Generator) -> Place:
@@ -79,4 +79,4 @@ def platform(rng: Generator) -> Place:
     x, y = rng.choice([-1, 1], 2) * rng.uniform(1.1, 1.6, 2)
     crate = block((x - 0.3, x + 0.3), (y - 0.3, y + 0.3), (0, 0.6))
     parts = [*_raised((-back, front), (-right, left), rng), crate]
-    return Place(course_of("platform", parts, field_rules=True))
+    return Place(course_of("platform", parts))
