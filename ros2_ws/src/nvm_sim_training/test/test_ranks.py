@@ -6,13 +6,16 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
+import torch
 from programs import NVM, result_of
 from rank_probe import compare_ranks
 
 from nvm_sim_training.nodes.rig import free_port
 from nvm_sim_training.training import job, ranks
 from nvm_sim_training.training.checkpoint import load_checkpoint
+from nvm_sim_training.training.curriculum import Curriculum, TerrainMix
 
 FEW = "{count: 2, batch: 4, replay: 99}"
 CONFIGS = {
@@ -27,6 +30,30 @@ def children(process):
     )
 
 
+@pytest.mark.parametrize(("count", "batch"), [(1, 24), (2, 12), (16, 12)])
+def test_no_rank_learns_from_a_sliver(monkeypatch, count, batch):
+    monkeypatch.setattr(ranks, "rank_count", lambda: count)
+    assert (ranks.own_batch(24), ranks.own_batch(768), ranks.own_batch(4)) == (
+        batch,
+        768 / count,
+        4,
+    )
+
+
+def test_workers_default_to_the_cores_that_the_robots_can_fill(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16))
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 16)
+    assert [ranks.default_workers("cpu", robots) for robots in (512, 32, 4)] == [16, 4, 1]
+    assert ranks.default_workers("cuda", 512) == 1
+
+
+def test_many_ranks_together_give_a_rare_terrain_its_share():
+    mix, rng = TerrainMix(0, 0, 0.97, 0, flat=0.03), np.random.default_rng(0)
+    each = [Curriculum(12, mix, (), rng, (rank + 0.5) / 16).terrain for rank in range(16)]
+    assert (np.array(each) == "flat").sum() == round(0.03 * 192)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CONFIGS)
 def test_two_ranks_learn_the_same_weights_from_different_robots(tmp_path, kind):
     (tmp_path / "c.yaml").write_text(CONFIGS[kind])
@@ -34,6 +61,7 @@ def test_two_ranks_learn_the_same_weights_from_different_robots(tmp_path, kind):
     assert ranks.on_every_rank(work, "cpu", 2) == {"weights": True, "results": False}
 
 
+@pytest.mark.slow
 def test_torchrun_resumes_after_one_rank_is_killed(tmp_path):
     (tmp_path / "c.yaml").write_text(CONFIGS["teacher"])
     words = ["train", "teacher", "--out", str(tmp_path), "--config", str(tmp_path / "c.yaml")]

@@ -1,5 +1,6 @@
 import os
 import pickle
+import shutil
 
 import pytest
 import torch
@@ -7,10 +8,13 @@ import torch
 from nvm_control.policy import Policy
 from nvm_perception.configs import read_config
 from nvm_perception.errors import InputError
-from nvm_sim_training.student.export import export_policy
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.training.checkpoint import load_checkpoint, save_checkpoint
+from nvm_sim_training.training.exporting import export_student
 from nvm_sim_training.training.job import Job, train
+from nvm_sim_training.training.learner import Learner, Updates
+from nvm_sim_training.training.run import Effort
+from nvm_sim_training.training.run import run as run_trainer
 
 
 def config(tmp_path, text, encoding="utf-8"):
@@ -35,6 +39,10 @@ def test_a_config_changes_only_what_it_names(tmp_path):
         ("robots: 0", "robots: .*greater than or equal to 1"),
         ("conditions: {friction: [2, 1]}", "low end first"),
         ("commands: {halt_seconds: [4, 1]}", "lower end"),
+        ("ppo: {target_kl: 20}", "less than or equal to 0.5"),
+        ("hidden: [1e9]", "less than or equal to 4096"),
+        ("rewards: {speed: 1e30}", "rewards.speed is 1e"),
+        ("{robots: 1, ppo: {rollout_steps: 2}}", "too few samples for 6 minibatches"),
         ("format: 2", "format"),
         ("seed: 1\nseed: 2", "duplicate"),
         ("- 1", "key: value"),
@@ -43,6 +51,42 @@ def test_a_config_changes_only_what_it_names(tmp_path):
 def test_a_bad_config_names_the_key(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         read_config(TeacherConfig(), config(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("memory_updates: {rate: 2e3}", "memory_updates.rate: .*0.05"),
+        ("mount: {position: [27, 0, 3]}", "metres"),
+        ("mount: {rpy_degrees: [0, 0.52, 0]}", "radians"),
+    ],
+)
+def test_a_student_s_slip_is_refused(tmp_path, text, cause):
+    with pytest.raises(InputError, match=cause):
+        train(Job("student", tmp_path / "run", config(tmp_path, text)), 0.001)
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_replay_too_large_for_the_machine_is_refused():
+    learner = Learner(torch.nn.Linear(1, 1), None, Updates(1, 1, 1e-3, 20_000_000), "cpu")
+    with pytest.raises(InputError, match="needs 80000 GB"):
+        learner.add(torch.zeros(1, 10**6))
+
+
+def test_weights_that_diverge_do_not_replace_the_checkpoint(tmp_path):
+    class Diverging:
+        kind, config = "teacher", TeacherConfig(steps=1)
+
+        def iterate(self, _steps):
+            return 1, {}
+
+        def state(self):
+            return {"ppo": {"weights": [torch.tensor([1.0, torch.nan])]}}
+
+    save_checkpoint(tmp_path / "checkpoint.pt", "teacher", {"good": True})
+    with pytest.raises(InputError, match="no longer finite"):
+        run_trainer(Diverging(), tmp_path, Effort(), None)
+    assert load_checkpoint(tmp_path, "teacher")["good"]
 
 
 def test_a_teacher_trains_resumes_and_is_never_overwritten(tmp_path):
@@ -55,9 +99,11 @@ def test_a_teacher_trains_resumes_and_is_never_overwritten(tmp_path):
         train(Job("teacher", run), None)
     assert train(Job("teacher", run, config(tmp_path, "steps: 384"), True), None).steps == 384
     assert 0 < (actor_weights(run) - before).abs().max() < 0.1
+    assert torch.equal(actor_weights(run / "at-192.pt"), before)
     assert list(run.glob("events.out.tfevents.*"))
 
 
+@pytest.mark.slow
 def test_the_shipped_student_fine_tunes_on_a_course_and_exports(tmp_path):
     shipped = load_checkpoint("shipped", "student")
     (tmp_path / "c.json").write_text(
@@ -73,10 +119,16 @@ def test_the_shipped_student_fine_tunes_on_a_course_and_exports(tmp_path):
         k.split(".")[0] for k, v in tuned["student"].items() if (v != shipped["student"][k]).any()
     }
     assert moved == {"memory", "odometry", "policy"}
-    policy_id = export_policy(tuned, tmp_path / "policy")
+    shutil.copytree(
+        Policy().folder,
+        tmp_path / "policy",
+        ignore=lambda _, names: [n for n in names if ".onnx" not in n],
+    )
+    policy_id = export_student(tuned, tmp_path / "policy")
+    assert Policy(tmp_path / "policy" / "old-1").id == Policy().id
     assert Policy(tmp_path / "policy").id == policy_id != Policy().id
     assert not any(
-        b"site-packages" in file.read_bytes() for file in (tmp_path / "policy").iterdir()
+        b"site-packages" in file.read_bytes() for file in (tmp_path / "policy").glob("*.onnx")
     )
 
 

@@ -1,22 +1,44 @@
 """`nvm compare`."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import tyro
 
 from nvm_perception.command_line import Command, Result
 from nvm_perception.errors import InputError
+from nvm_perception.runs import replacing
 from nvm_perception.tables import markdown_table
+
+if TYPE_CHECKING:
+    from nvm_sim_training.evaluation.plans import Plan
 
 
 def _cell(score: Result) -> str:
     def rate(key: str) -> str:
+        if f"{key}_spread" in score:
+            spread = score[f"{key}_spread"]
+            return f"{score[key]:.1f}" + ("" if spread is None else f" ± {spread:.1f}")
         low, high = score[f"{key}_interval"]
         return f"{score[key]:.1f} ({low:.0f}-{high:.0f})"
 
     return f"{rate('traversing')} / {rate('success')}"
+
+
+def _results(plan: "Plan", out: Path) -> Result:
+    from nvm_sim_training.evaluation.comparison import current_figures, over_seeds
+
+    runs, unfinished = {}, []
+    for name in plan.runs:
+        found = {seed: current_figures(plan, name, out, seed) for seed in plan.each_seed()}
+        done = {seed or 0: figures for seed, figures in found.items() if figures}
+        if done:
+            runs[name] = over_seeds(done) if plan.seeds else done[0]
+        if len(done) < len(found):
+            unfinished.append(name)
+    return {"runs": runs, "unfinished": unfinished}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,29 +50,49 @@ class Compare(Command):
     out: Path | None = None
     """It holds a folder for each run, and table.md. By default runs/PLAN."""
     only: tuple[str, ...] = ()
-    """Only these runs, so that several machines can share a plan."""
+    """Train only these runs, so that machines can share a plan. The table keeps the others."""
     device: Literal["cpu", "cuda"] = "cpu"
     physics: Literal["mujoco", "warp"] | None = None
 
     def run(self) -> Result:
-        from nvm_sim_training.evaluation.comparison import complete, read_plan
+        from nvm_sim_training.evaluation.comparison import check_needs, complete, read_plan
 
         plan, out = read_plan(self.plan), self.out or Path("runs", Path(self.plan).stem)
         if unknown := [name for name in self.only if name not in plan.runs]:
             raise InputError(f"there is no run {unknown[0]!r} (valid: {', '.join(plan.runs)})")
-        changes, runs = {"physics": self.physics} if self.physics else {}, {}
-        for name in self.only or plan.runs:
-            print(f"Run {name}")
-            runs[name] = complete(plan, name, out, self.device, changes)
-            (out / "table.md").write_text(self.describe({"runs": runs}) + "\n", "utf-8")
-        return {"runs": runs}
+        names = [name for name in plan.runs if name in (self.only or plan.runs)]
+        check_needs(plan, names, out)
+        for name, seed in product(names, plan.each_seed()):
+            print(f"Run {name}" + ("" if seed is None else f", seed {seed}"))
+            complete(
+                plan,
+                name,
+                out,
+                self.device,
+                {"physics": self.physics} if self.physics else {},
+                seed,
+            )
+            result = _results(plan, out)  # Other machines may have finished other runs.
+            with replacing(out / "table.md") as table:
+                table.write(f"{self.describe(result)}\n".encode())
+        return result
 
     def describe(self, result: Result) -> str:
+        first = next(iter(result["runs"].values()))
+        seeded = "seeds" in first
         rows = [
-            [name, f"{run['steps'] / 1e6:.2f} M", f"{run['cpu_seconds'] / 60:.0f}"]
-            + [_cell(score) for score in run["terrains"].values()]
+            [
+                name,
+                *[len(run.get("seeds", ()))] * seeded,
+                f"{run['steps'] / 1e6:.2f} M",
+                f"{run['cpu_seconds'] / 60:.0f}",
+                *map(_cell, run["terrains"].values()),
+            ]
             for name, run in result["runs"].items()
         ]
-        first = next(iter(result["runs"].values()))
-        table = markdown_table(["Run", "Steps", "Core-minutes", *first["terrains"]], rows)
-        return f"{table}\n\nTraversing / success in % (95% interval), {first['episodes']} episodes."
+        header = ["Run", *["Seeds"] * seeded, "Steps", "Core-minutes", *first["terrains"]]
+        error = "mean ± standard deviation over the seeds" if seeded else "95% interval"
+        notes = f"Traversing / success in % ({error}), {first['episodes']} episodes."
+        if waiting := result.get("unfinished"):
+            notes += f" Not finished: {', '.join(waiting)}."
+        return f"{markdown_table(header, rows)}\n\n{notes}"

@@ -16,13 +16,13 @@ class Export(Command):
     source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")]
     """A student's run folder or checkpoint."""
     out: Path
-    """The policy's folder."""
+    """The policy's folder. A policy that is already there is kept, in old-N inside it."""
 
     def run(self) -> Result:
-        from nvm_sim_training.student.export import export_policy
         from nvm_sim_training.training.checkpoint import load_checkpoint
+        from nvm_sim_training.training.exporting import export_student
 
-        policy_id = export_policy(load_checkpoint(self.source, "student"), self.out)
+        policy_id = export_student(load_checkpoint(self.source, "student"), self.out)
         return {"policy": str(self.out), "id": policy_id}
 
     def describe(self, result: Result) -> str:

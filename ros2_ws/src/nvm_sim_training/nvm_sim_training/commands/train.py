@@ -42,7 +42,7 @@ class Train(Command):
     device: Literal["cpu", "cuda"] = "cpu"
     """Where the networks run."""
     workers: int | None = None
-    """Processes that share the robots and the cores. By default two, on a CPU."""
+    """Processes that share the robots and the cores. By default one for each core."""
     physics: Literal["mujoco", "warp"] | None = None
     """warp is MuJoCo Warp, for a GPU. By default the config's, which is mujoco."""
 
@@ -54,7 +54,6 @@ class Train(Command):
         if self.kind == "student" and self.preset:
             raise InputError("--preset is for training a teacher: a student has --memory")
         from nvm_sim_training.training.job import Job, train
-        from nvm_sim_training.training.ranks import default_workers
 
         folder = self.out or Path("runs", self.kind)
         job = Job(
@@ -69,7 +68,7 @@ class Train(Command):
             preset=self.preset or self.memory,
             changes={"physics": self.physics} if self.physics else {},
         )
-        effort = train(job, self.minutes, self.device, self.workers or default_workers(self.device))
+        effort = train(job, self.minutes, self.device, self.workers)
         minutes = round(effort.cpu_seconds / 60, 1)
         return {"run": str(folder), "steps": effort.steps, "core_minutes": minutes}
 

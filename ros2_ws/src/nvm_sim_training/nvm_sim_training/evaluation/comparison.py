@@ -1,103 +1,152 @@
-"""Training and scoring several runs in turn. `docs/formats.md` describes a plan's file."""
+"""Training and scoring a plan's runs, and knowing which of them the plan has outdated."""
 
+import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+import sys
+from dataclasses import asdict, replace
+from itertools import count, product
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from statistics import mean, stdev
+from typing import Any
 
-from pydantic import Field
-
-from nvm_perception.configs import Count, read_config, strict, with_changes
-from nvm_perception.errors import InputError
-from nvm_perception.runs import replacing
+from nvm_perception.configs import config_values, with_changes
+from nvm_perception.errors import InputError, printable
+from nvm_perception.runs import replacing, sole_writer
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
-from nvm_sim_training.student.config import StudentConfig
-from nvm_sim_training.student.export import export_policy
-from nvm_sim_training.student.kinds import MemoryKind
-from nvm_sim_training.teacher.config import PRESETS
+from nvm_sim_training.evaluation.plans import PLANS, Name, Plan, Run, planned, read_plan, run_folder
 from nvm_sim_training.training.checkpoint import FILE_NAME, load_checkpoint
-from nvm_sim_training.training.job import Job, train
-from nvm_sim_training.training.ranks import default_workers
+from nvm_sim_training.training.config import RunConfig
+from nvm_sim_training.training.exporting import export_student
+from nvm_sim_training.training.job import own_courses, train
 
-PLANS = {
-    path.stem: path for path in sorted((Path(__file__).parents[1] / "comparisons").glob("*.yaml"))
-}
-Name = Annotated[str, Field(pattern=r"^\w[\w=+-]*$", max_length=100)]
+__all__ = ["PLANS", "Name", "Plan", "Run", "complete", "read_plan"]
 
+Figures = dict[str, Any]
 
-@dataclass(frozen=True)
-class Run:
-    """A student if it has a `memory`, and else a teacher."""
-
-    memory: MemoryKind | None = None
-    preset: Literal["default", "paper"] = "default"
-    teacher: str | None = None  # An earlier run. By default the shipped teacher.
-    config: dict[str, Any] = field(default_factory=dict)
-    start: str | None = None  # An earlier run of the same kind, to fine-tune.
+_SOURCES, _SCORES = "sources.json", "scores.json"
+# A flag may choose the first, and the others follow from how long a run has taken.
+_FREE_KEYS = ("physics", "steps", "anneal_from")
 
 
-@strict
-@dataclass(frozen=True)
-class Plan:
-    format: Literal[1] = 1
-    episodes: Count = 128
-    runs: dict[Name, Run] = field(default_factory=dict)
+def _stored(path: Path) -> dict[str, Any] | None:
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return content if isinstance(content, dict) else None
 
 
-def _steps(name: str, run: Run) -> int:
-    defaults = StudentConfig.for_memory(run.memory) if run.memory else PRESETS[run.preset]
-    return with_changes(defaults, run.config, f"run {name}").steps
+def _store(path: Path, content: dict[str, Any]) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(content).encode())
 
 
-def read_plan(source: str) -> Plan:
-    """A shipped plan by name, or a file. Every run is checked before any of them trains."""
-    path = PLANS.get(source, Path(source))
-    if not path.is_file():
-        raise InputError(f"{source!r} is neither a file nor one of {', '.join(PLANS)}")
-    plan, earlier = read_config(Plan(), path), dict[str, Run]()
-    if not plan.runs:
-        raise InputError(f"{path} has no `runs`")
-    for name, run in plan.runs.items():
-        _steps(name, run)
-        if run.teacher and (run.teacher not in earlier or earlier[run.teacher].memory):
-            raise InputError(f"run {name}: no teacher named {run.teacher!r} comes before it")
-        if run.start:
-            first = earlier.get(run.start)
-            if not first or (first.memory, first.preset) != (run.memory, run.preset):
-                raise InputError(f"run {name}: no run {run.start!r} of its kind comes before it")
-            if "steps" not in run.config or _steps(name, run) <= _steps(run.start, first):
-                raise InputError(f"run {name}: give it more `steps` than {run.start!r} has")
-        earlier[name] = run
-    return plan
+def _sources(plan: Plan, name: str, out: Path, seed: int | None, config: RunConfig) -> Figures:
+    """Digests of what a run learns from beside its settings."""
+    contents = {"teacher": b"", "start": str(plan.runs[name].start == "shipped").encode()}
+    for role, other in plan.needs(name).items():
+        contents[role] = (run_folder(out, other, seed) / FILE_NAME).read_bytes()
+    contents["courses"] = b"".join(course.oriented().tobytes() for course in own_courses(config))
+    return {"format": 1} | {k: hashlib.sha256(v).hexdigest()[:16] for k, v in contents.items()}
+
+
+def _what_changed(plan: Plan, name: str, out: Path, seed: int | None) -> str | None:
+    """Why the run in its folder is not the one that the plan now describes."""
+    job, config = planned(plan, name, out, seed)
+    checkpoint = load_checkpoint(job.folder, None)
+    if checkpoint["kind"] != job.kind or not checkpoint["config"].keys() <= vars(config).keys():
+        return "kind"
+    wanted = config_values(config)
+    stored = config_values(with_changes(type(config)(), checkpoint["config"], job.folder))
+    free = [key for key in _FREE_KEYS if key == "steps" or key not in job.changes]
+    changed = [key for key in wanted if key not in free and wanted[key] != stored[key]]
+    if stored["steps"] > config.steps <= checkpoint["effort"]["steps"]:
+        changed.append("steps")
+    sources = _sources(plan, name, out, seed, config)
+    known = _stored(job.folder / _SOURCES) or sources
+    changed += [key for key in sources if sources[key] != known.get(key)]
+    return changed[0] if changed else None
+
+
+def _is_trained(plan: Plan, name: str, out: Path, seed: int | None) -> bool:
+    job, config = planned(plan, name, out, seed)
+    return (
+        (job.folder / FILE_NAME).exists()
+        and all(_is_trained(plan, other, out, seed) for other in plan.needs(name).values())
+        and not _what_changed(plan, name, out, seed)
+        and load_checkpoint(job.folder, job.kind)["effort"]["steps"] >= config.steps
+    )
+
+
+def check_needs(plan: Plan, names: list[str], out: Path) -> None:
+    """Refuse to train only some runs, if they build on others that are not done."""
+    for name, seed in product(names, plan.each_seed()):
+        for other in plan.needs(name).values():
+            if other not in names and not _is_trained(plan, other, out, seed):
+                raise InputError(
+                    f"run {name} needs {other}, which is not trained: add it to --only"
+                )
+
+
+def current_figures(plan: Plan, name: str, out: Path, seed: int | None = None) -> Figures | None:
+    """A run's stored figures, if they are those of the plan as it now stands."""
+    folder = run_folder(out, name, seed)
+    known = _stored(folder / _SCORES)
+    if not known or not _is_trained(plan, name, out, seed):
+        return None
+    expected = {**load_checkpoint(folder, None)["effort"], "episodes": plan.episodes}
+    same = expected.items() <= known.items() and tuple(known.get("terrains", ())) == plan.terrains
+    return known if same else None
+
+
+def _set_aside(folder: Path, changed: str) -> None:
+    names = (folder.with_name(f"{folder.name}.old-{n}") for n in count(1))
+    with sole_writer(folder):
+        kept = folder.rename(next(name for name in names if not name.exists()))
+    news = (
+        f"The plan has changed `{changed}` of {folder}, so it begins again. The old run is {kept}."
+    )
+    print(printable(news), file=sys.stderr)
 
 
 def complete(
-    plan: Plan, name: str, out: Path, device: str, changes: dict[str, Any]
-) -> dict[str, Any]:
+    plan: Plan, name: str, out: Path, device: str, changes: dict[str, Any], seed: int | None = None
+) -> Figures:
     """Do what is left of one run's training, export and scoring. Returns its figures."""
-    run, folder = plan.runs[name], out / name
-    kind, started = "student" if run.memory else "teacher", (folder / FILE_NAME).exists()
-    if not started or load_checkpoint(folder, kind)["effort"]["steps"] < _steps(name, run):
-        teacher, preset = out / run.teacher if run.teacher else None, run.memory or run.preset
-        job = Job(
-            kind,
-            folder,
-            resume=started,
-            start=str(out / run.start) if run.start else None,
-            teacher=teacher,
-            preset=preset,
-            changes=run.config | changes,
-        )
-        if train(job, None, device, default_workers(device)).steps < _steps(name, run):
+    job, config = planned(plan, name, out, seed)
+    folder = job.folder
+    if (folder / FILE_NAME).exists() and (changed := _what_changed(plan, name, out, seed)):
+        _set_aside(folder, changed)
+    if not _is_trained(plan, name, out, seed):
+        folder.mkdir(parents=True, exist_ok=True)
+        _store(folder / _SOURCES, _sources(plan, name, out, seed, config))
+        changes = job.changes | changes | {"steps": config.steps}
+        job = replace(job, resume=(folder / FILE_NAME).exists(), changes=changes)
+        if train(job, None, device, None).steps < config.steps:
             raise KeyboardInterrupt
-    checkpoint, file = load_checkpoint(folder, kind), folder / "scores.json"
-    figures = {**checkpoint["effort"], "episodes": plan.episodes}
-    if file.exists() and figures.items() <= (known := json.loads(file.read_bytes())).items():
+    if known := current_figures(plan, name, out, seed):
         return known
-    if run.memory:
-        export_policy(checkpoint, folder / "policy")
-    trial = Trial(policy=folder / "policy") if run.memory else Trial(teacher=str(folder))
-    figures["terrains"] = {k: asdict(score) for k, score in evaluate(trial, plan.episodes).items()}
-    with replacing(file) as written:
-        written.write(json.dumps(figures).encode())
+    checkpoint, trial = load_checkpoint(folder, job.kind), Trial(teacher=str(folder))
+    if job.kind == "student":
+        export_student(checkpoint, folder / "policy")
+        trial = Trial(policy=folder / "policy")
+    scores = evaluate(trial, plan.episodes, terrains=plan.terrains)
+    figures = {"format": 1, **checkpoint["effort"], "episodes": plan.episodes}
+    figures["terrains"] = {terrain: asdict(scores[terrain]) for terrain in plan.terrains}
+    _store(folder / _SCORES, figures)
     return figures
+
+
+def over_seeds(by_seed: dict[int, Figures]) -> Figures:
+    """Means, with each rate's standard deviation as its `_spread`, and each seed's own figures."""
+    runs = list(by_seed.values())
+
+    terrains: dict[str, Figures] = {terrain: {} for terrain in runs[0]["terrains"]}
+    for terrain, merged in terrains.items():
+        for key in ("traversing", "success"):
+            rates = [run["terrains"][terrain][key] for run in runs]
+            merged[key] = round(mean(rates), 1)
+            merged[f"{key}_spread"] = round(stdev(rates), 1) if len(rates) > 1 else None
+    effort = {key: mean(run[key] for run in runs) for key in ("steps", "cpu_seconds")}
+    seeds = {str(seed): figures for seed, figures in by_seed.items()}
+    return effort | {"episodes": runs[0]["episodes"], "terrains": terrains, "seeds": seeds}

@@ -6,12 +6,13 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from nvm_perception.calibration import check_mount
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.configs import Count, Share, strict, with_changes
+from nvm_perception.configs import Share, strict, with_changes
 from nvm_perception.errors import InputError
 from nvm_perception.frames import Vision
 from nvm_sim_training.student.kinds import MemoryKind
-from nvm_sim_training.training.config import Robots, RunConfig
+from nvm_sim_training.training.config import Robots, RolloutSteps, RunConfig, Steps
 from nvm_sim_training.training.learner import Updates
 
 
@@ -28,13 +29,13 @@ class Volume:
 class StudentConfig(RunConfig):
     memory: MemoryKind = "metric"
     robots: Robots = 192
-    steps: Count = 3_000_000
-    rollout_steps: Count = 40
-    handover_steps: Count = 600_000  # The teacher's share of the driving falls to zero over these.
+    steps: Steps = 3_000_000
+    rollout_steps: RolloutSteps = 40
+    handover_steps: Steps = 600_000  # The teacher's share of the driving falls to zero over these.
     mount: Mount = Mount()
     lens: Intrinsics | None = None  # The real camera, if it sees less than 87° by 58°.
     frames: Annotated[int, Field(ge=2, le=16)] = 6
-    frame_spacing: Annotated[float, Field(ge=0)] = 0.18  # m
+    frame_spacing: Annotated[float, Field(ge=0, le=1)] = 0.18  # m
     # Each learning rate falls to a tenth over the run. The next two are the metric memory's.
     memory_updates: Updates = Updates(count=40, batch=24, rate=2e-3, replay=6000)
     policy_updates: Updates = Updates(count=30, batch=768, rate=3e-4, replay=300_000)
@@ -45,12 +46,13 @@ class StudentConfig(RunConfig):
     volume: Volume = Volume()
     reconstruction_weight: Share = 0.01
     # After so many steps, a metric student's policy learns from the reward, not by imitation.
-    practice_after: Count | None = None
-    anneal_from: Count | None = None  # The step from which rates fall. By default 30% of `steps`.
+    practice_after: Steps | None = None
+    anneal_from: Steps | None = None  # The step from which rates fall. By default 30% of `steps`.
 
     FIXED = ("memory", "frames", "width", "volume")
 
     def __post_init__(self) -> None:
+        check_mount(self.mount)
         if self.practice_after and self.memory != "metric":
             raise InputError("`practice_after` is for the metric memory alone")
 

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -34,7 +35,7 @@ class _WithTerrain(nn.Module):
         return self.memory.with_terrain(depth, transforms)
 
 
-def _convert(
+def convert(
     network: nn.Module, inputs: Mapping[str, tuple[int, ...]], outputs: list[str]
 ) -> onnx.ModelProto:
     """`inputs` gives shapes without the batch axis, which stays free."""
@@ -71,9 +72,9 @@ def export_policy(checkpoint: Checkpoint, folder: Path) -> str:
     if isinstance(memory, MetricMemory):
         memory, outputs = _WithTerrain(memory), ["latent", "terrain"]
     models = {
-        "memory": _convert(memory, stack, outputs),
-        "odometry": _convert(student.odometry, {"history": (HISTORY, FEATURES)}, ["moved"]),
-        "policy": _convert(student.policy, step, ["action"]),
+        "memory": convert(memory, stack, outputs),
+        "odometry": convert(student.odometry, {"history": (HISTORY, FEATURES)}, ["moved"]),
+        "policy": convert(student.policy, step, ["action"]),
     }
     description = {
         "format": FORMAT,
@@ -86,6 +87,13 @@ def export_policy(checkpoint: Checkpoint, folder: Path) -> str:
             "teacher": {key: checkpoint["teacher"][key] for key in ("config", "effort")},
         },
     }
+    return write_policy(models, description, folder)
+
+
+def write_policy(
+    models: Mapping[str, onnx.ModelProto], description: dict[str, Any], folder: Path
+) -> str:
+    """Write each role's model with the description inside it. Returns the policy's id."""
     digest = hashlib.sha256(json.dumps(description).encode())
     for model in models.values():
         digest.update(model.SerializeToString())

@@ -15,6 +15,7 @@ def build_ppo(config: TeacherConfig, example: TensorDict, rollout_steps: int, de
     there is any, and else after the same inputs.
     """
     hidden, settings = config.hidden, config.ppo
+    settings.check_fits(len(example), rollout_steps)
     known = "truth" if "truth" in example else "inputs"
     groups = {"actor": ["inputs"], "critic": [known, "secrets"]}
     activation = "relu" if config.inputs == "paper" else "elu"

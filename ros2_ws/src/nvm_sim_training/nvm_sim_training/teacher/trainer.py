@@ -1,11 +1,11 @@
 """PPO on the teacher's environment."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
 
+from nvm_perception.user_files import home_path
 from nvm_sim_training.teacher.clips import read_clips, synthesised_trots
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.env import TeacherEnv
@@ -71,7 +71,7 @@ class TeacherTrainer:
     def _build_prior(self, start: Checkpoint | None) -> MotionPrior:
         clips = self.config.clips
         torch.manual_seed(self.config.seed)  # The same first weights on every rank.
-        prior = MotionPrior(read_clips(Path(clips)) if clips else synthesised_trots())
+        prior = MotionPrior(read_clips(home_path(clips)) if clips else synthesised_trots())
         if start and start.get("prior"):
             prior.load_state_dict(start["prior"][0])
             prior.learner.optimiser.load_state_dict(start["prior"][1])

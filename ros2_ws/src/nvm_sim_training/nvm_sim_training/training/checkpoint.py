@@ -1,6 +1,7 @@
 """Checkpoints: tensors and plain values, written whole or not at all."""
 
 import pickle
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,25 @@ def save_checkpoint(path: Path, kind: str, content: Checkpoint) -> None:
         torch.save({"format": FORMAT, "kind": kind, **content}, file)
 
 
-def load_checkpoint(source: Path | str, kind: str) -> Checkpoint:
-    """Read a checkpoint, a run folder's, or "shipped". Nothing in the file is executed."""
-    path = SHIPPED[kind] if source == "shipped" else Path(source)
+def is_finite(content: object) -> bool:
+    """Whether no tensor anywhere in `content` holds a NaN or an infinity."""
+    if isinstance(content, dict | list | tuple):
+        return all(map(is_finite, content.values() if isinstance(content, dict) else content))
+    return not isinstance(content, torch.Tensor) or bool(content.isfinite().all())
+
+
+def keep_starting_point(folder: Path, steps: int) -> None:
+    """Copy the checkpoint that a run resumes from, which bad settings would otherwise ruin."""
+    with (folder / FILE_NAME).open("rb") as old, replacing(folder / f"at-{steps}.pt") as copy:
+        shutil.copyfileobj(old, copy)
+
+
+def load_checkpoint(source: Path | str, kind: str | None) -> Checkpoint:
+    """Read a checkpoint, a run folder's, or "shipped". Nothing in the file is executed.
+
+    With `kind` None, it may hold a teacher or a student.
+    """
+    path = SHIPPED[kind or "student"] if source == "shipped" else Path(source).expanduser()
     path = path / FILE_NAME if path.is_dir() else path
     if not path.is_file():
         raise InputError(f"there is no checkpoint at {path}")
@@ -37,6 +54,6 @@ def load_checkpoint(source: Path | str, kind: str) -> Checkpoint:
         raise InputError(f"{path} is not an NVM checkpoint")
     if content["format"] != FORMAT:
         raise InputError(f"{path} has format {content['format']}; this release reads {FORMAT}")
-    if content["kind"] != kind:
+    if kind and content["kind"] != kind:
         raise InputError(f"{path} holds a {content['kind']}, and a {kind} is needed here")
     return content

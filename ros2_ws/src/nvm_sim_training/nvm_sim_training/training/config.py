@@ -5,20 +5,21 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from nvm_perception.configs import Count, Seed
 from nvm_sim_training.sim.conditions import TRAINING_CONDITIONS, Conditions
 from nvm_sim_training.training.commands import CommandMix
 from nvm_sim_training.training.curriculum import TerrainMix
 
 Robots = Annotated[int, Field(ge=1, le=16384)]
+Steps = Annotated[int, Field(ge=1, le=10**12)]
+RolloutSteps = Annotated[int, Field(ge=1, le=1000)]
 
 
 @dataclass(frozen=True)
 class RunConfig:
     format: Literal[1] = 1
-    seed: Seed = 0
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     robots: Robots = 512
-    steps: Count = 16_700_000  # Control steps in all; schedules run over them.
+    steps: Steps = 16_700_000  # Control steps in all; schedules run over them.
     physics: Literal["mujoco", "warp"] = "mujoco"
     terrains: TerrainMix = TerrainMix()
     conditions: Conditions = TRAINING_CONDITIONS

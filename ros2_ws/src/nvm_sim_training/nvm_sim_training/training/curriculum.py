@@ -29,19 +29,25 @@ class TerrainMix:
     own: float = 1.0
 
     def __post_init__(self) -> None:
-        if min(astuple(self)) < 0 or not any(astuple(self)):
-            raise InputError("no share may be negative, and one must be above zero")
+        if min(astuple(self)) < 0 or not 0 < max(astuple(self)) <= 1e6:
+            raise InputError("no share may be negative or over 1e6, and one must be above zero")
 
 
 class Curriculum:
     def __init__(
-        self, count: int, mix: TerrainMix, own_courses: Sequence[Course], rng: Generator
+        self,
+        count: int,
+        mix: TerrainMix,
+        own_courses: Sequence[Course],
+        rng: Generator,
+        phase: float = 0.5,
     ) -> None:
+        """Ranks differ in `phase`, from 0 to 1, so that together they give each share its due."""
         names = (*TERRAINS, OWN_COURSES) if own_courses else TERRAINS
         shares = np.cumsum([getattr(mix, name) for name in names])
         if shares[-1] == 0:
             raise InputError("terrains: only `own` has a share, and there are no --courses")
-        places = (np.arange(count) + 0.5) / count * shares[-1]
+        places = (np.arange(count) + phase) / count * shares[-1]
         self.terrain = np.array(names)[np.searchsorted(shares, places)]
         self.difficulty = np.full(count, EASIEST)
         self._own_courses, self._rng = own_courses, rng

@@ -26,10 +26,11 @@ class Episodes:
         mix: TerrainMix,
         own_courses: Sequence[Course] = (),
         commands: CommandMix | None = None,
+        phase: float = 0.5,
     ) -> None:
         count = world.count
         self.world, self._commands = world, commands or CommandMix()
-        self.curriculum = Curriculum(count, mix, own_courses, world.rng)
+        self.curriculum = Curriculum(count, mix, own_courses, world.rng, phase)
         self.fields = TerrainFields(count, max([8.0, *(c.finish_x for c in own_courses)]))
         self.command = np.zeros((count, 2))  # m/s and rad/s
         self.steps = np.zeros(count, int)

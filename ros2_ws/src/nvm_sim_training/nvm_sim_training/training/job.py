@@ -12,14 +12,21 @@ from nvm_perception.calibration import read_calibration
 from nvm_perception.configs import config_values, read_config, with_changes
 from nvm_perception.errors import InputError
 from nvm_perception.runs import sole_writer
+from nvm_perception.user_files import home_path
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.trainer import StudentTrainer
-from nvm_sim_training.teacher.config import PRESETS
+from nvm_sim_training.teacher.config import PRESETS, TeacherConfig
 from nvm_sim_training.teacher.trainer import TeacherTrainer
+from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import read_courses
-from nvm_sim_training.training.checkpoint import FILE_NAME, Checkpoint, load_checkpoint
+from nvm_sim_training.training.checkpoint import (
+    FILE_NAME,
+    Checkpoint,
+    keep_starting_point,
+    load_checkpoint,
+)
 from nvm_sim_training.training.config import RunConfig
-from nvm_sim_training.training.ranks import on_every_rank, rank
+from nvm_sim_training.training.ranks import default_workers, on_every_rank, rank
 from nvm_sim_training.training.run import Effort, Trainer, run
 
 Config = TypeVar("Config", bound=RunConfig)
@@ -37,6 +44,7 @@ class Job:
     calibration: Path | None = None
     preset: str | None = None  # A teacher's preset, or a student's memory.
     changes: dict[str, Any] = field(default_factory=dict)  # To the config, after its file.
+    origin: str = "the settings"  # What an error in `changes` is blamed on.
 
 
 def _starting_point(job: Job) -> Checkpoint | None:
@@ -61,7 +69,7 @@ def _configured(defaults: Config, job: Job, start: Checkpoint | None) -> Config:
         config = replace(config, courses=str(job.courses.resolve()))
     if job.config:
         config = read_config(config, job.config)
-    config = with_changes(config, job.changes, "the settings")
+    config = with_changes(config, job.changes, job.origin)
     before, after = config_values(stored), config_values(config)
     if start and (changed := [key for key in config.FIXED if before[key] != after[key]]):
         raise InputError(f"`{changed[0]}` cannot change once a network is trained")
@@ -72,20 +80,31 @@ def _configured(defaults: Config, job: Job, start: Checkpoint | None) -> Config:
     return config
 
 
-def _trainer(job: Job, start: Checkpoint | None, device: str) -> Trainer:
+def job_config(job: Job, start: Checkpoint | None) -> RunConfig:
+    """The job's checked settings. Of `start`, only the config and the effort are read."""
     if job.kind == "teacher":
-        settings = _configured(PRESETS[job.preset or "default"], job, start)
-        courses = read_courses(Path(settings.courses)) if settings.courses else []
-        return TeacherTrainer(settings, start, courses, device)
+        return _configured(PRESETS[job.preset or "default"], job, start)
     config = _configured(StudentConfig.for_memory(job.preset or "metric"), job, start)
     if job.calibration:
         calibration = read_calibration(job.calibration)
         config = replace(config, mount=calibration.mount, lens=calibration.intrinsics)
+    return config
+
+
+def own_courses(config: RunConfig) -> list[Course]:
+    return read_courses(home_path(config.courses)) if config.courses else []
+
+
+def _trainer(job: Job, start: Checkpoint | None, device: str) -> Trainer:
+    config = job_config(job, start)
+    courses = own_courses(config)
+    if isinstance(config, TeacherConfig):
+        return TeacherTrainer(config, start, courses, device)
+    assert isinstance(config, StudentConfig)
     if start and not job.teacher:
         teacher = start["teacher"]
     else:
         teacher = load_checkpoint(job.teacher or "shipped", "teacher")
-    courses = read_courses(Path(config.courses)) if config.courses else []
     return StudentTrainer(config, teacher, start, courses, device)
 
 
@@ -94,12 +113,21 @@ def _train_as_one_rank(job: Job, minutes: float | None, device: str) -> Effort:
     effort = Effort(**start["effort"]) if start else Effort()
     trainer = _trainer(job, start, device)
     with nullcontext() if rank() else sole_writer(job.folder):
+        if job.resume and not rank():
+            keep_starting_point(job.folder, effort.steps)
         run(trainer, job.folder, effort, minutes)
     return effort
 
 
-def train(job: Job, minutes: float | None, device: str = "cpu", workers: int = 1) -> Effort:
-    """Returns all that the run has cost so far, that of a fine-tuned checkpoint included."""
+def train(job: Job, minutes: float | None, device: str = "cpu", workers: int | None = 1) -> Effort:
+    """Returns all that the run has cost so far, that of a fine-tuned checkpoint included.
+
+    With `workers` None, there is one for each core.
+    """
     if device == "cuda" and not torch.cuda.is_available():
         raise InputError("--device cuda: torch finds no GPU")
+    config = job_config(job, _starting_point(job))  # Refused here, before any process starts.
+    workers = workers or default_workers(device, config.robots)
+    if workers > config.robots:
+        raise InputError(f"{workers} workers cannot share {config.robots} robots")
     return on_every_rank(partial(_train_as_one_rank, job, minutes, device), device, workers)

@@ -1,5 +1,6 @@
 """One network learning from its own replay buffer."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
@@ -8,7 +9,14 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from nvm_sim_training.training.ranks import average_gradients, own_share, rank_count, summed
+from nvm_perception.errors import InputError
+from nvm_sim_training.training.ranks import (
+    average_gradients,
+    own_batch,
+    own_share,
+    rank_count,
+    summed,
+)
 
 Result = tuple[Tensor, dict[str, Tensor]]  # A loss, and figures to plot.
 Loss = Callable[..., Result]
@@ -36,6 +44,7 @@ class Learner:
     def add(self, *columns: Tensor) -> None:
         """Keep k samples, in place of the oldest. Each column is (k, ...)."""
         if not self._columns:
+            self._check_room(sum(c.shape[1:].numel() * c.element_size() for c in columns))
             self._columns = [
                 c.new_empty(self._capacity, *c.shape[1:], device=self._device) for c in columns
             ]
@@ -50,7 +59,7 @@ class Learner:
         if summed(self._added > 0)[0] < rank_count():
             return {}
         self.optimiser.param_groups[0]["lr"] = self._updates.rate * rate_share
-        kept, size = min(self._added, self._capacity), own_share(self._updates.batch)
+        kept, size = min(self._added, self._capacity), own_batch(self._updates.batch)
         totals: dict[str, Tensor] = {}  # Read once, at the end: each reading waits for the GPU.
         for _ in range(self._updates.count):
             rows = torch.randint(kept, (size,), generator=draws, device=self._device)
@@ -63,3 +72,14 @@ class Learner:
             for name, figure in figures.items():
                 totals[name] = totals.get(name, 0) + figure.detach().float()
         return {name: total.item() / self._updates.count for name, total in totals.items()}
+
+    def _check_room(self, sample_bytes: int) -> None:
+        if self._device == "cpu":
+            room = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        else:
+            room = torch.cuda.mem_get_info()[1]
+        if (needed := self._capacity * sample_bytes) > room:
+            raise InputError(
+                f"a replay of {self._updates.replay} samples needs {needed / 1e9:.0f} GB, "
+                f"and there are {room / 1e9:.0f}: lower it"
+            )

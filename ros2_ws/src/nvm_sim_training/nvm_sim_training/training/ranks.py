@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from tempfile import TemporaryDirectory
@@ -13,9 +12,12 @@ from rsl_rl.utils import reduce_gradients_in_buckets
 from torch import distributed
 
 from nvm_perception.errors import InputError
-from nvm_perception.runs import end_with_parent
+from nvm_perception.runs import end_with_parent, leave_stopping_to_parent
 
 Done = TypeVar("Done")
+
+_LEAST_BATCH = 12  # Samples, on one rank.
+_LEAST_ROBOTS = 8
 
 
 def rank() -> int:
@@ -31,6 +33,11 @@ def own_share(total: int) -> int:
     return max(total // rank_count(), 1)
 
 
+def own_batch(total: int) -> int:
+    """This rank's share of a batch. On many ranks the whole grows, as slivers learn badly."""
+    return max(-(-total // rank_count()), min(total, _LEAST_BATCH))
+
+
 def summed(*values: float) -> list[float]:
     """Each value added up over the ranks. All of them must call this."""
     totals = torch.tensor(values, dtype=torch.float64)
@@ -44,9 +51,10 @@ def average_gradients(network: torch.nn.Module) -> None:
         reduce_gradients_in_buckets(network.parameters(), rank_count(), 25)
 
 
-def default_workers(device: str) -> int:
-    """Two processes beat two threads, which share only the physics and the larger layers."""
-    return min(torch.get_num_threads(), 2) if device == "cpu" else 1
+def default_workers(device: str, robots: int | None = None) -> int:
+    """A process for each core: threads would share only the physics and the larger layers."""
+    cores = min(torch.get_num_threads(), len(os.sched_getaffinity(0))) if device == "cpu" else 1
+    return min(cores, max(robots // _LEAST_ROBOTS, 1)) if robots else cores
 
 
 @contextmanager
@@ -64,7 +72,7 @@ def _group(device: str, **place: Any) -> Iterator[None]:
 
 def _follow(work: Callable[[], object], threads: int, **place: Any) -> None:
     end_with_parent()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    leave_stopping_to_parent()
     torch.set_num_threads(threads)
     with suppress(InputError), _group("cpu", **place):  # The first rank reports it.
         work()

@@ -11,8 +11,9 @@ from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
 from nvm_perception.configs import config_values
+from nvm_perception.errors import InputError, printable
 from nvm_perception.runs import SAVE_INTERVAL, stop_requests
-from nvm_sim_training.training.checkpoint import FILE_NAME, Checkpoint, save_checkpoint
+from nvm_sim_training.training.checkpoint import FILE_NAME, Checkpoint, is_finite, save_checkpoint
 from nvm_sim_training.training.config import RunConfig
 from nvm_sim_training.training.ranks import rank, summed
 
@@ -63,6 +64,16 @@ def _iterations(
             yield done, values
 
 
+def _save(trainer: Trainer, folder: Path, effort: Effort) -> None:
+    if not is_finite(state := trainer.state()):
+        raise InputError(
+            f"the weights are no longer finite at step {effort.steps}, so they were not saved: "
+            "lower the rates, or check the rewards"
+        )
+    content = {"config": config_values(trainer.config), "effort": asdict(effort)}
+    save_checkpoint(folder / FILE_NAME, trainer.kind, content | state)
+
+
 def run(trainer: Trainer, folder: Path, effort: Effort, minutes: float | None) -> None:
     """Train until the config's steps, the time limit or a signal, and save as it goes."""
     iterations = _iterations(trainer, effort, minutes)
@@ -82,7 +93,6 @@ def run(trainer: Trainer, folder: Path, effort: Effort, minutes: float | None) -
                 curves.add_scalar(name, value, effort.steps)
             progress.update(bar, completed=done)
             if done >= 1 or time.monotonic() - reported >= SAVE_INTERVAL:
-                content = {"config": config_values(trainer.config), "effort": asdict(effort)}
-                save_checkpoint(folder / FILE_NAME, trainer.kind, content | trainer.state())
-                console.print(_summary(effort, values))
+                _save(trainer, folder, effort)
+                console.print(printable(_summary(effort, values)), markup=False)
                 reported = time.monotonic()

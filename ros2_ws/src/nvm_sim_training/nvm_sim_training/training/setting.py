@@ -11,7 +11,7 @@ from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.config import RunConfig
 from nvm_sim_training.training.episodes import Episodes
-from nvm_sim_training.training.ranks import own_share, rank
+from nvm_sim_training.training.ranks import own_share, rank, rank_count
 
 
 def training_episodes(
@@ -22,4 +22,4 @@ def training_episodes(
     torch.manual_seed(rng.integers(2**31))
     count, threads = own_share(config.robots), torch.get_num_threads()
     world = World(count, drive, config.conditions, rng, threads, config.physics)
-    return Episodes(world, config.terrains, courses, config.commands)
+    return Episodes(world, config.terrains, courses, config.commands, (rank() + 0.5) / rank_count())

@@ -1,0 +1,1 @@
+"""The paper's memory and NaiveCNN, as memories of the field trainer."""
