@@ -13,6 +13,16 @@ setup(
         ("share/nvm_sim_training/launch", [str(path) for path in Path("launch").glob("*.py")]),
     ],
     entry_points={
+        "nvm.memories": [
+            "field = nvm_sim_training.field.memory:MEMORIES",
+            "paper = nvm_sim_training.student.volumetric.memories:MEMORIES",
+        ],
+        "nvm.terrains": [
+            "benchmark = nvm_sim_training.terrain.generators:GENERATORS",
+        ],
+        "nvm.rewards": [
+            "field = nvm_sim_training.field.rewards:REWARDS",
+        ],
         "console_scripts": [
             "a1_emulator = nvm_sim_training.nodes.a1_emulator:main",
             "a1_sim = nvm_sim_training.nodes.a1_sim:main",
