@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nvm_control.drive import Drive
-from nvm_control.robot.spec import robot_named
+from nvm_control.robot.spec import A1, robot_named
 from nvm_perception.geometry import yaw_of
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
 from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
@@ -162,6 +162,15 @@ def test_dry_friction_and_long_delays_hold_a_joint_back(conditions, offset, move
     world = world_on("mujoco", [VOID], **conditions)
     hold(world, 5, offset)
     assert (np.abs(world.physics.joint_pos - DRIVE.stand_pose).mean() > offset / 4) == moves
+
+
+def test_a_robot_stands_still_on_the_softest_feet():
+    soft, rng = replace(FIELD_CONDITIONS, foot_give=(0.008, 0.008)), np.random.default_rng(0)
+    physics, places = start_world([generate("flat", rng)] * 6, DRIVE, soft, rng).physics, []
+    for _ in range(300):
+        physics.step(np.tile(DRIVE.stand_pose, (6, 1)), A1.stand_kp, A1.stand_kd)
+        places.append(physics.pose[:, :3].copy())
+    assert np.ptp(places[200:], axis=0).max() < 0.001
 
 
 def test_a_motor_holds_its_target_by_its_own_zero():

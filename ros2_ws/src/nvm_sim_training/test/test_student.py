@@ -25,8 +25,8 @@ from nvm_sim_training.training.checkpoint import load_checkpoint
 ROBOTS = np.arange(2)
 
 
-def start(terrain="stages"):
-    rng, policy = np.random.default_rng(3), Policy()
+def start(terrain="stages", policy=None):
+    rng, policy = np.random.default_rng(3), Policy(policy)
     world = start_world([generate(terrain, rng) for _ in ROBOTS], policy.drive, Conditions(), rng)
     return world, StudentDriver(world, policy.pilot(len(ROBOTS)))
 
@@ -39,10 +39,10 @@ def walk(world, driver, steps, command=COMMAND, first=0):
     return np.array(targets)
 
 
-def test_the_shipped_onnx_files_equal_the_shipped_checkpoint():
-    world, driver = start("stairs")
+def test_the_format_1_onnx_files_equal_their_checkpoint():
+    world, driver = start("stairs", "format1")
     walk(world, driver, 200)
-    student, policy = load_student(load_checkpoint("shipped", "student")), Policy()
+    student, policy = load_student(load_checkpoint("shipped", "student")), Policy("format1")
     controller, stack = driver.pilot.controller, driver.pilot.stack
     observation = controller.observer.observe(world.sense(), np.zeros((2, 3)), np.array([COMMAND]))
     motion = np.float32([[0.05, 0.01, 0.01, 0.02]] * 2)
@@ -81,7 +81,7 @@ def test_the_student_ignores_the_simulator_s_truth():
 
 
 def test_at_zero_command_the_robot_stands_and_its_memory_holds():
-    world, driver = start()
+    world, driver = start(policy="format1")
     walk(world, driver, 130)
     walk(world, driver, 70, (0, 0), first=130)
     controller = driver.pilot.controller
@@ -111,6 +111,7 @@ def test_an_episode_scores_the_farthest_x():
     assert (mixed.traversing, mixed.success, mixed.success_interval) == (68.8, 50, (15, 85))
 
 
+@pytest.mark.slow
 def test_the_shipped_student_needs_its_camera():
     options = ("evaluate", "--terrains", "stages", "--episodes", 6)
     seeing, blind = (result_of(*options, *more)["terrains"]["stages"] for more in ([], ["--blind"]))

@@ -72,7 +72,7 @@ class Judge:
         self._fall(physics.tipped(), "fell: tipped over")
         dropped = physics.fallen() & ~physics.trunk_contact
         self._fall(dropped | (place[:, 2] < self._void), "fell: dropped off the course")
-        for robot in np.flatnonzero(self.running & self._guarded & physics.legs_touched):
+        for robot in np.flatnonzero(self.running & self._guarded & physics.legs_touched).tolist():
             if self._touches(robot):
                 self._fail(np.arange(physics.count) == robot, "a leg touched the wall")
 

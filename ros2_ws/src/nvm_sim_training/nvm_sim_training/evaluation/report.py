@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def write_report(
     folder: Path, outcomes: Mapping[str, Sequence[Outcomes]], robot: RobotSpec
 ) -> None:
     (folder / "failures").mkdir()
-    rows, failures, stems = list[list[object]](), [], set[str]()
+    rows, failures, stems = list[list[object]](), list[tuple[Any, ...]](), set[str]()
     for terrain, batches in outcomes.items():
         stem = re.sub(r"[^a-z0-9]+", "_", terrain.lower()).strip("_")[:40] or "course"
         stems.add(stem := f"{stem}_{len(rows)}" if stem in stems else stem)

@@ -20,7 +20,8 @@ class Halt:
         self._seconds, self._halting, self._done = seconds, dict[int, float](), set[int]()
 
     def __call__(self, robots: WholeRobots, judge: Judge, _command: Array) -> None:
-        for robot in set(np.flatnonzero(judge.running & (judge.traversed >= 0.5))) - self._done:
+        halfway = np.flatnonzero(judge.running & (judge.traversed >= 0.5)).tolist()
+        for robot in set(halfway) - self._done:
             if robot not in self._halting:
                 robots.request("stand", [robot])
             if robots.supervisors[robot].mode in POLICY_MODES:

@@ -11,7 +11,8 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array, quat_from_rpy, quat_multiply, quat_to_matrix
 from nvm_sim_training.sim.conditions import Conditions
 
-_SETTLING = 0.01  # s in which a foot gives a third of the way, or recovers.
+# s in which a foot gives a third of the way, or recovers. Under 0.03, a standing robot shivers.
+_SETTLING = 0.04
 
 
 class Bodies:

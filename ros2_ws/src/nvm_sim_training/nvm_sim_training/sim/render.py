@@ -83,6 +83,37 @@ def _unturn(camera: Array, box: Array, quat: Array, out: Array) -> None:
         out[2, column] = cz + z + w * tz + i * ty - j * tx
 
 
+@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+def _pixels(x: Array, y: Array, bounds: tuple[float, ...]) -> tuple[int, int, int, int]:
+    """The columns, and then the rows, within a box's bounds on the screen."""
+    left, right, top, bottom = bounds
+    if left > x[-1] or right < x[0] or top > y[-1] or bottom < y[0]:
+        return 0, 0, 0, 0
+    # Whole vectors of eight pixels are quicker than an exact span with a scalar tail.
+    first = int(np.searchsorted(x, left)) // 8 * 8
+    last = min((int(np.searchsorted(x, right, side="right")) + 7) // 8 * 8, len(x))
+    return first, last, int(np.searchsorted(y, top)), int(np.searchsorted(y, bottom, side="right"))
+
+
+@numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
+def _draw_turned(
+    boxes: Array, rotations: Array, camera: Array, x: Array, y: Array, far: float, depth: Array
+) -> int:
+    """Each turned box has rays of its own. Returns how many boxes are turned."""
+    inverse, corners = np.empty((3, len(depth)), np.float32), np.empty((8, 3))
+    relative, unturned, turned = np.empty(6, np.float32), np.empty((3, 4)), 0
+    for index in np.flatnonzero(rotations[:, 0] != 1):
+        box, turned = boxes[index], turned + 1
+        _unturn(camera, box, rotations[index], unturned)
+        first, last, top, bottom = _pixels(x, y, _screen_bounds(box, unturned, far, corners))
+        for side in range(6):
+            relative[side] = box[side] - unturned[side % 3, 3]
+        for row in range(top, bottom):
+            _aim_span(unturned, x[first:last], y[row], row * len(x) + first, inverse)
+            _draw_span(relative, inverse, row * len(x) + first, row * len(x) + last, depth)
+    return turned
+
+
 @numba.njit(cache=True, fastmath=_FAST, error_model="numpy", nogil=True)
 def _render(
     boxes: Array,
@@ -97,33 +128,22 @@ def _render(
     width, height = len(x), len(y)
     images = np.full((len(robots), height * width), np.float32(1e9))
     inverse, corners = np.empty((3, height * width), np.float32), np.empty((8, 3))
-    relative, own_inverse, unturned = np.empty(6, np.float32), inverse.copy(), np.empty((3, 4))
+    relative = np.empty(6, np.float32)
     for image, robot in enumerate(robots):
-        depth, aimed = images[image], False
-        for index in range(counts[robot]):
-            box, camera = boxes[robot, index], cameras[image]
-            turned = len(rotations) > 0 and rotations[robot, index, 0] != 1
-            if turned:
-                _unturn(camera, box, rotations[robot, index], unturned)
-                camera = unturned
-            left, right, top, bottom = _screen_bounds(box, camera, far, corners)
-            if left > x[-1] or right < x[0] or top > y[-1] or bottom < y[0]:
+        camera, depth, count, turned = cameras[image], images[image], counts[robot], 0
+        if len(rotations):
+            turned = _draw_turned(boxes[robot], rotations[robot, :count], camera, x, y, far, depth)
+        for row in range(height if turned < count else 0):  # Upright boxes share one set of rays.
+            _aim_span(camera, x, y[row], row * width, inverse)
+        for index in range(count):
+            if turned and rotations[robot, index, 0] != 1:
                 continue
-            if not (turned or aimed):  # Upright boxes share one set of rays.
-                for row in range(height):
-                    _aim_span(camera, x, y[row], row * width, inverse)
-                aimed = True
+            box = boxes[robot, index]
+            first, last, top, bottom = _pixels(x, y, _screen_bounds(box, camera, far, corners))
             for side in range(6):
                 relative[side] = box[side] - camera[side % 3, 3]
-            # Whole vectors of eight pixels are quicker than an exact span with a scalar tail.
-            first = int(np.searchsorted(x, left)) // 8 * 8
-            last = min((int(np.searchsorted(x, right, side="right")) + 7) // 8 * 8, width)
-            rows = range(np.searchsorted(y, top), np.searchsorted(y, bottom, side="right"))
-            rays = own_inverse if turned else inverse
-            for row in rows if turned else range(0):
-                _aim_span(camera, x[first:last], y[row], row * width + first, rays)
-            for row in rows:
-                _draw_span(relative, rays, row * width + first, row * width + last, depth)
+            for row in range(top, bottom):
+                _draw_span(relative, inverse, row * width + first, row * width + last, depth)
         for pixel in range(len(depth)):
             depth[pixel] = depth[pixel] if depth[pixel] <= far else np.float32(0)
     return images.reshape(len(robots), height, width)

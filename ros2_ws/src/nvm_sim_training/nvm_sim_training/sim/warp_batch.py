@@ -10,7 +10,7 @@ import mujoco_warp
 import numpy as np
 import warp
 
-from nvm_perception.geometry import Array, quat_to_matrix
+from nvm_perception.geometry import Array
 
 _STATE = ("qpos", "qvel", "qacc_warmstart")
 _CONTACTS, _CONSTRAINTS = 48, 256  # Room for each robot.
@@ -51,7 +51,7 @@ class WarpBatch:
         for name in _STATE:
             getattr(data, name).assign(getattr(self, name).astype(np.float32))
         data.geom_xpos.assign(self.expand("geom_pos").astype(np.float32))  # Warp holds them static.
-        data.geom_xmat.assign(quat_to_matrix(self.expand("geom_quat")).astype(np.float32))
+        data.geom_xquat.assign(self.expand("geom_quat").astype(np.float32))
         controls = np.zeros((self._count, self.model.nu), np.float32)
         records: dict[str, list[Any]] = {name: [] for name in record}
         for step in range(steps):
