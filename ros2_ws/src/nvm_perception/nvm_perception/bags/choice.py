@@ -14,6 +14,7 @@ from nvm_perception.messages import DEPTH_ENCODINGS, is_jpeg, lens_for, unpacked
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
+_NUMBERS = (topics.FRAMES, topics.LATENT, topics.CORRECTION, topics.LEGS)  # Ours, sent as images.
 _TRANSPORT = re.compile(r"/(compressed|compressedDepth|zstd)$")
 _COLOUR = re.compile(r"colou?r|(^|/|_)rgb(/|_|$)", re.IGNORECASE)
 
@@ -43,7 +44,7 @@ def nearest(candidates: Sequence[Topic], other: Topic) -> Topic | None:
 
 
 def is_depth(topic: Topic) -> bool:
-    if topic.name.endswith((topics.FRAMES, topics.LATENT)):
+    if topic.name.endswith(_NUMBERS) or f"{topics.HELD}/" in topic.name:
         return False
     try:
         image = unpacked(decode(topic.first))
