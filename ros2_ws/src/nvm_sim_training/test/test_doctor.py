@@ -147,3 +147,9 @@ def test_torque_that_we_never_asked_for_is_a_second_controller_s(bridge, ok):
     samples = Samples(bridge=[(0, "ok", bridge)])
     assert checks.check_control(samples, at_rest(A1.stand_pose, 5.0)).ok == ok
     assert checks.check_control(samples, at_rest(A1.stand_pose, 1.0)).ok
+
+
+def test_a_node_that_has_died_is_named():
+    reports = {"nvm_inference": "waiting for frames", "policy": "no fresh depth"}
+    verdict = checks.check_policy(Samples(reports=reports))
+    assert (verdict.ok, "depth_buffer: it is not running" in verdict.text) == (False, True)

@@ -107,6 +107,7 @@ def test_replay_feeds_a_bag_to_the_live_nodes(recorded_demo):
         assert "a1_bridge" not in operator.problems
 
 
+@pytest.mark.slow
 def test_teacher_and_distill_train_and_export(tmp_path):
     (tmp_path / "c.yaml").write_text("{robots: 8, steps: 100}")
     for name in ("teacher", "distill"):

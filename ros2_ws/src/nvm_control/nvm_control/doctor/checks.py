@@ -115,6 +115,16 @@ def _small(samples: Samples, depth: Array) -> Array:
     return resample(depth, samples.lens, Intrinsics.from_fov(64, 64))
 
 
+def check_policy(samples: Samples) -> Verdict:
+    """With sound depth, the first of these nodes that has trouble is the cause."""
+    if samples.ready:
+        return Verdict("policy", True, "it has a fresh memory, and is ready to walk")
+    for node in ("depth_buffer", "nvm_inference", "policy"):
+        if (report := samples.reports.get(node, "it is not running")) != "ok":
+            break
+    return Verdict("policy", False, f"not ready to walk. {node}: {report}")
+
+
 def check_odometry(estimated: float, taped: float) -> Verdict:
     error = estimated / taped - 1
     text = f"{estimated:.2f} m against the taped {taped:.2f} m ({error:+.1%})"
@@ -134,5 +144,7 @@ def examine(
     verdicts = [link, check_control(samples, state), check_joints(state, robot), imu, *depth]
     if not (imu.ok and depth[0].ok):
         return verdicts, None
+    if "policy" in samples.reports and depth[1].ok:
+        verdicts.append(check_policy(samples))
     verdict, measured = check_mount(samples, state, mount, robot)
     return [*verdicts, verdict], measured

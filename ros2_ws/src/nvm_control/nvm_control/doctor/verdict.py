@@ -23,4 +23,6 @@ class Samples:
     lens: Intrinsics | None = None
     no_state: str = "no joint_states and imu"
     no_depth: str = ""
+    reports: dict[str, str] = field(default_factory=dict)  # Each node's last, by its name.
+    ready: bool = False  # Whether the policy said that it has fresh depth.
     twins: list[str] = field(default_factory=list)  # Our nodes that run more than once.

@@ -11,7 +11,7 @@ from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import String
+from std_msgs.msg import Header, String
 
 from nvm_control.doctor.verdict import Samples
 from nvm_control.messages import state_of
@@ -48,12 +48,13 @@ class Listener(NvmNode):
         self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 1)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
         self.create_subscription(String, SETUP_TOPIC, self._on_setup, LATCHED)
+        self.create_subscription(Header, topics.POLICY_READY, self._on_ready, 1)
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self)
 
     def sample(self, seconds: float) -> Samples:
         heard = self._samples
-        self._listen(_DISCOVERY_TIME, lambda: bool(heard.states and heard.depth and self.setup))
+        self._listen(_DISCOVERY_TIME, lambda: bool(heard.states and heard.depth and heard.ready))
         self._samples = samples = Samples()
         self._listen(seconds)
         self._sampling = False
@@ -99,6 +100,9 @@ class Listener(NvmNode):
     def _on_setup(self, note: String) -> None:
         self.setup = SetupNote.parse(note.data)
 
+    def _on_ready(self, _: Header) -> None:
+        self._samples.ready = True
+
     def _on_mode(self, mode: String) -> None:
         self._mode = mode.data
 
@@ -107,6 +111,7 @@ class Listener(NvmNode):
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
         for status in report.status:
+            self._samples.reports[status.name.rpartition("/")[2]] = status.message
             if self._sampling and status.name.endswith("/a1_bridge"):
                 values = {pair.key: pair.value for pair in status.values}
                 self._samples.bridge.append((time.monotonic(), status.message, values))

@@ -70,5 +70,6 @@ def node(
         remappings=[(f"/{name}", f"{root}/{name}") for name in GLOBAL_TOPICS if root],
         output="screen",
         prefix=END_WITH_LAUNCH,
+        exec_name=executable,  # In the log, which would otherwise go by the prefix.
         **options,
     )

@@ -24,6 +24,7 @@ def nvm(*words: str, **options: Any) -> Action:
     return ExecuteProcess(
         cmd=[program, *words],
         prefix=END_WITH_LAUNCH,
+        name="nvm",
         output="screen",
         sigterm_timeout="60",
         **options,
