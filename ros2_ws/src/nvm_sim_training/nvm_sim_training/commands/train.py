@@ -1,6 +1,6 @@
 """`nvm train`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,12 +8,11 @@ import tyro
 
 from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
-from nvm_sim_training.student.kinds import MemoryKind
 
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Command):
-    """Train the privileged teacher by PPO, or distil a student from it.
+    """Train the privileged teacher by PPO, or a student from it.
 
     A checkpoint is saved every 30 s, and on Ctrl-C.
     """
@@ -31,20 +30,24 @@ class Train(Command):
     """Fine-tune this checkpoint or run, or `shipped`."""
     courses: Path | None = None
     """A folder of course files, on which half of the robots then train."""
-    preset: Literal["default", "paper"] | None = None
-    """For a teacher: `paper` has the paper's inputs, network and rewards."""
-    memory: MemoryKind | None = None
-    """For a student: our metric memory (the default), the paper's, or one of its baselines."""
+    preset: Literal["field", "default", "paper"] | None = None
+    """For a teacher: field, unless a checkpoint or a config is the classic trainer's. That has
+    `default`, and `paper` with the paper's inputs, network and rewards."""
+    memory: str | None = None
+    """For a student, likewise: field, paper-maps, NaiveCNN-maps, or one that a package adds. The
+    classic trainer has metric, paper, NaiveCNN, NaiveCNN-MS, NaiveCNN-RNN and LocoTransformer."""
     teacher: Path | None = None
     """For a student: the teacher's checkpoint or run. By default the shipped teacher."""
     calibration: Path | None = None
     """For a student: your camera's calibration file."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where the networks run."""
+    """Where the networks run, and the field trainer's physics and cameras."""
     workers: int | None = None
     """Processes that share the robots and the cores. By default one for each core."""
     physics: Literal["mujoco", "warp"] | None = None
-    """warp is MuJoCo Warp, for a GPU. By default the config's, which is mujoco."""
+    """For the classic trainer. warp is MuJoCo Warp, for a GPU. By default mujoco."""
+    robot: str | None = None
+    """a1, go2, or a robot's description file. By default the checkpoint's, or a1."""
 
     def run(self) -> Result:
         check_range("--minutes", self.minutes, 0.001, 1e6)
@@ -53,6 +56,7 @@ class Train(Command):
             raise InputError("--memory, --teacher and --calibration are for training a student")
         if self.kind == "student" and self.preset:
             raise InputError("--preset is for training a teacher: a student has --memory")
+        from nvm_sim_training.training.choice import default_preset
         from nvm_sim_training.training.job import Job, train
 
         folder = self.out or Path("runs", self.kind)
@@ -66,8 +70,9 @@ class Train(Command):
             teacher=self.teacher,
             calibration=self.calibration,
             preset=self.preset or self.memory,
-            changes={"physics": self.physics} if self.physics else {},
+            changes={k: v for k, v in (("physics", self.physics), ("robot", self.robot)) if v},
         )
+        job = replace(job, preset=job.preset or default_preset(job))
         effort = train(job, self.minutes, self.device, self.workers)
         minutes = round(effort.cpu_seconds / 60, 1)
         return {"run": str(folder), "steps": effort.steps, "core_minutes": minutes}

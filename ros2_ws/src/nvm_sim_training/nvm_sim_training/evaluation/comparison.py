@@ -14,7 +14,8 @@ from nvm_perception.errors import InputError, printable
 from nvm_perception.runs import replacing, sole_writer
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
 from nvm_sim_training.evaluation.plans import PLANS, Name, Plan, Run, planned, read_plan, run_folder
-from nvm_sim_training.training.checkpoint import FILE_NAME, load_checkpoint
+from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.training.checkpoint import FILE_NAME, is_field, load_checkpoint
 from nvm_sim_training.training.config import RunConfig
 from nvm_sim_training.training.exporting import export_student
 from nvm_sim_training.training.job import own_courses, train
@@ -41,7 +42,9 @@ def _store(path: Path, content: dict[str, Any]) -> None:
         file.write(json.dumps(content).encode())
 
 
-def _sources(plan: Plan, name: str, out: Path, seed: int | None, config: RunConfig) -> Figures:
+def _sources(
+    plan: Plan, name: str, out: Path, seed: int | None, config: RunConfig | FieldConfig
+) -> Figures:
     """Digests of what a run learns from beside its settings."""
     contents = {"teacher": b"", "start": str(plan.runs[name].start == "shipped").encode()}
     for role, other in plan.needs(name).items():
@@ -54,7 +57,7 @@ def _what_changed(plan: Plan, name: str, out: Path, seed: int | None) -> str | N
     """Why the run in its folder is not the one that the plan now describes."""
     job, config = planned(plan, name, out, seed)
     checkpoint = load_checkpoint(job.folder, None)
-    if checkpoint["kind"] != job.kind or not checkpoint["config"].keys() <= vars(config).keys():
+    if (checkpoint["kind"], is_field(checkpoint)) != (job.kind, job.names_the_field):
         return "kind"
     wanted = config_values(config)
     stored = config_values(with_changes(type(config)(), checkpoint["config"], job.folder))

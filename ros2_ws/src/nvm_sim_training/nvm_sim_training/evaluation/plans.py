@@ -9,12 +9,12 @@ from pydantic import Field
 from nvm_perception.configs import config_values, read_config, strict
 from nvm_perception.errors import InputError
 from nvm_perception.user_files import home_path
-from nvm_sim_training.student.kinds import MemoryKind
+from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.teacher.clips import read_clips
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, kinds
-from nvm_sim_training.training.checkpoint import Checkpoint, load_checkpoint
+from nvm_sim_training.training.checkpoint import FIELD, Checkpoint
 from nvm_sim_training.training.config import RunConfig, Steps
-from nvm_sim_training.training.job import Job, job_config, own_courses
+from nvm_sim_training.training.job import Job, job_config, named_start, named_teacher, own_courses
 
 PLANS = {
     path.stem: path for path in sorted((Path(__file__).parents[1] / "comparisons").glob("*.yaml"))
@@ -28,8 +28,8 @@ _MAX_RUNS, _MAX_SEEDS = 200, 100
 class Run:
     """A student if it has a `memory`, and else a teacher."""
 
-    memory: MemoryKind | None = None
-    preset: Literal["default", "paper"] = "default"
+    memory: str | None = None
+    preset: Literal["default", "paper", "field"] = "default"
     teacher: str | None = None  # An earlier run. By default the shipped teacher.
     config: dict[str, Any] = field(default_factory=dict)
     start: str | None = None  # An earlier run of the same kind, or "shipped", to fine-tune.
@@ -76,34 +76,37 @@ def run_folder(out: Path, name: str, seed: int | None) -> Path:
     return out / (f"{name}.seed-{seed}" if seed else name)
 
 
-def planned(plan: Plan, name: str, out: Path, seed: int | None = None) -> tuple[Job, RunConfig]:
-    """The job that begins a run, and its settings. It reads no file of any run."""
+def planned(
+    plan: Plan, name: str, out: Path, seed: int | None = None
+) -> tuple[Job, RunConfig | FieldConfig]:
+    """The job that begins a run, and its settings. It reads no file of any of the plan's runs."""
     run, needs = plan.runs[name], plan.needs(name)
-    start: Checkpoint | None = None
-    if "start" in needs:
-        first = planned(plan, needs["start"], out, seed)[1]
-        start = {"config": config_values(first), "effort": {"steps": first.steps}}
-    elif run.start:
-        start = load_checkpoint(run.start, run.kind)
-    changes = run.config | ({} if seed is None else {"seed": seed})
-    if start and run.more_steps:
-        changes["steps"] = start["effort"]["steps"] + run.more_steps
-    elif start and not _is_above(changes.get("steps"), start["effort"]["steps"]):
-        raise InputError(
-            f"give it `more_steps`, or more `steps` than the {start['effort']['steps']} "
-            f"of {run.start!r}"
-        )
     folders = {role: run_folder(out, other, seed) for role, other in needs.items()}
+    foreseen = {
+        role: _foreseen(planned(plan, other, out, seed)[1]) for role, other in needs.items()
+    }
     job = Job(
         run.kind,
         run_folder(out, name, seed),
         start=str(folders["start"]) if "start" in folders else run.start,
         teacher=folders.get("teacher"),
         preset=run.memory or run.preset,
-        changes=changes,
+        changes=run.config | ({} if seed is None else {"seed": seed}),
         origin="its config",
     )
-    return job, job_config(job, start)
+    if start := foreseen.get("start") or named_start(job):
+        taken = start["effort"]["steps"]
+        if run.more_steps:
+            job.changes["steps"] = taken + run.more_steps
+        if not _is_above(job.changes.get("steps"), taken):
+            raise InputError(f"give it `more_steps`, or more `steps` than {run.start!r} has")
+    return job, job_config(job, start, foreseen.get("teacher") or named_teacher(job, start))
+
+
+def _foreseen(config: RunConfig | FieldConfig) -> Checkpoint:
+    """What a run's checkpoint will hold beside its weights."""
+    trainer = FIELD if isinstance(config, FieldConfig) else None
+    return {"trainer": trainer, "config": config_values(config), "effort": {"steps": config.steps}}
 
 
 def _is_above(steps: Any, taken: int) -> bool:
@@ -131,9 +134,6 @@ def _check_run(plan: Plan, name: str) -> None:
     own_courses(config)
     if clips := getattr(config, "clips", None):
         read_clips(home_path(clips))
-    teacher = planned(plan, run.teacher, Path())[1] if run.teacher else None
-    if run.memory == "metric" and getattr(teacher, "inputs", None) == "paper":
-        raise InputError("the metric memory cannot learn from a `paper` teacher")
 
 
 def read_plan(source: str) -> Plan:

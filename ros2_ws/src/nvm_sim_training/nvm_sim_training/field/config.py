@@ -8,16 +8,19 @@ from pydantic import Field
 
 from nvm_control.drive import Drive
 from nvm_control.robot.spec import RobotSpec, robot_named
+from nvm_perception.calibration import check_mount
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.configs import Count, Seed, Share, strict
+from nvm_perception.errors import InputError
 from nvm_sim_training.field.joystick import Orders
 from nvm_sim_training.field.rewards import WEIGHTS
 from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
-from nvm_sim_training.teacher.config import PpoConfig
-from nvm_sim_training.training.config import Robots
+from nvm_sim_training.teacher.config import PpoConfig, Widths
+from nvm_sim_training.training.config import Robots, Steps
 from nvm_sim_training.training.learner import Updates
 
 Pitch = Annotated[float, Field(ge=-10, le=60)]
+Weight = Annotated[float, Field(ge=-1000, le=1000)]
 
 # Each range reaches past the benchmark's.
 WIDE_CONDITIONS = replace(
@@ -62,24 +65,28 @@ _PPO = PpoConfig(discount=0.99, last_noise=0.25, noise_steps=100_000_000)
 @strict
 @dataclass(frozen=True)
 class FieldConfig:
-    format: Literal[1] = 1
-    seed: Seed = 0
+    format: Literal[1, 2] = 2  # A file that says 2 chooses this trainer.
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     robot: str | dict[str, Any] = "a1"  # A name, a description's path, or its values.
     robots: Robots = 1024
-    steps: Count = 100_000_000  # Control steps in all; schedules run over them.
+    steps: Steps = 100_000_000  # Control steps in all; schedules run over them.
     # Relative numbers of robots. `own` counts only when the run has course files.
-    terrains: dict[str, Annotated[float, Field(ge=0)]] = field(default_factory=TERRAIN_SHARES.copy)
+    terrains: dict[str, Annotated[float, Field(ge=0, le=1e6)]] = field(
+        default_factory=TERRAIN_SHARES.copy
+    )
     variants: Annotated[int, Field(ge=1, le=100)] = 3  # Courses of each kind and difficulty.
     courses: str | None = None  # A folder of the user's own course files.
     conditions: Conditions = WIDE_CONDITIONS
     commands: Orders = field(default_factory=Orders)
-    hidden: tuple[Count, ...] = (512, 256, 128)  # Layer widths of the actor, and of the critic.
+    hidden: Widths = (512, 256, 128)  # Layer widths of the actor, and of the critic.
     drive: Drive = Drive()
     ppo: PpoConfig = _PPO
-    rewards: dict[str, float] = field(default_factory=WEIGHTS.copy)
+    rewards: dict[str, Weight] = field(default_factory=WEIGHTS.copy)
     fall_cost: Annotated[float, Field(ge=0, le=100)] = 2.0  # A second of good walking earns 5.
     map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.012  # m by which true ground seems moved.
     anneal_from: Count | None = None  # The step from which rates fall. By default 60% of `steps`.
+    # Control steps for which a new teacher first imitates the shipped classic one.
+    head_start: Seed = 600_000
 
     # The rest is the student's alone.
     memory: str = "field"
@@ -96,6 +103,15 @@ class FieldConfig:
 
     FIXED: ClassVar[tuple[str, ...]] = ("memory", "hidden")  # Keys that the weights depend on.
 
+    def __post_init__(self) -> None:
+        self.ppo.check_fits(self.robots, self.ppo.rollout_steps)
+        if self.mount:
+            check_mount(self.mount)
+        if self.pitches[0] > self.pitches[1] or self.handover[0] > self.handover[1]:
+            raise InputError("`pitches` and `handover` must each start with the lower end")
+        if not any(self.rewards.values()):
+            raise InputError("rewards: one weight at least must not be zero")
+
     @property
     def spec(self) -> RobotSpec:
         known = isinstance(self.robot, dict)
@@ -103,7 +119,7 @@ class FieldConfig:
 
     def for_fine_tuning(self, steps_taken: int) -> Self:
         """The settings under which a run of `steps_taken` goes on as a new one."""
-        return replace(self, steps=steps_taken + 10_000_000, anneal_from=None, courses=None)
+        return replace(self, steps=steps_taken + 10_000_000, anneal_from=steps_taken, courses=None)
 
     def rate_share(self, steps_taken: int) -> float:
         """The share of each learning rate that is left."""

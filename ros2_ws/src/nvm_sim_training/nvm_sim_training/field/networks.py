@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from nvm_control.controller import MOTION_SIZE
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception.errors import InputError
 from nvm_perception.frames import Vision
+from nvm_sim_training import registry
 from nvm_sim_training.field.actor import (
     Probes,
     actor_network,
@@ -16,8 +16,12 @@ from nvm_sim_training.field.actor import (
 )
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.maps import read_maps
-from nvm_sim_training.field.memory import MEMORIES
+from nvm_sim_training.field.memory import MEMORIES, MapMemory
 from nvm_sim_training.student.odometry_network import OdometryNetwork
+
+
+def memory_named(name: str) -> type[MapMemory]:
+    return MEMORIES.get(name) or registry.MEMORIES.named(name)
 
 
 class FieldPolicy(nn.Module):
@@ -41,9 +45,7 @@ class Perception(nn.Module):
 
     def __init__(self, config: FieldConfig, robot: RobotSpec) -> None:
         super().__init__()
-        if config.memory not in MEMORIES:
-            raise InputError(f"there is no memory {config.memory!r} (valid: {', '.join(MEMORIES)})")
-        kind, mount = MEMORIES[config.memory], config.mount or robot.mount
+        kind, mount = memory_named(config.memory), config.mount or robot.mount
         self.vision = Vision(mount=mount, frames=kind.frames, spacing=kind.spacing, keep=kind.keep)
         self.memory = kind(self.vision, walking_height(robot, config.drive))
         self.odometry = OdometryNetwork()

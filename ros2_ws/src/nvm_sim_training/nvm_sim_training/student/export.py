@@ -39,7 +39,8 @@ def convert(
     network: nn.Module, inputs: Mapping[str, tuple[int, ...]], outputs: list[str]
 ) -> onnx.ModelProto:
     """`inputs` gives shapes without the batch axis, which stays free."""
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     batch = torch.export.Dim("n")
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

@@ -10,7 +10,8 @@ import torch
 from nvm_perception.errors import InputError
 from nvm_perception.runs import replacing
 
-FORMAT = 1
+FORMAT, FIELD_FORMAT = 1, 2  # Of the classic trainer, and of the field's.
+FIELD = "field"  # The latter's name, as a preset and as a memory too.
 FILE_NAME = "checkpoint.pt"
 SHIPPED = {
     kind: Path(__file__).parents[1] / "weights" / f"{kind}.pt" for kind in ("teacher", "student")
@@ -19,9 +20,23 @@ SHIPPED = {
 Checkpoint = dict[str, Any]
 
 
+def is_field(checkpoint: Checkpoint) -> bool:
+    return checkpoint.get("trainer") == FIELD
+
+
+def shipped_field_run(kind: str, robot: str = "a1", memory: str = FIELD) -> Path:
+    """A robot with no run of its own starts from the A1's."""
+    folder = SHIPPED[kind].parent / FIELD
+    runs = {path.stem: path for path in folder.glob("*.pt")}
+    if memory != FIELD and f"{memory}_{kind}" not in runs:
+        raise InputError(f"no student with the memory {memory!r} is shipped: drop --from")
+    return runs.get(f"{memory}_{kind}") or runs.get(f"{robot}_{kind}") or folder / f"{kind}.pt"
+
+
 def save_checkpoint(path: Path, kind: str, content: Checkpoint) -> None:
+    version = FIELD_FORMAT if is_field(content) else FORMAT
     with replacing(path) as file:
-        torch.save({"format": FORMAT, "kind": kind, **content}, file)
+        torch.save({"format": version, "kind": kind, **content}, file)
 
 
 def is_finite(content: object) -> bool:
@@ -38,7 +53,7 @@ def keep_starting_point(folder: Path, steps: int) -> None:
 
 
 def load_checkpoint(source: Path | str, kind: str | None) -> Checkpoint:
-    """Read a checkpoint, a run folder's, or "shipped". Nothing in the file is executed.
+    """Read a checkpoint, a run folder's, or the classic "shipped" one. No code in it is run.
 
     With `kind` None, it may hold a teacher or a student.
     """
@@ -52,8 +67,8 @@ def load_checkpoint(source: Path | str, kind: str | None) -> Checkpoint:
         raise InputError(f"{path} is damaged, or is not an NVM checkpoint") from None
     if not isinstance(content, dict) or not {"format", "kind"} <= content.keys():
         raise InputError(f"{path} is not an NVM checkpoint")
-    if content["format"] != FORMAT:
-        raise InputError(f"{path} has format {content['format']}; this release reads {FORMAT}")
+    if content["format"] not in (FORMAT, FIELD_FORMAT):
+        raise InputError(f"{path} has format {content['format']}; this release reads 1 and 2")
     if kind and content["kind"] != kind:
         raise InputError(f"{path} holds a {content['kind']}, and a {kind} is needed here")
     return content

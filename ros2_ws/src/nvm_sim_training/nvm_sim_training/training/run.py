@@ -14,7 +14,6 @@ from nvm_perception.configs import config_values
 from nvm_perception.errors import InputError, printable
 from nvm_perception.runs import SAVE_INTERVAL, stop_requests
 from nvm_sim_training.training.checkpoint import FILE_NAME, Checkpoint, is_finite, save_checkpoint
-from nvm_sim_training.training.config import RunConfig
 from nvm_sim_training.training.ranks import rank, summed
 
 
@@ -24,12 +23,19 @@ class Effort:
     cpu_seconds: float = 0.0
 
 
+class Schedule(Protocol):
+    """A trainer's config."""
+
+    @property
+    def steps(self) -> int: ...
+
+
 class Trainer(Protocol):
     @property
     def kind(self) -> str: ...
 
     @property
-    def config(self) -> RunConfig: ...
+    def config(self) -> Schedule: ...
 
     def iterate(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
         """Collect and learn once. Returns the control steps taken, and values to plot."""

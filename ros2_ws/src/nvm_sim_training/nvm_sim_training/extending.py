@@ -1,0 +1,8 @@
+"""What a package needs to add a reward or a memory. A terrain needs `api` alone."""
+
+from nvm_perception.frames import Vision
+from nvm_sim_training.field.maps import FINE, WIDE, join_latent
+from nvm_sim_training.field.memory import MapMemory
+from nvm_sim_training.field.rewards import Facts
+
+__all__ = ["FINE", "WIDE", "Facts", "MapMemory", "Vision", "join_latent"]
