@@ -31,15 +31,15 @@ def open_policy(
     if not _is_a_run(path := find_policy(name, robot or "a1")):
         yield Policy(name, calibration, robot)
         return
-    from nvm_sim_training.student.export import export_policy
     from nvm_sim_training.training.checkpoint import load_checkpoint
+    from nvm_sim_training.training.exporting import export_student
 
     checkpoint = load_checkpoint(path, None)
     if checkpoint["kind"] == "teacher":
         yield Teacher(str(path), robot_named(robot) if robot else None)
         return
     with TemporaryDirectory() as folder:
-        export_policy(checkpoint, Path(folder))
+        export_student(checkpoint, Path(folder))
         yield Policy(folder, calibration, robot)
 
 
