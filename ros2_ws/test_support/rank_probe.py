@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from nvm_sim_training.training.job import _trainer
+from nvm_sim_training.training.job import build_trainer
 from nvm_sim_training.training.ranks import rank_count, summed
 
 
@@ -14,7 +14,7 @@ def _total(state):
 
 def compare_ranks(job):
     """Whether the ranks agree on their weights, and on what their robots did, after learning."""
-    trainer = _trainer(job, None, "cpu")
+    trainer = build_trainer(job, None, "cpu")
     for _ in range(2):
         _, values = trainer.iterate(10**6)
     own = {"weights": _total(trainer.state()), "results": sum(values.values())}

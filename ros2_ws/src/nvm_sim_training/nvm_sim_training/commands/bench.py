@@ -1,11 +1,28 @@
 """`nvm bench`."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import tyro
 
 from nvm_perception.command_line import Command, Result, check_range
+
+
+def _trainers(robots: int) -> tuple[Result, float]:
+    """Each trainer's steps a CPU-second, and the field's `env_vs_bare_physics`."""
+    from nvm_sim_training.field.teacher import FieldTeacher
+    from nvm_sim_training.speed import training
+
+    speeds = {}
+    for classic, kind in product((False, True), ("student", "teacher")):
+        trainer, steps = training.shipped_trainer(kind, classic, robots)
+        speeds["classic_" * classic + kind] = round(
+            training.steps_per_cpu_second(trainer, steps, 2)
+        )
+        if type(trainer) is FieldTeacher:
+            ratio = training.field_env_vs_bare_physics(trainer, steps, 3)
+    return speeds, ratio
 
 
 def _training(robots: int) -> Result:
@@ -14,17 +31,19 @@ def _training(robots: int) -> Result:
     from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS
 
     depth = {terrain: ratios.depth_vs_multiray(terrain, 7) for terrain in BENCHMARK_TERRAINS}
+    speeds, in_the_field = _trainers(robots)
     measured = {
         "depth_vs_multiray": min(depth.values()),
         "env_vs_bare_physics": ratios.env_vs_bare_physics(robots, 30),
-        "env_with_depth_vs_without": ratios.env_with_depth_vs_without(robots, 30),
+        "field_env_vs_bare_physics": in_the_field,
+        "env_with_depth_vs_without": ratios.env_with_depth_vs_without(robots, 10),
         "student_vs_plain_torch": ratios.student_vs_plain_torch(40),
         "two_cores_vs_one": two_cores_vs_one(robots, 11),
     }
     return {
         group: {name: round(value, 2) for name, value in values.items()}
         for group, values in (("ratios", measured), ("depth_vs_multiray", depth))
-    }
+    } | {"steps_per_cpu_second": speeds}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,14 +8,37 @@ import tyro
 
 from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
+from nvm_perception.geometry import Array
+
+_SHIPPED = Path("paper")
+
+
+def _figure(source: Path, seed: int) -> tuple[Array, float]:
+    from nvm_sim_training.field.export import load_networks
+    from nvm_sim_training.student.paper.figure import reconstruction_figure
+    from nvm_sim_training.student.paper.volume_memory import VolumeMemory
+    from nvm_sim_training.student.student import load_student
+    from nvm_sim_training.student.volumetric.figure import redrawing_figure
+    from nvm_sim_training.student.volumetric.memories import PaperMaps
+    from nvm_sim_training.training.checkpoint import is_field, load_checkpoint, shipped_field_run
+
+    if source == _SHIPPED and not source.exists():
+        source = shipped_field_run("student", memory="paper-maps")
+    checkpoint = load_checkpoint(source, "student")
+    if is_field(checkpoint):
+        if isinstance(memory := load_networks(checkpoint)[2].memory, PaperMaps):
+            return redrawing_figure(memory, seed)
+    elif isinstance((student := load_student(checkpoint)).memory, VolumeMemory):
+        return reconstruction_figure(student.memory, student.vision, checkpoint["teacher"], seed)
+    raise InputError(f"{source} has no decoder: train with --memory paper-maps, or paper")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reconstruct(Command):
-    """Draw the paper's reconstruction figure, from a run of `--memory paper`."""
+    """Draw the paper's reconstruction figure, from a run of its memory."""
 
-    source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")]
-    """A student's run folder or checkpoint."""
+    source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")] = _SHIPPED
+    """A student's run folder or checkpoint. By default the shipped `paper` student."""
     out: Path = Path("reconstruction.png")
     seed: int = 0
 
@@ -25,20 +48,9 @@ class Reconstruct(Command):
             raise InputError(f"--out {self.out}: the name must end in .png or .jpg")
         import cv2
 
-        from nvm_sim_training.student.paper.figure import reconstruction_figure
-        from nvm_sim_training.student.paper.volume_memory import VolumeMemory
-        from nvm_sim_training.student.student import load_student
-        from nvm_sim_training.training.checkpoint import load_checkpoint
-
-        checkpoint = load_checkpoint(self.source, "student")
-        student = load_student(checkpoint)
-        if not isinstance(student.memory, VolumeMemory):
-            raise InputError(f"{self.source} has no decoder: train with --memory paper")
-        picture, error = reconstruction_figure(
-            student.memory, student.vision, checkpoint["teacher"], self.seed
-        )
+        picture, error = _figure(self.source, self.seed)
         self.out.write_bytes(cv2.imencode(self.out.suffix, picture)[1].tobytes())
         return {"out": str(self.out), "mean_error": round(error, 4)}
 
     def describe(self, result: Result) -> str:
-        return f"Wrote {result['out']}. The mean error is {result['mean_error']}, on a scale of 1."
+        return f"Wrote {result['out']}. The mean error is {result['mean_error']}."

@@ -36,7 +36,7 @@ class PlainEpisodes(FieldEnv):
 
     def advance(self, actions: Array) -> tuple[dict[str, Array], Array, Array, Array]:
         """The observation, and (n,) rewards, falls, and other ends of episodes."""
-        wanted = self.probes.mirror_actions(torch.tensor(actions).float(), self._mirrored)
+        wanted = self.probes.mirror_actions(torch.tensor(actions).float(), self.mirrored)
         reward, restarted, _ = self.step(wanted)
         self._clock += 1
         ends = self._ended & self._fell, self._ended & ~self._fell
@@ -57,7 +57,7 @@ class PlainEpisodes(FieldEnv):
         super()._restart(chosen)
 
     def _seen(self, restarted: Tensor) -> dict[str, Array]:
-        inputs = self.probes.mirror_inputs(self._inputs, self._mirrored)
+        inputs = self.probes.mirror_inputs(self._inputs, self.mirrored)
         seen = {
             "body": inputs[:, :OBSERVATION_SIZE],
             "ground": inputs[:, OBSERVATION_SIZE + CARRIED_SIZE :],

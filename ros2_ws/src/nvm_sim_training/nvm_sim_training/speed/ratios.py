@@ -10,15 +10,17 @@ import numpy as np
 import torch
 from mujoco.batch import Batch
 
-from nvm_perception.frames import Vision
+from nvm_perception.frames import FrameStack, Vision
 from nvm_perception.geometry import Array, compose, quat_from_rpy
 from nvm_perception.memory import camera_transforms
-from nvm_sim_training.sim.camera import STEPS_PER_FRAME, Cameras
+from nvm_sim_training.sim.camera import STEPS_PER_FRAME, Cameras, Frames
 from nvm_sim_training.sim.reference import MultiRayCamera
 from nvm_sim_training.sim.render import render_depth
 from nvm_sim_training.student.config import StudentConfig
+from nvm_sim_training.student.lessons import STACKS_AT_ONCE
 from nvm_sim_training.student.metric.lessons import as_kept, map_loss, memory_loss
 from nvm_sim_training.student.metric.memory import LATENT_SIZE, Doubling, MetricMemory
+from nvm_sim_training.student.student import load_student
 from nvm_sim_training.teacher.actor import Actor, load_teacher
 from nvm_sim_training.teacher.env import TeacherEnv
 from nvm_sim_training.terrain.generators import generate
@@ -28,6 +30,7 @@ from nvm_sim_training.training.setting import training_episodes
 
 _VISION, _FAR = Vision(), 4.0
 _WARM_UP = 100  # Control steps, which take the robots off their start platforms.
+_FRAMES_ON_THE_WAY = 2
 
 Work = Callable[[], object]
 
@@ -133,17 +136,31 @@ def env_vs_bare_physics(robots: int, rounds: int) -> float:
 
 
 def env_with_depth_vs_without(robots: int, rounds: int) -> float:
-    """Depth is taken at 10 Hz, with its noise, holes and delay."""
+    """Depth is taken at 10 Hz, with its noise, holes and delay, and the metric memory reads it."""
     seeing, blind, everyone = Rollout(robots), Rollout(robots), np.arange(robots)
     lookalike = copy.copy(seeing.env.episodes.world)
     lookalike.rng = np.random.default_rng(0)  # So that the camera leaves the episodes as they are.
-    cameras = Cameras(lookalike, _VISION.intrinsics, _VISION.mount)
+    cameras, stack = (
+        Cameras(lookalike, _VISION.intrinsics, _VISION.mount),
+        FrameStack(robots, _VISION),
+    )
+    memory = load_student(load_checkpoint("shipped", "student")).memory
     cameras.reset(everyone)
     cameras.capture(everyone)
-    seeing.seconds = blind.seconds = 0.0
-    for step in range(STEPS_PER_FRAME * rounds):
+
+    @torch.no_grad()
+    def remember(frames: Frames) -> None:
+        stack.push(frames.robots, frames.depth, seeing.physics.pose[frames.robots], frames.stamps)
+        for some in np.array_split(frames.robots, -(-len(frames.robots) // STACKS_AT_ONCE)):
+            transforms = camera_transforms(stack.poses[some], _VISION.mount)
+            memory(torch.from_numpy(stack.depth[some]), torch.from_numpy(transforms))
+
+    for step in range(STEPS_PER_FRAME * (_FRAMES_ON_THE_WAY + rounds)):
+        if step == STEPS_PER_FRAME * _FRAMES_ON_THE_WAY:  # As many now arrive as are taken.
+            seeing.seconds = blind.seconds = 0.0
         started = time.perf_counter()
-        cameras.tick(step, everyone)
+        for frames in cameras.tick(step, everyone):
+            remember(frames)
         seeing.seconds += time.perf_counter() - started
         seeing.step()
         blind.step()
@@ -152,10 +169,13 @@ def env_with_depth_vs_without(robots: int, rounds: int) -> float:
 
 
 def student_vs_plain_torch(rounds: int) -> float:
-    """Updates of the metric memory. Plain torch runs stock layers from frames to loss."""
+    """Updates of the metric memory, on both sides from frames. Plain torch has stock layers."""
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    rng, updates = np.random.default_rng(0), replace(StudentConfig().memory_updates, count=1)
+    rng, updates = (
+        np.random.default_rng(0),
+        replace(StudentConfig().memory_updates, count=1, batch=24, replay=24),
+    )
     boxes = generate("stones", rng).boxes
     xs = np.linspace(1, 7, updates.batch)[:, None] - _VISION.spacing * np.arange(_VISION.frames)
     poses = _trunk_poses(boxes, xs.ravel(), rng)
@@ -170,9 +190,15 @@ def student_vs_plain_torch(rounds: int) -> float:
         if isinstance(layer, Doubling):
             layer.__class__ = torch.nn.ConvTranspose2d  # type: ignore[assignment]
     learner = Learner(ours, lambda *columns: memory_loss(ours, *columns), updates, "cpu")
-    learner.add(*as_kept(*ours.fuse(depth, transforms), truth))
     optimiser = torch.optim.Adam(plain.parameters(), updates.rate)
     ours_draws, plain_draws = torch.Generator().manual_seed(0), torch.Generator().manual_seed(0)
+
+    def update() -> None:
+        for some in zip(
+            *(c.split(STACKS_AT_ONCE) for c in (depth, transforms, truth)), strict=True
+        ):
+            learner.add(*as_kept(*ours.fuse(*some[:2]), some[2]))
+        learner.learn(1.0, ours_draws)
 
     def update_plainly() -> None:
         rows = torch.randint(updates.batch, (updates.batch,), generator=plain_draws)
@@ -181,7 +207,7 @@ def student_vs_plain_torch(rounds: int) -> float:
         torch.nn.utils.clip_grad_norm_(plain.parameters(), 1.0)
         optimiser.step()
 
-    ratio = _speed_up(lambda: learner.learn(1.0, ours_draws), update_plainly, rounds)
+    ratio = _speed_up(update, update_plainly, rounds)
     with torch.no_grad():
         losses = [map_loss(network(depth, transforms), truth)[0] for network in (ours, plain)]
     check(torch.isclose(losses[0], losses[1], rtol=1e-3), "their losses")

@@ -152,7 +152,7 @@ def own_courses(config: RunConfig | FieldConfig) -> list[Course]:
     return read_courses(home_path(config.courses)) if config.courses else []
 
 
-def _trainer(job: Job, start: Checkpoint | None, device: str) -> Trainer:
+def build_trainer(job: Job, start: Checkpoint | None, device: str) -> Trainer:
     teacher = named_teacher(job, start)
     config = job_config(job, start, teacher)
     courses = own_courses(config)
@@ -167,7 +167,7 @@ def _trainer(job: Job, start: Checkpoint | None, device: str) -> Trainer:
 def _train_as_one_rank(job: Job, minutes: float | None, device: str) -> Effort:
     start = _starting_point(job)
     effort = Effort(**start["effort"]) if start else Effort()
-    trainer = _trainer(job, start, device)
+    trainer = build_trainer(job, start, device)
     with nullcontext() if rank() else sole_writer(job.folder):
         if job.resume and not rank():
             keep_starting_point(job.folder, effort.steps)

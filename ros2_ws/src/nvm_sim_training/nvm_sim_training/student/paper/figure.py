@@ -25,8 +25,10 @@ _PANEL = 200  # pixels
 _TITLES = ("oldest, augmented", "newest, predicted", "newest, real")
 
 
-def _walked(terrain: str, teacher: Checkpoint, vision: Vision, seed: int) -> tuple[Array, Array]:
-    """A picture of the teacher on its way, and its (1, frames, h, w) stack."""
+def walked(
+    terrain: str, teacher: Checkpoint, vision: Vision, seed: int
+) -> tuple[Array, FrameStack]:
+    """A picture of a classic teacher on its way, and its frames."""
     (config, actor), rng = load_teacher(teacher), np.random.default_rng(seed)
     courses = [generate(terrain, rng)]
     world = start_world(courses, config.drive, Conditions(depth_holes=(0, 0)), rng)
@@ -37,7 +39,7 @@ def _walked(terrain: str, teacher: Checkpoint, vision: Vision, seed: int) -> tup
         for frames in cameras.tick(step, ROBOT):
             stack.push(ROBOT, frames.depth, world.physics.pose, frames.stamps)
         world.step(driver.targets(step, np.array([COMMAND]), ROBOT))
-    return draw_scene(world.physics), stack.depth
+    return draw_scene(world.physics), stack
 
 
 @torch.no_grad()
@@ -48,8 +50,8 @@ def reconstruction_figure(
     torch.manual_seed(seed)
     rows, errors = [], []
     for terrain in BENCHMARK_TERRAINS:
-        scene, stack = _walked(terrain, teacher, vision, seed)
-        depth = torch.from_numpy(stack)
+        scene, stack = walked(terrain, teacher, vision, seed)
+        depth = torch.from_numpy(stack.depth)
         shown, real = nearness(augmented(depth)), nearness(depth)
         images = shown[0, -1], memory.predict(shown, memory.encode(shown))[0, 0], real[0, 0]
         errors.append((images[1] - images[2]).abs().mean())
