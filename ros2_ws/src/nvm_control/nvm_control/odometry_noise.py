@@ -6,14 +6,14 @@ from nvm_control.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array
 
 # Standard deviations. These errors last, so they grow with the way and not with its root.
-_SCALE, _CRAB, _CLIMB = 0.06, 0.03, 0.03  # Shares of the way: along it, across it, and upwards.
-_YAW_DRIFT = 0.003  # rad/s
+_SCALE, _CRAB, _CLIMB = 0.06, 0.03, 0.04  # Shares of the way: along it, across it, and upwards.
+_YAW_DRIFT = 0.005  # rad/s
 _CREEP = 0.001  # m/s in any direction, also while standing.
 _SLIP = 0.02  # m for the root of each metre walked.
 _SWAY, _TILT, _HEADING = 0.01, 0.02, 0.005  # m, rad and rad, at any time.
 
 # Of the velocity in m/s and the gyro in rad/s, in the trunk's frame.
-TWIST_COVARIANCE = np.diag(np.array([0.08, 0.08, 0.08, 0.06, 0.06, 0.06]) ** 2)
+TWIST_COVARIANCE = 0.06**2 * np.eye(6)
 
 
 class OdometryNoise:

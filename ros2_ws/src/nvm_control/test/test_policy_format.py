@@ -1,17 +1,15 @@
 """Policies of format 2, made here by describing the networks of format 1 anew."""
 
-import json
 from dataclasses import replace
 
 import numpy as np
-import onnx
 import pytest
+from described_policy import described
 
 from nvm_control.drive import Drive
-from nvm_control.hazards import HazardMaps
 from nvm_control.messages import TargetTag
-from nvm_control.observation import FIELD_LAYOUT, FIELD_LIMITS, LAYOUT, SLICES, Observer
-from nvm_control.policy import SHIPPED_POLICY, Policy, field_contract, find_policy
+from nvm_control.observation import FIELD_LAYOUT, FIELD_LIMITS, SLICES, Observer
+from nvm_control.policy import SHIPPED_POLICY, Policy, find_policy
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
@@ -19,16 +17,6 @@ from nvm_perception.errors import InputError
 ONE, STAND = np.array([0]), np.array([Drive().stand_pose])
 LEVEL = (np.array([[1.0, 0, 0, 0]]), np.zeros((1, 3)), np.array([[0, 0, 9.81]]))
 STANDING = RobotState(STAND, 0 * STAND, 0 * STAND, *LEVEL)
-
-
-def described(folder, **changes):
-    for file in find_policy("format1").glob("*.onnx"):
-        model = onnx.load(file)
-        entry = next(entry for entry in model.metadata_props if entry.key == "nvm")
-        contract = field_contract(layout=LAYOUT, hazards=HazardMaps(0))
-        entry.value = json.dumps(json.loads(entry.value) | contract | changes)
-        onnx.save(model, folder / file.name)
-    return folder
 
 
 def test_the_observation_is_built_from_the_named_terms():
