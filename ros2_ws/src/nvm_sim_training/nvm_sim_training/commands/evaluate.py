@@ -45,8 +45,7 @@ class Evaluate(Command):
         check_range("--pause", self.pause, 0, 600)
         if self.teacher and (self.policy or self.blind or self.calibration):
             raise InputError("a teacher has no camera: drop --policy, --blind and --calibration")
-        from nvm_control.policy import Policy
-        from nvm_control.robot.spec import A1, robot_named
+        from nvm_control.robot.spec import robot_named
         from nvm_sim_training.evaluation.benchmark import SUITES, Trial, outcomes_of
         from nvm_sim_training.evaluation.report import claim_folder, write_report
         from nvm_sim_training.evaluation.scores import score
@@ -74,8 +73,7 @@ class Evaluate(Command):
             terrains = self.terrains or SUITES[self.suite]
             outcomes = outcomes_of(trial, self.episodes, courses, terrains, advance)
         if self.report:
-            robot = trial.robot or (A1 if self.teacher else Policy(self.policy).robot)
-            write_report(self.report, outcomes, robot)
+            write_report(self.report, outcomes)
         return {"terrains": {name: asdict(score(found)) for name, found in outcomes.items()}}
 
     def describe(self, result: Result) -> str:

@@ -73,10 +73,16 @@ def teacher_start(
 
     from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
     from nvm_sim_training.teacher.actor import load_teacher
-    from nvm_sim_training.training.checkpoint import load_checkpoint
+    from nvm_sim_training.teacher.field_driver import FieldTeacherDriver, load_field_teacher
+    from nvm_sim_training.training.checkpoint import is_field, load_checkpoint
 
     torch.set_num_threads(1)
-    config, actor = load_teacher(load_checkpoint(name, "teacher"))
+    if is_field(checkpoint := load_checkpoint(name, "teacher")):
+        settings, own_robot, policy = load_field_teacher(checkpoint)
+        robot = trial.robot or own_robot
+        world = start_world(courses, settings.drive, trial.conditions, rng, trial.engine, robot)
+        return world, FieldTeacherDriver(world, policy, courses)
+    config, actor = load_teacher(checkpoint)
     robot = trial.robot or A1
     world = start_world(courses, config.drive, trial.conditions, rng, trial.engine, robot)
     return world, TeacherDriver(world, actor, config.inputs, courses)

@@ -14,7 +14,7 @@ from nvm_sim_training.sim.world import World
 
 class Driver(Protocol):
     def targets(self, step: int, command: Array, running: Array) -> Array:
-        """(n, 12) targets under (n, 2) commands. Only the robots in `running` still matter."""
+        """(n, 12) targets under (n, 2) commands, or (n, 3) on routes. Only `running` matter."""
 
 
 class StudentDriver:

@@ -71,6 +71,7 @@ def judge_episodes(
     recorder, loads = Recorder(physics, judge, keep_motion), np.zeros((2, len(LOAD_BINS) - 1), int)
     troubles = [each for each in (Halt(pause) if pause else None, trouble) if each]
     pause_steps = np.full(world.count, round(pause / CONTROL_PERIOD))
+    parts = 3 if any(course.route is not None for course in courses) else 2  # Of a bare command.
     for step in itertools.count():
         robots, command = np.flatnonzero(judge.running), judge.command()
         if not len(robots):
@@ -83,7 +84,7 @@ def judge_episodes(
             pausing = (judge.traversed >= 0.5) & (pause_steps > 0)
             pause_steps -= pausing
             judge.stop_clock(pausing)
-            world.step(driver.targets(step, command[:, :2] * ~pausing[:, None], robots), robots)
+            world.step(driver.targets(step, command[:, :parts] * ~pausing[:, None], robots), robots)
         for counts, values in zip(loads, (physics.joint_torque, physics.joint_vel), strict=True):
             bins = (np.abs(values[robots]) / LOAD_BINS[1]).astype(int).clip(0, len(counts) - 1)
             counts += np.bincount(bins.ravel(), minlength=len(counts))

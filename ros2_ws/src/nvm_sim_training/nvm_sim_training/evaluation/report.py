@@ -46,9 +46,7 @@ def _clip(path: Path, course: Course, motion: Array, caption: str, robot: RobotS
     write_clip(path, course, held[:, :7], held[:, 7:], caption, robot)
 
 
-def write_report(
-    folder: Path, outcomes: Mapping[str, Sequence[Outcomes]], robot: RobotSpec
-) -> None:
+def write_report(folder: Path, outcomes: Mapping[str, Sequence[Outcomes]]) -> None:
     (folder / "failures").mkdir()
     rows, failures, stems = list[list[object]](), list[tuple[Any, ...]](), set[str]()
     for terrain, batches in outcomes.items():
@@ -63,14 +61,14 @@ def write_report(
                 continue
             rows[-1][-2] = name = f"failures/{stem}-{number}.json"
             (folder / name).write_text(course_text(record.course))
-            about = {"format": FORMAT, "cause": record.cause, "robot": robot.to_values()}
+            about = {"format": FORMAT, "cause": record.cause, "robot": record.robot.to_values()}
             motion_file = (folder / name).with_suffix(".npz")
             np.savez_compressed(motion_file, motion=record.motion, about=json.dumps(about))
             turn = len(failures) - before
-            failures.append((turn, rows[-1], name, record.course, record.motion, record.cause))
-    for _, row, name, course, motion, cause in sorted(failures, key=lambda one: one[0])[:CLIPS]:
+            failures.append((turn, rows[-1], name, record.course, record.motion, record))
+    for _, row, name, course, motion, record in sorted(failures, key=lambda one: one[0])[:CLIPS]:
         row[-1] = clip = name.removesuffix(".json") + ".mp4"
-        _clip(folder / clip, course, motion[-_CLIP_STEPS:], cause, robot)
+        _clip(folder / clip, course, motion[-_CLIP_STEPS:], record.cause, record.robot)
     with (folder / "episodes.csv").open("w", newline="", errors="backslashreplace") as file:
         csv.writer(file).writerows([_COLUMNS, *rows])
 
