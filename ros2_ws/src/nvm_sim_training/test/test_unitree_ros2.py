@@ -12,7 +12,6 @@ import programs
 import pytest
 from ament_index_python import has_resource
 from go2_rig import BRIDGE, EMULATOR, Go2Rig
-from programs import SLOWDOWN
 
 from nvm_control.policy import SHIPPED_POLICY
 from nvm_sim_training.nodes.rig import BRIDGE as A1_BRIDGE
@@ -80,8 +79,7 @@ def test_a_go2_is_left_alone_then_taken_over_through_its_faults_and_handed_back(
             operator.insist("lie_down", "limp")
             operator.insist("stand", "standing_up")
 
-        operator.wait(2 * SLOWDOWN)
-        assert operator.pose[2] > 0.2, operator.problems
+        operator.until(lambda: operator.pose[2] > 0.25, 20)
         rig.nodes.processes[BRIDGE].send_signal(signal.SIGINT)
         operator.until(lambda: rig.truth["controller"] == "mcf")
         assert operator.pose[2] < 0.17

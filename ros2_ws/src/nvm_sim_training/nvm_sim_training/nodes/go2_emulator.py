@@ -25,7 +25,7 @@ class Go2Emulator(EmulatorNode):
         self._states_out = self._wire.create_publisher(go.LowState, LOWSTATE, 1)
         self._commands_out = self._wire.create_publisher(go.LowCmd, LOWCMD, 1)
         self._commands = self._wire.inbox(go.LowCmd, LOWCMD, raw=True)
-        self._services = {
+        self._apis = {
             service: (
                 self._wire.inbox(self._api.Request, f"api/{service}/request"),
                 self._wire.create_publisher(self._api.Response, f"api/{service}/response", 10),
@@ -66,7 +66,7 @@ class Go2Emulator(EmulatorNode):
 
     def _serve_requests(self) -> None:
         computer = self._computer
-        for service, (requests, responses) in self._services.items():
+        for service, (requests, responses) in self._apis.items():
             for request in take(requests):
                 identity = request.header.identity
                 answer = computer.on_request(
