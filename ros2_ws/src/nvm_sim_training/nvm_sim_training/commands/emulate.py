@@ -31,9 +31,8 @@ class Emulate(Command):
         check_range("--seed", self.seed, 0, 2**31 - 1)
         check_range("--port", self.port, 1, 65535)
         from nvm_control.robot.spec import robot_named
-        from nvm_perception.nodes.base import own_node, yield_to_control
+        from nvm_perception.nodes.base import own_node
 
-        yield_to_control()
         if robot_named(self.robot).name == "go2":
             from nvm_sim_training.nodes.go2_emulator import Go2Emulator as Emulator
         else:
