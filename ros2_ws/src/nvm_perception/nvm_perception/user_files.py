@@ -17,7 +17,8 @@ from nvm_perception.errors import InputError
 
 _MAX_YAML_BYTES = _MAX_YAML_VALUES = 100_000
 _MAX_FILES = 10_000
-_BLANKS = re.compile(r"(?<=\S)[ \t]+|^[ \t]+(?=#|$)", re.MULTILINE)
+# Tabs that do not indent, which YAML allows and the parser does not; and a web page's spaces.
+_BLANKS = re.compile(r"^[ \t]+(?=#|$)|^[ \xa0]+|(?<=[:,-])[ \t\xa0]+|(?<=\S)[ \t]+", re.MULTILINE)
 
 Parsed = TypeVar("Parsed")
 
@@ -64,7 +65,6 @@ def _yaml_fault(error: Exception, text: str) -> str:
 
 
 def read_yaml(path: Path) -> Any:
-    # YAML allows a tab wherever it does not indent. The parser takes only spaces there.
     text = _BLANKS.sub(lambda found: " " * len(found[0]), read_text(path, _MAX_YAML_BYTES))
     try:
         with warnings.catch_warnings():

@@ -22,6 +22,7 @@ _LAYERS = "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 10}]\n" for n in range(1, 10))
         b"a: 1\t\nb:\t[2,\t3]\t# note\n\t\n\t# more\n",
         b"\xef\xbb\xbfa: 1\r\nb: [2, 3]\r\n",
         "a: 1\nb: [2, 3]  # 30°".encode("utf-16"),
+        "\xa0a:\xa01\n\xa0b: [2,\xa03]".encode(),
         b"a: &one 1\nb: [2, 3]\n<<: {a: *one}",
         b'{\n\t"a": 1,\n\t"b": [2, 3]\n}',
     ],

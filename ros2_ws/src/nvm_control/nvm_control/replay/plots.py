@@ -2,6 +2,7 @@
 
 import base64
 from collections import defaultdict, deque
+from collections.abc import Callable
 from typing import Any
 
 import cv2
@@ -17,6 +18,7 @@ _POINTS, _PICTURES, _POSES = 1500, 200, 1500
 _FIRST_SPAN = 30.0  # s, at which a curve has a point for each control step.
 _LEAD_UP = 6.0  # s before a fall that are never thinned.
 _DEPTH_WIDTH = 160  # pixels
+_FAR = 100.0  # m
 
 Entry = dict[str, Any]
 
@@ -76,10 +78,10 @@ class Plots:
         shown = next((one for one in self._pictures.recent if one["time_s"] == time), None)
         if shown is None:
             stride = -(-depth.shape[1] // _DEPTH_WIDTH)
-            picture = _data_uri(depth_picture(depth[::stride, ::stride]))
-            self._pictures.add({"time_s": time, "depth": picture, "terrain": None})
+            small = depth[::stride, ::stride].clip(0, _FAR).astype(np.float16)
+            self._pictures.add({"time_s": time, "depth": small, "terrain": None})
         elif terrain is not None:
-            shown["terrain"] = _data_uri(terrain_picture(terrain))
+            shown["terrain"] = terrain.astype(np.float16)
 
     def add_poses(self, times: Array, trunks: Array, states: RobotState, robot: RobotSpec) -> None:
         """`trunks` is (k, 7) in the odometry frame."""
@@ -89,7 +91,9 @@ class Plots:
         legs = np.einsum("kij,pklj->klpi", tilt_matrix(states.orientation), parts)[..., ::2]
         places = np.column_stack([trunks[:, :3], yaw_of(trunks[:, 3:])])
         for time, place, side in list(zip(times, places.round(3), legs.round(3), strict=True))[::2]:
-            self._poses.add({"time_s": round(float(time), 2), "trunk": place, "legs": side.copy()})
+            self._poses.add(
+                {"time_s": round(float(time), 2), "trunk": place.copy(), "legs": side.copy()}
+            )
 
     def pin(self) -> None:
         """Keep the last seconds in full, the first time that this is asked."""
@@ -105,7 +109,17 @@ class Plots:
         }
 
     def pictures(self) -> list[dict[str, Any]]:
-        return self._pictures.entries()
+        def drawn(values: Array | None, draw: Callable[[Array], Array]) -> str | None:
+            return None if values is None else _data_uri(draw(values.astype(np.float32)))
+
+        return [
+            {
+                "time_s": shown["time_s"],
+                "depth": drawn(shown["depth"], depth_picture),
+                "terrain": drawn(shown["terrain"], terrain_picture),
+            }
+            for shown in self._pictures.entries()
+        ]
 
     def poses(self) -> list[dict[str, Any]]:
         """`trunk` is x, y, z and yaw. `legs` is (leg, shoulder knee foot, ahead up) from it."""

@@ -1,6 +1,7 @@
 """One policy, run again on a bag's frames and states."""
 
 from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,6 +19,7 @@ from nvm_perception.keeper import FrameKeeper
 
 _ROBOT = np.array([0])
 _KEPT = 16  # Frames that wait for a state, and latents that wait for their first use.
+_MAX_RUNNING = 4
 _SAME_LATENT = 1e-5
 _MAX_BRIDGED_STEPS = 50
 
@@ -42,6 +44,11 @@ class Rerun:
         self.as_recorded = policy.id == sources.recorded_policy and mount == memory.vision.mount
         self._waiting: deque[Frame] = deque(maxlen=_KEPT)
         self._recalls: deque[Recall] = deque(maxlen=_KEPT)
+        # The memory's network runs on a second core, for as long as no step needs its answer.
+        self._thread = ThreadPoolExecutor(1)
+        self._running: deque[Future[Recall]] = deque()
+        self._unreported: list[Recall] = []
+        self._to_compare: deque[Latent] = deque()
         self._in_use: int | None = None  # The latent's stamp.
         self._tag: TargetTag | None = None
 
@@ -58,7 +65,11 @@ class Rerun:
 
     def finish(self) -> list[Recall]:
         """The frames after the last state, taken at its pose."""
-        return self._release(everything=True)
+        made = self._release(everything=True)
+        self._collect(0)
+        self._compare(0)
+        self._thread.shutdown()
+        return made + self._unreported
 
     def act(self, step: Step) -> Array | None:
         """(12,) targets, where the recording has some; with none recorded, at every step."""
@@ -84,26 +95,35 @@ class Rerun:
         return targets
 
     def _remember(self, step: Step) -> None:
-        tag, latent = step.tag, None
-        stamps = [recall.frame.stamp_ns for recall in self._recalls]
-        if stamps:
-            earlier = [i for i, stamp in enumerate(stamps) if not tag or stamp <= tag.latent_ns]
-            exact = [i for i in earlier if tag and stamps[i] == tag.latent_ns]
-            own = self._recalls[(exact or earlier or [-1])[-1]]
-            latent = Latent(own.frame.time, own.frame.stamp_ns, own.latent, own.correction)
-        recorded = step.latent if self.as_recorded else None
-        if recorded and recorded.values.size == self._memory.latent_size:
-            if recorded.stamp_ns == self._in_use:
-                return
-            same = latent and np.allclose(latent.values, recorded.values, 0, _SAME_LATENT)
-            self.borrowed, latent = self.borrowed + (not same), recorded
-        elif tag and tag.latent_ns not in stamps:
-            self.lacked = "the depth frame that the policy used is not in the bag"
+        latent = step.latent if self.as_recorded else None
+        if latent is None or latent.values.size != self._memory.latent_size:
+            latent = self._own_latent(step.tag)
+        elif latent.stamp_ns != self._in_use:
+            self._to_compare.append(latent)
+            self._compare(_MAX_RUNNING + 2)
         if latent and latent.stamp_ns != self._in_use:
             self._in_use, taken = latent.stamp_ns, np.array([latent.time])
-            self.controller.remember(
-                _ROBOT, latent.values[None], taken, step.time, latent.correction
-            )
+            values = latent.values[None]
+            self.controller.remember(_ROBOT, values, taken, step.time, latent.correction)
+
+    def _own_latent(self, tag: TargetTag | None) -> Latent | None:
+        """The one that the tag names, or else the newest before it."""
+        self._collect(0)
+        named = [r for r in self._recalls if tag and r.frame.stamp_ns == tag.latent_ns]
+        if tag and not named and tag.latent_ns != self._in_use:
+            self.lacked = "the depth frame that the policy used is not in the bag"
+        earlier = [r for r in self._recalls if tag and r.frame.stamp_ns < tag.latent_ns]
+        if not self._recalls or (tag and tag.latent_ns == self._in_use):
+            return None
+        own = (named or earlier or self._recalls)[-1]
+        return Latent(own.frame.time, own.frame.stamp_ns, own.latent, own.correction)
+
+    def _compare(self, leaving: int) -> None:
+        """Count the recorded latents in use that are not the same as our own."""
+        while len(self._to_compare) > leaving:
+            recorded = self._to_compare.popleft()
+            own = [r.latent for r in self._recalls if r.frame.stamp_ns == recorded.stamp_ns]
+            self.borrowed += not (own and np.abs(own[-1] - recorded.values).max() <= _SAME_LATENT)
 
     def _bridge(self, tag: TargetTag) -> None:
         """The gait's clock and the command's ramp ran on through steps that the bag lacks."""
@@ -120,15 +140,23 @@ class Rerun:
                 self.controller.follow(np.array([tag.command]))
 
     def _release(self, everything: bool = False) -> list[Recall]:
-        keeper, vision, made = self._keeper, self._memory.vision, []
+        keeper, vision = self._keeper, self._memory.vision
         everything |= bool(self._sources.no_state)
         while self._waiting and (everything or keeper.covers(self._waiting[0].time)):
             frame = self._waiting.popleft()
             depth = resample(frame.depth, frame.lens or self._sources.lens, vision.intrinsics)
             if keeper.see(_ROBOT, depth[None], np.array([frame.time]), not frame.afresh)[0]:
-                stack = keeper.stack
-                latent, terrain = self._memory.recall(stack.depth[0], stack.poses[0])
+                stack = keeper.stack.depth[0].copy(), keeper.stack.poses[0].copy()
                 correction = Correction.from_rows(keeper.correction(_ROBOT).rows())  # As if sent.
-                made.append(Recall(frame, stack.poses[0, 0].copy(), latent, terrain, correction))
-        self._recalls.extend(made)
+                self._running.append(self._thread.submit(self._recall, frame, *stack, correction))
+        self._collect(_MAX_RUNNING)
+        made, self._unreported = self._unreported, []
         return made
+
+    def _recall(self, frame: Frame, depth: Array, poses: Array, correction: Correction) -> Recall:
+        return Recall(frame, poses[0], *self._memory.recall(depth, poses), correction)
+
+    def _collect(self, leaving: int) -> None:
+        while len(self._running) > leaving:
+            self._recalls.append(self._running.popleft().result())
+            self._unreported.append(self._recalls[-1])

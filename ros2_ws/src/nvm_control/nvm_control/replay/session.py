@@ -102,6 +102,8 @@ class Session(ExitStack):
             else:
                 self._on_step(event)
         self._keep(self._reruns[0].finish())
+        for other in self._reruns[1:]:
+            other.finish()
         self._review.review()
         self._depth_checks.finish(self._timeline.duration, depth_unit_of(sources))
         self._note_the_bag()
