@@ -27,6 +27,7 @@ from nvm_sim_training.terrain.places import level_change, trench
 TINY = {
     "robots": 8,
     "variants": 1,
+    "head_start": 32,
     "terrains": dict.fromkeys(FieldConfig().terrains, 0) | {"building": 1, "room": 1},
     "hidden": [16],
     "ppo": {"rollout_steps": 10, "minibatches": 1},

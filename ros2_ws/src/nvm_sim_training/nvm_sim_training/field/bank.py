@@ -135,7 +135,7 @@ class Curriculum:
                 ]
         self.bank = Bank(courses, device)
         bounds = np.cumsum([shares[kind] for kind in self.kinds])
-        places = rng.permutation(count) + 0.5
+        places = rng.permutation(count) + rng.random()
         self.kind = torch.tensor(
             np.searchsorted(bounds, places / count * bounds[-1]), device=device
         )

@@ -9,7 +9,7 @@ from tensordict import TensorDict
 from torch import Tensor
 
 from nvm_control.drive import CONTROL_PERIOD
-from nvm_perception.errors import InputError
+from nvm_sim_training import registry
 from nvm_sim_training.field import symmetry
 from nvm_sim_training.field.actor import (
     CARRIED_SIZE,
@@ -67,8 +67,6 @@ class FieldEnv:
         rng: Generator,
         device: str,
     ) -> None:
-        if unknown := config.rewards.keys() - REWARDS.keys():
-            raise InputError(f"there is no reward {min(unknown)!r} (valid: {', '.join(REWARDS)})")
         self.config, self.count, robot = config, count, config.spec
         self.curriculum = Curriculum(
             count, config.terrains, config.variants, own_courses, rng, device
@@ -81,7 +79,11 @@ class FieldEnv:
         self._builds, like = Builds(robots, config.conditions, config.drive), robots.state
         self._joystick = Joystick(config.commands, self.bank, self.courses, like)
         self._referee = Referee(robots, self.observer, robot, self.bank, self.courses)
-        self._terms = {name: REWARDS[name] for name, weight in config.rewards.items() if weight}
+        self._terms = {
+            name: REWARDS.get(name) or registry.REWARDS.named(name)
+            for name, weight in config.rewards.items()
+            if weight
+        }
         self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
         self._term_means = torch.zeros_like(self._weights)
         self._foot_radius, self._eyes = robot.foot_radius, None
@@ -97,7 +99,7 @@ class FieldEnv:
             like.new_zeros(count, 12),
             like.new_zeros(count, CARRIED_SIZE),
         )
-        self._mirrored = like.new_zeros(count, 1, dtype=torch.bool)
+        self.mirrored = like.new_zeros(count, 1, dtype=torch.bool)
         self._inputs, self._truth = like.new_zeros(2, count, INPUT_SIZE)
         self._secrets = like.new_zeros(count, len(_SECRETS[0]))
         self._replayed = Replayed(self._step, device)
@@ -127,7 +129,7 @@ class FieldEnv:
 
     def _step(self) -> None:
         robots, observer = self.robots, self.observer
-        wanted = self.probes.mirror_actions(self._actions, self._mirrored)
+        wanted = self.probes.mirror_actions(self._actions, self.mirrored)
         change = wanted - observer.last_action()
         observer.act(wanted)
         robots.step(observer.targets - self.sensors.zero)
@@ -213,7 +215,7 @@ class FieldEnv:
         )
         self._inputs.copy_(seen)
         self._carried.copy_(carry(observation, self._carried))
-        self._mirrored.copy_(in_second_half(observation))
+        self.mirrored.copy_(in_second_half(observation))
         build = [
             robots.traits[:, at.FRICTION],
             robots.traits[:, at.DELAY] / 4,
@@ -226,7 +228,7 @@ class FieldEnv:
             self._shortfall,
         ]
         secrets = [2 * true_velocity, robots.foot_forces[..., 2] > 1, torch.stack(build, 1)]
-        self._secrets.copy_(self._secret_mirror(torch.cat(secrets, 1), self._mirrored))
+        self._secrets.copy_(self._secret_mirror(torch.cat(secrets, 1), self.mirrored))
 
     def _blurred_ground(self, points: Tensor, yaw: Tensor) -> Tensor:
         """The truth, wrong as a student's memory will be, so that the teacher keeps a margin."""

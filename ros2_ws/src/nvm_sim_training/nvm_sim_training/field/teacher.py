@@ -7,11 +7,14 @@ import torch
 
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.env import Eyes, FieldEnv
+from nvm_sim_training.field.head_start import imitate
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.ppo import build_ppo
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.ranks import own_share, rank, rank_count
+
+_FIRST_RATE = 2e-5
 
 
 class FieldTeacher:
@@ -37,6 +40,10 @@ class FieldTeacher:
         self._ppo = build_ppo(networks, self.env.observation, config.ppo.rollout_steps, device)
         if start:
             self._ppo.load(start["ppo"], None, strict=True)
+        elif config.head_start:
+            imitate(self.env, self._ppo.actor.mlp, own_share(config.head_start), device)
+        # The rate finds its level within an update. A large first step would undo the gait.
+        self._ppo.learning_rate = self._ppo.optimizer.param_groups[0]["lr"] = _FIRST_RATE
         if rank_count() > 1:
             self._ppo.broadcast_parameters()
 

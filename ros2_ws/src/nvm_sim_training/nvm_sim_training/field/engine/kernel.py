@@ -11,7 +11,7 @@ from torch import Tensor
 
 _BLOCK = 64  # Threads. Small blocks spread a few thousand robots over all of a GPU.
 
-scalar = partial(numba.njit, fastmath=True, error_model="numpy")
+scalar: Any = partial(numba.njit, fastmath=True, error_model="numpy")
 
 
 @cache
