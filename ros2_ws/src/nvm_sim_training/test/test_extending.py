@@ -56,7 +56,7 @@ def test_the_api_needs_no_torch():
 
 
 @pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("depth", [False, True])
+@pytest.mark.parametrize("depth", [pytest.param(False, marks=pytest.mark.slow), True])
 def test_gymnasium_s_checker_passes(depth):
     check_env(gymnasium.make(WALK, depth=depth, **FLAT).unwrapped)
 

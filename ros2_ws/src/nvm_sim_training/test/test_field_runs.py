@@ -102,11 +102,12 @@ def test_the_shipped_student_fine_tunes_at_a_cpu_s_size(config_of):
     assert config.rate_share(config.anneal_from) == 1
 
 
-def test_a_robot_s_file_is_kept_by_value(config_of, tmp_path):
-    (tmp_path / "mine.yaml").write_text("format: 1\nname: mine\nbased_on: go2\n")
-    config = config_of("teacher", robot=str(tmp_path / "mine.yaml"))
+def test_a_robot_s_file_is_kept_by_value_and_gives_the_gains(config_of, tmp_path):
+    (tmp_path / "mine.yaml").write_text("format: 1\nname: mine\nbased_on: go2\nkp: 45\nkd: 1\n")
+    config = config_of("teacher", "drive: {kd: 2}", robot=str(tmp_path / "mine.yaml"))
     (tmp_path / "mine.yaml").unlink()
     assert (config.spec.name, config.spec.hip_x) == ("mine", robot_named("go2").hip_x)
+    assert (config.drive.kp, config.drive.kd) == (45, 2)
 
 
 @pytest.mark.slow

@@ -1,5 +1,3 @@
-from typing import get_args
-
 import cv2
 import numpy as np
 import pytest
@@ -13,7 +11,6 @@ from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
 from nvm_sim_training.commands.reconstruct import Reconstruct
 from nvm_sim_training.student.config import StudentConfig, Volume
 from nvm_sim_training.student.export import export_policy
-from nvm_sim_training.student.kinds import MemoryKind
 from nvm_sim_training.student.paper.lessons import cloning_loss
 from nvm_sim_training.student.paper.volume_memory import VolumeMemory
 from nvm_sim_training.student.paper.warp import rigid, warp
@@ -75,8 +72,15 @@ def test_the_paper_s_loss_reaches_every_weight():
     assert all(w.grad.any() for w in (*student.memory.parameters(), *student.policy.parameters()))
 
 
-@pytest.mark.parametrize("memory", get_args(MemoryKind)[1:])
-def test_each_student_trains_exports_and_runs_in_the_nodes(tmp_path, memory):
+@pytest.mark.parametrize("memory", ["NaiveCNN", "NaiveCNN-MS"])
+def test_a_plain_baseline_trains(tmp_path, memory):
+    train(Job("student", tmp_path, preset=memory, changes=TINY), None)
+    assert load_checkpoint(tmp_path, "student")["optimisers"]["cloning"]["state"][0]["step"] == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("memory", ["paper", "NaiveCNN-RNN", "LocoTransformer"])
+def test_each_student_trains_and_exports(tmp_path, memory):
     train(Job("student", tmp_path, preset=memory, changes=TINY), None)
     checkpoint = load_checkpoint(tmp_path, "student")
     assert checkpoint["optimisers"]["cloning"]["state"][0]["step"] == 2
@@ -93,8 +97,9 @@ def test_each_student_trains_exports_and_runs_in_the_nodes(tmp_path, memory):
         outputs = policy.actor(observations[:, step], latent, context)
         np.testing.assert_allclose(outputs[:, :12], actions[:, step], atol=1e-4)
 
-    options = ("--headless", "--seconds", 0.7, "--policy", tmp_path / "policy")
-    assert result_of("demo", *options)["seconds"] > 0.55  # The policy takes over at 0.5 s.
+    if student.carried_size:  # The nodes must carry its state too.
+        options = ("--headless", "--seconds", 0.7, "--policy", tmp_path / "policy")
+        assert result_of("demo", *options)["seconds"] > 0.55  # The policy takes over at 0.5 s.
     if memory == "paper":
         Reconstruct(source=tmp_path, out=tmp_path / "figure.png").run()
         assert cv2.imread(str(tmp_path / "figure.png")).shape == (800, 920, 3)

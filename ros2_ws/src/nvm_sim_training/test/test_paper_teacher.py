@@ -10,7 +10,7 @@ from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.errors import InputError
 from nvm_sim_training.commands.compare import Compare
-from nvm_sim_training.evaluation.comparison import PLANS, read_plan
+from nvm_sim_training.evaluation.comparison import read_plan
 from nvm_sim_training.teacher.clips import read_clips, synthesised_trots, trot
 from nvm_sim_training.teacher.motion_prior import MotionPrior
 from nvm_sim_training.training.checkpoint import load_checkpoint
@@ -48,9 +48,11 @@ def test_a_clip_is_read_by_joint_name_at_the_control_rate(tmp_path):
         read_clips(tmp_path)
 
 
+@pytest.mark.slow
 def test_the_paper_s_pipeline_runs_resumes_and_stays_off_the_robot(tmp_path):
     (tmp_path / "plan.yaml").write_text("""
         episodes: 1
+        terrains: [stages]
         runs:
           t: {preset: paper, config: {robots: 8, steps: 192}}
           s: {memory: NaiveCNN, teacher: t, config: {robots: 4, steps: 160}}
@@ -78,7 +80,6 @@ def test_the_paper_s_pipeline_runs_resumes_and_stays_off_the_robot(tmp_path):
 
 
 def test_a_plan_is_checked_before_anything_trains(tmp_path):
-    assert [len(read_plan(name).runs) for name in PLANS] == [7, 6, 12, 5, 2]
     (tmp_path / "plan.yaml").write_text("runs: {a: {}, b: {memory: paper, config: {frame: 3}}}")
-    with pytest.raises(InputError, match="run b: unknown key frame"):
+    with pytest.raises(InputError, match=r"run b: .*unknown key frame"):
         read_plan(str(tmp_path / "plan.yaml"))

@@ -24,6 +24,7 @@ def compare(tmp_path):
     return run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLANS)
 def test_the_shipped_plans_are_valid(name):
     assert len(read_plan(name).runs) > 1

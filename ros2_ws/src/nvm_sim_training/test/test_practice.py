@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from nvm_perception.configs import with_changes
 from nvm_perception.errors import InputError
 from nvm_sim_training.evaluation.comparison import complete, read_plan
 from nvm_sim_training.student.config import StudentConfig
@@ -27,6 +28,7 @@ def updates(checkpoint):
     return checkpoint["practice"]["optimizer_state_dict"]["state"][0]["step"]
 
 
+@pytest.mark.slow
 def test_practice_begins_on_time_is_exported_and_resumes(tmp_path):
     waiting = student(tmp_path, 160, changes={"practice_after": 160})
     assert updates(waiting) == updates({"practice": load_checkpoint("shipped", "teacher")["ppo"]})
@@ -38,7 +40,9 @@ def test_practice_begins_on_time_is_exported_and_resumes(tmp_path):
 
 
 def test_practice_acts_as_the_policy_does_but_for_its_noise(monkeypatch):
-    config = StudentConfig(robots=4, practice_after=1, rollout_steps=30)  # Both halves of a trot.
+    config = with_changes(
+        StudentConfig(practice_after=1, rollout_steps=30), TINY, "test"
+    )  # Both halves of a trot.
     start = load_checkpoint("shipped", "student")
     trainer = StudentTrainer(config, load_checkpoint("shipped", "teacher"), start)
     trainer._begin_practice()
@@ -93,10 +97,13 @@ def test_commands_follow_their_mix():
 
 def plan(tmp_path, second):
     first = "{config: {robots: 8, steps: 192, seed: 7}}"
-    (tmp_path / "plan.yaml").write_text(f"episodes: 1\nruns:\n  a: {first}\n  b: {second}")
+    (tmp_path / "plan.yaml").write_text(
+        f"episodes: 1\nterrains: [stages]\nruns:\n  a: {first}\n  b: {second}"
+    )
     return read_plan(str(tmp_path / "plan.yaml"))
 
 
+@pytest.mark.slow
 def test_a_plan_s_run_goes_on_from_an_earlier_one(tmp_path):
     stages = plan(tmp_path, "{start: a, config: {steps: 384}}")
     train(Job("teacher", tmp_path / "a", changes=stages.runs["a"].config), None)

@@ -1,4 +1,4 @@
-# The shipped teacher and student, from nothing. `careful-teacher` and `steady-student` ship.
+# The teacher and student of the policy `format1`: `careful-teacher` and `steady-student`.
 format: 1
 runs:
   teacher: {preset: default}

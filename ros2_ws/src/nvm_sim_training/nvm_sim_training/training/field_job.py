@@ -42,6 +42,13 @@ def sized_for_a_cpu(shipped: Checkpoint) -> Checkpoint:
     return shipped | {"config": shipped["config"] | sizes}
 
 
+def with_own_drive(config: FieldConfig) -> FieldConfig:
+    """For a run that changes its robot: that one's pose and gains."""
+    robot = config.spec
+    drive = replace(config.drive, stand_pose=robot.stand_pose, kp=robot.kp, kd=robot.kd)
+    return replace(config, drive=drive)
+
+
 def checked(config: FieldConfig, teacher: Checkpoint | None) -> FieldConfig:
     """With its names looked up, and a robot from a file held by value, as the file may change."""
     for name in config.rewards.keys() - REWARDS.keys():

@@ -90,6 +90,11 @@ def named_teacher(job: Job, start: Checkpoint | None) -> Checkpoint | None:
     return load_checkpoint(shipped_field_run("teacher") if in_field else "shipped", "teacher")
 
 
+def _as_asked(config: Config, job: Job) -> Config:
+    config = read_config(config, job.config) if job.config else config
+    return with_changes(config, job.changes, job.origin)
+
+
 def _configured(defaults: Config, job: Job, start: Checkpoint | None) -> Config:
     stored = config = with_changes(defaults, start["config"] if start else {}, "the checkpoint")
     if (
@@ -102,9 +107,7 @@ def _configured(defaults: Config, job: Job, start: Checkpoint | None) -> Config:
         config = config.for_fine_tuning(start["effort"]["steps"])  # type: ignore[assignment]
     if job.courses:
         config = replace(config, courses=str(job.courses.resolve()))
-    if job.config:
-        config = read_config(config, job.config)
-    config = with_changes(config, job.changes, job.origin)
+    config = _as_asked(config, job)
     before, after = config_values(stored), config_values(config)
     if start and (changed := [key for key in config.FIXED if before[key] != after[key]]):
         raise InputError(f"`{changed[0]}` cannot change once a network is trained")
@@ -135,7 +138,13 @@ def job_config(
         defaults = FieldConfig(memory=memory)
         if teacher and not start:
             defaults = field_job.new_student(memory, teacher)
-        config = field_job.checked(_configured(defaults, job, start), teacher)
+        config = _configured(defaults, job, start)
+        if (
+            config.spec
+            != with_changes(defaults, start["config"] if start else {}, "the start").spec
+        ):
+            config = _as_asked(field_job.with_own_drive(config), job)
+        config = field_job.checked(config, teacher)
     elif job.kind == "teacher":
         config = _configured(PRESETS[job.preset or "default"], job, start)
     else:
