@@ -21,7 +21,8 @@ _NOISE = 0.008  # 1/m in a patch's inverse depth
 _ERROR = 0.003  # m that no sensor beats
 _SHARED = 8.0  # Matches share errors: this many are worth one independent match.
 _CONTRADICTION = 0.05  # m
-_ENOUGH_WITNESSES = 20
+_ENOUGH_WITNESSES = 12
+_BEHIND = 0.02  # m
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ def align(
     shows_ground = -_dot(planes[:, last], camera[:, None, 2, :3]) * reach[:, last] > LEVEL
     # Something that has come between the camera and the ground contradicts nothing.
     gone = _most(drop > _CONTRADICTION, witness & ~is_face[last], 0.5)
-    buried = _most(shows_ground & (drop < -_CONTRADICTION / 2), witness & is_face[last], 0.7)
+    buried = _most(shows_ground & (drop < -_CONTRADICTION / 2), witness & is_face[last], 0.4)
+    # From farther back, the ground before a gap hides its far face in any case.
+    buried &= _dot(cameras[:, -1, :2, 3] - camera[:, :2, 3], camera[:, :2, 2]) < _BEHIND
     return Alignment(motion, covariance @ information, gone | buried)
 
 

@@ -35,6 +35,7 @@ _FEET_TIME = 0.3  # s in which planted feet overrule the odometry.
 # Carried: depth or the gyro has moved this much more than the legs explain, within some seconds.
 _CARRIED_SHIFT, _CARRIED_TURN, _CARRIED_TIME = 0.15, 0.3, 2.0  # m, rad, s
 _CARRIED_SHARE = 0.3  # Of the distance walked meanwhile, on top.
+_HANGING = 0.08  # m between planted feet and where depth puts them.
 _CONTRADICTIONS = 3  # Frames on end.
 
 
@@ -48,6 +49,7 @@ class Locator:
         self._shift = np.zeros((count, 3))
         self._last = np.tile(IDENTITY_POSE, (count, 1))  # The odometry at the newest frame.
         self._feet = np.full((count, 4, 3), np.nan)  # Where they were planted, among the frames.
+        self._fitted = np.zeros(count, bool)  # Whether they were still there at the last frame.
         self._unexplained = np.zeros((count, 5))  # Lately: x, y, z, yaw; and the distance walked.
         self._contradictions = np.zeros(count, int)
 
@@ -132,7 +134,9 @@ class Locator:
         step, old, planted_at = self._dead_reckon(robots, before, odometry)
         feet = feet + (odometry[:, :3] - pose[:, :3])[:, None]
         old[..., :3] -= pose[:, None, :3]
-        over_feet, planted = motion_over_feet(planted_at - pose[:, None, :3], feet)
+        over_feet, fitting = motion_over_feet(planted_at - pose[:, None, :3], feet)
+        # A trot passes through the same pattern twice, but never stays in it.
+        planted, self._fitted[robots] = fitting & self._fitted[robots], fitting
         by_feet = (planted | ~upright) & np.isfinite(over_feet[:, 0])
         share = np.where(planted, -np.expm1(-elapsed / _FEET_TIME), 1)
         held = np.where(by_feet[:, None], share[:, None] * over_feet, 0)
@@ -155,10 +159,10 @@ class Locator:
 
         stayed = (planted_at - pose[:, None, :3]) @ quat_to_matrix(undo[:, 3:]).swapaxes(1, 2)
         stayed += undo[:, None, :3]
-        self._feet[robots] = np.where(planted[:, None, None], stayed, feet) + pose[:, None, :3]
+        self._feet[robots] = np.where(fitting[:, None, None], stayed, feet) + pose[:, None, :3]
         old[..., :3] += pose[:, None, :3]
         self._stack.poses[robots] = old
-        hanging = planted & (np.linalg.norm((motion - over_feet)[:, :3], axis=1) > _CARRIED_SHIFT)
+        hanging = planted & (np.linalg.norm((motion - over_feet)[:, :3], axis=1) > _HANGING)
         return hanging | self._is_carried(robots, found, motion, by_feet, walked, elapsed)
 
     def _dead_reckon(self, robots: Array, before: Array, now: Array) -> tuple[Array, Array, Array]:

@@ -114,11 +114,13 @@ class Cameras:
         poses = compose(physics.pose[robots], self._mounts[robots])
         view = robots, poses, self.intrinsics, _RANGE
         if self._blind:
-            depth = render_depth(*self._flat_ground(), *view)
+            boxes, counts = self._flat_ground()
+            depth = render_depth(boxes, counts, *view)
         else:
             depth = physics.render(*view, conditions.own_legs)
         if conditions.stereo:
-            self._match(robots, depth)
+            sizes = self._fattening[robots], self._disparity[robots], self._false[robots]
+            stereo.apply_all(depth, self.intrinsics, *sizes, rng)
         if conditions.depth_scale_error:
             depth *= self._scale[robots, None, None].astype(np.float32)
         if conditions.depth_noise[1]:
@@ -135,14 +137,6 @@ class Cameras:
             for delay in np.unique(delays):
                 self._on_the_way.setdefault(step + delay, []).append(frames.where(delays == delay))
         return [frames for frames in self._on_the_way.pop(step, []) if len(frames.robots)]
-
-    def _match(self, robots: Array, depth: Array) -> None:
-        lens, rng = self.intrinsics, self._world.rng
-        stereo.cast_shadows(depth, lens)
-        stereo.fatten_edges(depth, lens, self._fattening[robots], rng)
-        stereo.add_disparity_noise(depth, lens, self._disparity[robots], rng)
-        stereo.lose_left_band(depth, lens)
-        stereo.add_false_points(depth, lens, self._false[robots], rng)
 
     def _flat_ground(self) -> tuple[Array, Array]:
         physics, robot = self._world.physics, self._world.robot

@@ -98,8 +98,20 @@ def add_disparity_noise(depth: Array, lens: Intrinsics, pixels: Array, rng: Gene
 def add_false_points(depth: Array, lens: Intrinsics, shares: Array, rng: Generator) -> None:
     """Wrong matches: specks at any range, over (k,) shares of the pixels."""
     tall, wide = (max(round(_FALSE_GRAIN * f / FOCAL_LENGTH), 1) for f in (lens.fy, lens.fx))
-    images = np.repeat(np.arange(len(depth)), rng.poisson(shares * depth[0].size / (tall * wide)))
+    specks = lens.height * lens.width / (tall * wide)
+    images = np.repeat(np.arange(len(depth)), rng.poisson(shares * specks))
     rows = rng.integers(lens.height - tall + 1, size=(len(images), 1, 1)) + np.arange(tall)[:, None]
     columns = rng.integers(lens.width - wide + 1, size=(len(images), 1, 1)) + np.arange(wide)
     ranges = rng.uniform(_NEAREST_FALSE, MAX_DEPTH, (len(images), 1, 1))
     depth[images[:, None, None], rows, columns] = ranges
+
+
+def apply_all(
+    depth: Array, lens: Intrinsics, fattening: Array, noise: Array, false: Array, rng: Generator
+) -> None:
+    """Every stage in turn, with each image's own (k,) sizes of them."""
+    fatten_edges(depth, lens, fattening, rng)
+    cast_shadows(depth, lens)
+    add_disparity_noise(depth, lens, noise, rng)
+    lose_left_band(depth, lens)
+    add_false_points(depth, lens, false, rng)

@@ -1,0 +1,284 @@
+"""The frame keeper, on rendered depth along scripted paths, with odometry that errs as told."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pytest
+
+from nvm_control.legs import leg_points
+from nvm_control.policy import Policy
+from nvm_perception import keeper as causes
+from nvm_perception.camera import Mount
+from nvm_perception.correction import Correction
+from nvm_perception.errors import InputError
+from nvm_perception.frames import Vision
+from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix, wrap_angle, yaw_of
+from nvm_perception.keeper import FrameKeeper
+from nvm_perception.memory import camera_transforms
+from nvm_perception.pose_track import PoseTrack
+from nvm_sim_training.sim import stereo
+from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.terrain.generators import generate
+
+ROBOT, VISION = np.array([0]), Vision(frames=10, spacing=0.17, keep="coverage")
+LEGS = leg_points(np.tile([0, 0.8, -1.5], (1, 4)))
+HEIGHT = 0.02 - LEGS[0, 0, 2, 2]
+FLOOR = np.array([[-20, -20, -1, 20, 20, 0.0]])
+STONES = generate("stones", np.random.default_rng(0)).boxes
+GAPS = np.array([[x, -20, -1, x + 0.45, 20, 0] for x in np.arange(-1, 9, 0.6)])
+
+
+@dataclass
+class Walk:
+    """A trunk that sways and a stereo camera. The odometry sees `scale` times each motion."""
+
+    boxes: np.ndarray
+    scale: float = 1.0
+    drift: tuple = (0.0, 0.0, 0.0, 0.0)  # x, y, z and yaw, a second
+    pitch_error: float = 0.0
+    stamp_error: float = 0.0
+    vision: Vision = VISION
+    correct: bool = True
+    true: np.ndarray = field(default_factory=lambda: np.array([0.3, 0, HEIGHT, 0]))
+
+    def __post_init__(self):
+        self.keeper, self.rng = self.new_keeper(), np.random.default_rng(0)
+        self.believed, self.steps, self.clock = self.true * (0, 0, 0, 1), 0, 100.0
+        self.taken, self.losses, self.stance, self.other = [], [], None, None
+        self.on_the_way = {}
+
+    def new_keeper(self):
+        return FrameKeeper(PoseTrack(1), self.vision, self.correct)
+
+    def go(self, seconds, forward=0.0, turn=0.0, up=0.0, carried=False, upright=True, heard=True):
+        for _ in range(round(seconds / 0.02)):
+            self.steps += 1
+            yaw, time = self.true[3], self.steps * 0.02
+            step = 0.02 * np.array([forward * np.cos(yaw), forward * np.sin(yaw), up, turn])
+            self.true = self.true + step
+            felt = step * ([0, 0, 0, 1] if carried else [*[self.scale] * 3, 1])
+            self.believed = self.believed + felt + 0.02 * np.array(self.drift)
+            stepping = (forward or turn) and not carried
+            sway = 0.02 * np.sin([13 * time, 26 * time + np.sin(3 * time)]) * bool(stepping)
+            true, believed = (
+                np.hstack([place[:3], quat_from_rpy([*sway, place[3]])])
+                for place in (self.true, self.believed)
+            )
+            if heard:
+                legs = self.legs(time, stepping, carried, sway)
+                self.keeper.follow(self.clock + time, believed[None], legs, self.other)
+            if self.steps % 5 == 0:
+                self.on_the_way[self.steps + 3] = self.look(true), self.clock + time, true
+            if (frame := self.on_the_way.pop(self.steps, None)) and heard:
+                self.see(*frame, upright)
+        return self
+
+    def legs(self, time, stepping, carried, sway):
+        legs = LEGS.copy()
+        legs[..., 2, 2] = 0.02 - (HEIGHT if carried else self.true[2])
+        if stepping:
+            legs[0, :, 2, 0] += 0.05 * np.sin(13 * time) * np.array([1, -1, -1, 1])
+        return legs @ quat_to_matrix(quat_from_rpy([*sway, 0]))
+
+    def look(self, true):
+        roll, pitch, yaw = self.vision.mount.rpy_degrees
+        mount = replace(self.vision.mount, rpy_degrees=(roll, pitch + self.pitch_error, yaw))
+        eye, lens = compose(true, mount.optical_pose())[None], self.vision.intrinsics
+        depth = render_depth(self.boxes[None], np.array([len(self.boxes)]), ROBOT, eye, lens, 3.0)
+        stereo.apply_all(depth, lens, *np.array([[2.0], [0.12], [0.002]]), self.rng)
+        return depth
+
+    def see(self, depth, stamp, true, upright):
+        if self.keeper.see(ROBOT, depth, np.array([stamp + self.stamp_error]), upright)[0]:
+            self.taken.append((self.keeper.stack.depth[0, 0].tobytes(), true))
+            self.losses += filter(None, self.keeper.lost)
+
+    def errors(self):
+        """(frames, 3) m by which the ground that each frame shows is misplaced from the trunk."""
+        stack, truths = self.keeper.stack, dict(self.taken)
+        true = np.array([[truths[depth.tobytes()] for depth in stack.depth[0]]])
+        roll, pitch, yaw = self.vision.mount.rpy_degrees
+        mount = replace(self.vision.mount, rpy_degrees=(roll, pitch + self.pitch_error, yaw))
+        apart = camera_transforms(stack.poses, self.vision.mount) - camera_transforms(true, mount)
+        return apart[0] @ [0, 0.1, 0.5, 1] + self.found().shift[0] * (0, 0, 1)
+
+    def worst(self):
+        return np.abs(self.errors()[:7]).max()
+
+    def found(self):
+        return self.keeper.correction(ROBOT)
+
+    def remembers_underfoot(self):
+        """Whether a frame was taken from where the ground under the trunk was in view."""
+        places = dict(self.taken)
+        true = np.array([places[depth.tobytes()] for depth in self.keeper.stack.depth[0]])
+        off = self.true[:2] - true[:, :2]
+        bearing = wrap_angle(np.arctan2(off[:, 1], off[:, 0]) - yaw_of(true[:, 3:]))
+        return ((np.hypot(*off.T) > 0.5) & (np.abs(bearing) < 0.4)).any()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_odometry_pitch_and_clock_are_found_together_and_named(sign):
+    errors = {"scale": 1 + 0.12 * sign, "pitch_error": 5 * sign, "stamp_error": 0.1 * sign}
+    walk = Walk(STONES, **errors).go(6, 0.4)
+    found = walk.found()
+    assert found.scale[0] * walk.scale == pytest.approx(1, abs=0.02)
+    assert np.degrees(found.pitch[0]) == pytest.approx(5 * sign, abs=0.5)
+    assert found.clock_offset[0] == pytest.approx(-0.1 * sign, abs=0.006)
+    assert walk.worst() < 0.015 < 0.06 < Walk(STONES, **errors, correct=False).go(6, 0.4).worst()
+    words = ("lower", "long", "late") if sign > 0 else ("higher", "short", "early")
+    assert all(word in found.warning() for word in words)
+    assert not walk.losses
+
+
+@pytest.mark.parametrize("pitch", [0, 30])
+@pytest.mark.parametrize("boxes", [STONES, GAPS, FLOOR], ids=["stones", "gaps", "floor"])
+def test_good_odometry_stays_good(boxes, pitch):
+    walk = Walk(boxes, vision=replace(VISION, mount=Mount(rpy_degrees=(0, pitch, 0)))).go(4, 0.4)
+    assert walk.worst() < 0.015
+    assert not walk.found().warning()
+    assert not walk.losses
+
+
+@pytest.mark.parametrize(("boxes", "unseen"), [(FLOOR, [0, 1]), (GAPS, [1])], ids=["floor", "gaps"])
+def test_a_floor_or_a_straight_edge_leaves_the_unseen_directions_alone(boxes, unseen):
+    drift = (0.02, 0.02, -0.03, 0)
+    corrected, plain = (Walk(boxes, drift=drift, correct=c).go(4, 0.4).errors() for c in (1, 0))
+    np.testing.assert_allclose(corrected[:, unseen], plain[:, unseen], atol=0.005)
+    assert np.abs(np.delete(corrected, unseen, 1)).max() < 0.015 < 0.05 < np.abs(plain[:, 2]).max()
+
+
+def test_the_ground_underfoot_outlasts_a_half_turn_and_reversing():
+    walk = Walk(STONES).go(5, 0.4).go(4, turn=np.pi / 4)
+    assert walk.remembers_underfoot()
+    assert walk.go(4, turn=-np.pi / 4).remembers_underfoot()
+    assert walk.go(1, -0.3).remembers_underfoot()
+    assert walk.worst() < 0.02
+    assert not walk.losses
+
+
+def test_a_long_halt_and_lying_down_undo_the_odometry_s_drift():
+    walk = Walk(GAPS).go(4, 0.4)
+    walk.drift = (0.004, 0.004, 0.002, 0.005)
+    walk.go(20).go(2, up=-0.09, upright=False).go(2, upright=False).go(2, up=0.09, upright=False)
+    assert walk.go(0.5).remembers_underfoot()
+    assert walk.worst() < 0.02
+    assert not walk.losses
+
+
+@pytest.mark.parametrize(
+    "handling",
+    [{"up": 0.1}, {"up": 0.6}, {"turn": 0.6}, {"up": 0.2, "upright": False}],
+    ids=["lifted slowly", "snatched", "turned", "lifted while lying"],
+)
+def test_a_carried_robot_forgets(handling):
+    walk = Walk(STONES).go(4, 0.4).go(1)
+    before = walk.keeper.stack.stamps[0, 0]
+    assert walk.go(2, carried=True, **handling).losses[0] == causes.CARRIED
+    assert walk.keeper.stack.stamps.min() > before
+
+
+def test_a_robot_put_down_elsewhere_with_its_eye_covered_forgets():
+    walk = Walk(STONES).go(4, 0.4).go(1)
+    walk.boxes = FLOOR
+    assert walk.go(1).losses == [causes.CARRIED]
+
+
+@pytest.mark.parametrize("distance", [0.3, 0.6])
+def test_someone_who_steps_in_front_and_leaves_moves_nothing(distance):
+    walk = Walk(STONES).go(4, 0.4).go(1)
+    for x in walk.true[0] + 0.27 + distance + np.linspace(0, 0.2, 10):
+        walk.boxes = np.vstack([STONES, [x, -0.25, 0, x + 0.2, 0.25, 1.7]])
+        walk.go(0.2)
+    walk.boxes = STONES
+    assert walk.go(1).worst() < 0.015
+    assert not walk.losses
+
+
+@pytest.mark.parametrize("correct", [False, True])
+@pytest.mark.parametrize("step", [-0.1, -50.0, 0.1, 3600.0])
+def test_a_step_of_the_clock_loses_nothing(step, correct):
+    walk = Walk(STONES, correct=correct).go(4.02, 0.4)
+    walk.clock += step
+    for _ in range(10):
+        assert walk.go(0.1, 0.4).worst() < 0.015
+    assert walk.remembers_underfoot()
+    assert not walk.losses
+
+
+def test_a_new_keeper_goes_on_from_the_old_one_s_stack():
+    walk = Walk(STONES, scale=1.1, pitch_error=3).go(5, 0.4)
+    old, walk.keeper = walk.keeper, walk.new_keeper()
+    walk.go(0.5, 0.4, heard=False).go(3, heard=False)
+    stack = old.stack
+    walk.keeper.restore(0, stack.depth[0], stack.poses[0], stack.stamps[0], old.correction(ROBOT))
+    assert walk.go(1).go(0.5, 0.4).remembers_underfoot()
+    assert walk.worst() < 0.02
+    assert not walk.losses
+
+
+@pytest.mark.parametrize("case", ["standing", "seen to a halt", "walking"])
+def test_a_new_origin_is_carried_over_only_if_the_way_to_it_is_known(case):
+    walk = Walk(GAPS).go(4, 0.4).go(1 if case == "standing" else 0)
+    other = PoseTrack(1)
+    for seconds in (0, 0.5):
+        walk.go(seconds, 0.4 * (case != "standing"), heard=False)
+        other.add(walk.clock + walk.steps * 0.02, np.array([[*walk.true[:3], 1, 0, 0, 0]]))
+    walk.go(2, heard=False)
+    walk.believed[:3], walk.other = 0, other if case == "seen to a halt" else None
+    assert walk.go(1).worst() < 0.015
+    assert walk.losses == [causes.NO_ORIGIN] * (case == "walking")
+    assert walk.remembers_underfoot() == (case != "walking")
+
+
+def test_blank_and_frozen_frames_are_refused_with_their_causes():
+    walk = Walk(STONES).go(0.5)
+    frame, keeper, said = walk.look(np.array([0, 0, HEIGHT, 1, 0, 0, 0])), walk.keeper, []
+    for depth in (frame, frame, 0 * frame):
+        keeper.see(ROBOT, depth, np.array([keeper.track.span[1]]))
+        said.append(keeper.refused[0])
+    assert said == ["", causes.FROZEN, causes.BLANK]
+
+
+@pytest.mark.parametrize("frames", [1, 2, 5])
+def test_with_no_spacing_it_keeps_the_latest_frames(frames):
+    stamps = Walk(STONES, vision=Vision(frames=frames, spacing=0)).go(1, 0.2).keeper.stack.stamps
+    np.testing.assert_allclose(stamps[0], 100.9 - 0.1 * np.arange(frames))
+
+
+def test_a_robot_in_a_batch_is_placed_as_it_is_alone():
+    walk, batch = Walk(STONES, scale=1.1), FrameKeeper(PoseTrack(3), VISION, True)
+    alone, others = walk.keeper, np.random.default_rng(0)
+    follow, see = alone.follow, alone.see
+
+    def follow_too(stamp, poses, legs, _other):
+        batch.follow(stamp, poses.repeat(3, 0), legs.repeat(3, 0))
+        follow(stamp, poses, legs)
+
+    def see_too(robots, depth, stamps, upright):
+        noise = others.uniform(0, 3, depth.shape).astype("f4")
+        batch.see(np.array([2, 1]), np.vstack([depth, noise]), stamps.repeat(2))
+        return see(robots, depth, stamps, upright)
+
+    alone.follow, alone.see = follow_too, see_too
+    walk.go(2, 0.4)
+    np.testing.assert_allclose(batch.stack.poses[2], alone.stack.poses[0], atol=1e-5)
+    assert np.isfinite(batch.stack.poses).all()
+
+
+def test_a_pilot_whose_memory_is_lost_is_halted_with_the_cause():
+    pilot = Policy().pilot()
+    walk = Walk(STONES, vision=pilot.vision)
+    pilot.keeper = walk.go(4, 0.4).go(1).keeper
+    pilot.controller.track, walk.boxes = walk.keeper.track, FLOOR
+    walk.see = lambda depth, stamp, *_: pilot.see(
+        ROBOT, depth, pilot.vision.intrinsics, np.array([stamp]), stamp
+    )
+    walk.go(1)
+    assert pilot.controller.lost[0] == causes.CARRIED
+
+
+@pytest.mark.parametrize("rows", [np.zeros((1, 5)), np.full((1, 6), np.nan), np.zeros(6)])
+def test_a_broken_correction_is_refused(rows):
+    with pytest.raises(InputError, match="six finite"):
+        Correction.from_rows(rows)
