@@ -84,8 +84,8 @@ class Navigator:
         if pose is None:
             return speed, turn
         room = min(self.steering.room, _room_along(posts, 0.0))
-        if mission.state == EXPLORING and self._striking_out.update(pose, room):
-            speed, turn = self._limits.speed, 0.0
+        if self._striking_out.update(pose, room):
+            speed, turn = (self._limits.speed, 0.0) if goal is None else self._approach(goal)
         stopped, freer = leaving or self.guard.startswith("stop"), _freer_side(posts, turn)
         side = self._turning.update(elapsed, pose, stopped, self.guard, freer)
         return (0.0, side * self._limits.turn) if side else (speed, turn)

@@ -41,7 +41,7 @@ class TurningAway:
 
 
 class StrikingOut:
-    """An explorer follows walls, and circles where it sees none. Then it is walked straight on."""
+    """An agent follows walls, and may circle where it sees none. Then it is walked straight."""
 
     def __init__(self) -> None:
         self._anchor = self._last = np.full(3, np.inf)

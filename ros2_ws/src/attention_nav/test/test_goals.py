@@ -33,12 +33,15 @@ def test_the_compiled_agent_reads_a_goal_as_the_reference_does(tmp_path):
         assert np.abs(brain.actions - ignorant.act(image)).max() > 1e-3
 
 
-def test_an_explorer_that_is_given_a_goal_starts_as_it_was(tmp_path):
+def test_an_explorer_that_is_given_a_goal_faces_it_and_then_explores_as_before(tmp_path):
     agent = open_evolution(Job(tmp_path, "goal", start="a1")).agent()
-    image = np.random.default_rng(0).random((64, 64, 1))
-    assert agent.shape.goal
-    expected = Mind(read_agent("a1")).act(image)
-    np.testing.assert_allclose(Mind(agent).act(image, goal_inputs(1, 2)), expected)
+    images = np.random.default_rng(0).random((12, 64, 64, 1))
+    for left in (-1, 1):
+        look_right, _, forward = Mind(agent).act(images[0], goal_inputs(-1, left))
+        assert (np.sign(look_right), forward < 0) == (-left, True)
+    mind, explorer = Mind(agent), Mind(read_agent("a1"))
+    differences = [mind.act(image, goal_inputs(3, 0)) - explorer.act(image) for image in images]
+    assert np.abs(differences[-4:]).max() < 0.05
 
 
 def test_errands_follow_the_benchmark_s_rules():

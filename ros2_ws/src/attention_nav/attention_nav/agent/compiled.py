@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy import float32, uint64
 
-from attention_nav.agent.shape import ACTIONS, CELLS, GOAL_INPUTS, SIDE, Shape, split
+from attention_nav.agent.shape import ACTIONS, GOAL_INPUTS, SIDE, Shape, split
 from nvm_perception.geometry import Array
 
 kernel = numba.njit(
@@ -41,9 +41,9 @@ class Layout(NamedTuple):
 
 class Brain(NamedTuple):
     filters: Array  # (2 latent, taps + 1), the bias last
-    recurrent: Array  # (2 top + CELLS + 1 + goal inputs, 4 CELLS), the bias before the goal
-    output: Array  # (ACTIONS, CELLS + 1)
-    state: Array  # (2, CELLS)
+    recurrent: Array  # (2 top + cells + 1 + goal inputs, 4 cells), the bias before the goal
+    output: Array  # (ACTIONS, cells + 1)
+    state: Array  # (2, cells)
     actions: Array
     goal: Array = np.zeros(0, float32)  # Its inputs, for an agent that has them.
 
@@ -79,7 +79,7 @@ def make_layout(shape: Shape) -> Layout:
         shares=_aligned(len(grid) + 2, width),
         votes=np.zeros(len(grid), float32),
         chosen=np.zeros(shape.top, uint64),
-        gates=np.zeros(4 * CELLS, float32),
+        gates=np.zeros(4 * shape.cells, float32),
     )
 
 
@@ -92,12 +92,12 @@ def make_brain(shape: Shape, weights: Array) -> Brain:
         side[: shape.latent, -1] = tensors[f"{name}_bias"]
     filters[0] *= _LOG2_E / np.sqrt(shape.patch_size)
     bias = tensors["input_bias"] + tensors["hidden_bias"]
-    goal = tensors["goal"].T if shape.goal else np.zeros((0, 4 * CELLS))
+    goal = tensors["goal"].T if shape.goal else np.zeros((0, 4 * shape.cells))
     parts = (
         filters.reshape(-1, filters.shape[2]),
         np.vstack([tensors["input"].T, tensors["hidden"].T, bias, goal]),
         np.column_stack([tensors["output"], tensors["output_bias"]]),
-        np.zeros((2, CELLS)),
+        np.zeros((2, shape.cells)),
         np.zeros(ACTIONS),
         np.zeros(GOAL_INPUTS * shape.goal),
     )
@@ -201,27 +201,28 @@ def act(layout: Layout, brain: Brain, image: Array) -> None:
         brain.state,
         2 * len(layout.chosen),
     )
-    for gate in range(4 * CELLS):
-        gates[gate] = weights[inputs + CELLS, gate]
-    for i in range(inputs + CELLS):
+    cells = state.shape[1]
+    for gate in range(4 * cells):
+        gates[gate] = weights[inputs + cells, gate]
+    for i in range(inputs + cells):
         value = layout.centres[layout.chosen[i // 2], i % 2] if i < inputs else state[0, i - inputs]
         for gate in range(uint64(len(gates))):
             gates[gate] += value * weights[i, gate]
     for i in range(len(brain.goal)):
         value = brain.goal[i]
         for gate in range(uint64(len(gates))):
-            gates[gate] += value * weights[inputs + CELLS + 1 + i, gate]
-    for cell in range(CELLS):
-        gates[2 * CELLS + cell] *= 2  # tanh(x) is 2 sigmoid(2x) - 1.
+            gates[gate] += value * weights[inputs + cells + 1 + i, gate]
+    for cell in range(cells):
+        gates[2 * cells + cell] *= 2  # tanh(x) is 2 sigmoid(2x) - 1.
     for gate in range(uint64(len(gates))):
         gates[gate] = _sigmoid(gates[gate])
-    for cell in range(CELLS):
-        fresh = gates[cell] * (float32(2) * gates[2 * CELLS + cell] - float32(1))
-        state[1, cell] = gates[CELLS + cell] * state[1, cell] + fresh
+    for cell in range(cells):
+        fresh = gates[cell] * (float32(2) * gates[2 * cells + cell] - float32(1))
+        state[1, cell] = gates[cells + cell] * state[1, cell] + fresh
         squashed = float32(2) * _sigmoid(float32(2) * state[1, cell]) - float32(1)
-        state[0, cell] = gates[3 * CELLS + cell] * squashed
+        state[0, cell] = gates[3 * cells + cell] * squashed
     for action in range(ACTIONS):
-        total = brain.output[action, CELLS]
-        for cell in range(CELLS):
+        total = brain.output[action, cells]
+        for cell in range(cells):
             total += brain.output[action, cell] * state[0, cell]
         brain.actions[action] = np.tanh(total)

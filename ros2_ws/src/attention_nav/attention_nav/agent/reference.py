@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from attention_nav.agent.shape import CELLS, Shape, split
+from attention_nav.agent.shape import Shape, split
 from attention_nav.body import BodyName
 from nvm_perception.geometry import Array
 
@@ -55,7 +55,7 @@ class Mind:
 
     def __init__(self, agent: Agent) -> None:
         self.agent, self._tensors = agent, split(agent.weights, agent.shape.tensors)
-        self._hidden, self._cell = np.zeros((2, CELLS))
+        self._hidden, self._cell = np.zeros((2, agent.shape.cells))
 
     def act(self, image: Array, goal: tuple[float, float, float] | None = None) -> Array:
         """(3,) actions for a (64, 64, C) image and `senses.goal_inputs`. Also sets `attention`."""
@@ -64,7 +64,7 @@ class Mind:
         gates = tensors["input"] @ centres + tensors["hidden"] @ self._hidden
         if goal and self.agent.shape.goal:
             gates += tensors["goal"] @ goal
-        gates = (gates + tensors["input_bias"] + tensors["hidden_bias"]).reshape(4, CELLS)
+        gates = (gates + tensors["input_bias"] + tensors["hidden_bias"]).reshape(4, -1)
         admit, keep, _, show = (1 + np.tanh(gates / 2)) / 2
         self._cell = keep * self._cell + admit * np.tanh(gates[2])
         self._hidden = show * np.tanh(self._cell)

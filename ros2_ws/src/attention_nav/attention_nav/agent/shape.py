@@ -15,6 +15,7 @@ CHANNELS = {"depth": 1, "grey_depth": 2, "colour": 3, "colour_depth": 4}  # Dept
 SIDE = 64  # Pixels, of the square image that an agent steers by.
 CELLS = 16  # Of the LSTM.
 ACTIONS = 3  # Look right, strafe right and move forward, each from -1 to 1.
+GOAL_CELLS = 3  # More, which come first, in an agent with a goal.
 GOAL_INPUTS = 3  # See `senses.goal_inputs`.
 
 
@@ -45,6 +46,10 @@ class Shape:
         return CHANNELS[self.inputs]
 
     @property
+    def cells(self) -> int:
+        return CELLS + GOAL_CELLS * self.goal
+
+    @property
     def sees_colour(self) -> bool:
         return self.inputs != "depth"
 
@@ -69,13 +74,13 @@ class Shape:
             "query": (self.latent, self.patch_size),
             "key_bias": (self.latent,),
             "key": (self.latent, self.patch_size),
-            "hidden_bias": (4 * CELLS,),
-            "input_bias": (4 * CELLS,),
-            "hidden": (4 * CELLS, CELLS),
-            "input": (4 * CELLS, 2 * self.top),
+            "hidden_bias": (4 * self.cells,),
+            "input_bias": (4 * self.cells,),
+            "hidden": (4 * self.cells, self.cells),
+            "input": (4 * self.cells, 2 * self.top),
             "output_bias": (ACTIONS,),
-            "output": (ACTIONS, CELLS),
-            **({"goal": (4 * CELLS, GOAL_INPUTS)} if self.goal else {}),
+            "output": (ACTIONS, self.cells),
+            **({"goal": (4 * self.cells, GOAL_INPUTS)} if self.goal else {}),
         }
 
     @property

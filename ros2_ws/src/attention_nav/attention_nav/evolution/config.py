@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from attention_nav.agent.shape import CELLS, Shape
+from attention_nav.agent.shape import CELLS, GOAL_CELLS, Shape
 from attention_nav.body import BodyName
 from attention_nav.maze.layout import MAX_SIDE
 from nvm_perception.configs import Count, Positive, Seed, Share, strict
@@ -35,7 +35,8 @@ class Search:
     filter_modes: Count = 3
     rank_modes: Count = 4
     first_strafe: float = 0.0  # The first agents lean on the wall to their right by this bias.
-    cells: Annotated[int, Field(ge=1, le=CELLS)] = CELLS
+    cells: Annotated[int, Field(ge=1, le=CELLS + GOAL_CELLS)] = CELLS  # The first so many.
+    attention: bool = True  # Without it, a smooth search leaves the queries and keys as they are.
     # Each group of members meets its own episodes, and is ranked by how it stands within it.
     groups: Count = 1
 
@@ -118,6 +119,6 @@ PRESETS = {
         generated_sizes=((5, 5),),
         opened_share=0.25,
         rewards=Rewards(exploration=0.1, collision=-0.03, progress=4.0, haste=6.0),
-        search=Search(groups=16),
+        search=Search(cells=CELLS + GOAL_CELLS, groups=16),
     ),
 }

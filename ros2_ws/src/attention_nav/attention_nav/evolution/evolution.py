@@ -8,6 +8,7 @@ import numpy as np
 
 from attention_nav.agent.reference import Agent
 from attention_nav.evolution.config import EvolutionConfig
+from attention_nav.evolution.goal_cells import with_goal_cells
 from attention_nav.evolution.optimiser import Optimiser
 from attention_nav.evolution.search_space import SearchSpace
 from attention_nav.evolution.workers import Queue
@@ -40,11 +41,9 @@ class Evolution:
         self._space = SearchSpace(config.shape, config.search)
         self._optimiser = Optimiser(self._space.size, config.population, config.search, config.seed)
         first = self._space.first_weights(np.random.default_rng(config.seed))
-        if start:  # An agent that had no goal starts by ignoring it.
-            first = np.pad(start.weights, (0, len(first) - len(start.weights)))
-        self._origin = (
-            np.pad(start.weights, (0, len(first) - len(start.weights))) if start else first
-        )
+        self._origin = start.weights if start else first
+        if start and config.shape.goal and not start.shape.goal:
+            self._origin = with_goal_cells(start.shape, start.weights)
         self._average = np.zeros(self._space.size)
 
     def agent(self) -> Agent:

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from numpy.random import Generator
 
-from attention_nav.agent.shape import ACTIONS, CELLS, GOAL_INPUTS, Shape, split
+from attention_nav.agent.shape import ACTIONS, GOAL_INPUTS, Shape, split
 from attention_nav.evolution.config import Search
 from nvm_perception.geometry import Array
 
@@ -42,15 +42,17 @@ class SearchSpace:
         ranks = _cosines(min(search.rank_modes, shape.top), shape.top)
         self._places = _PLACE_GAIN * np.kron(ranks, np.eye(2))
         self._mean_place = (shape.patch // 2 + (shape.across - 1) * shape.stride / 2) / 64
+        self._cells = cells = min(search.cells, shape.cells)
+        self._heard = shape.cells if shape.goal else cells  # By the cells that are searched.
         self._sizes = {
-            "filters": (2, shape.latent, len(self._filters)),
-            "query_bias": (shape.latent,),
-            "input": (4, search.cells, len(self._places)),
-            "hidden": (4, search.cells, search.cells),
-            "bias": (4, search.cells),
-            "output": (ACTIONS, search.cells),
+            "filters": (2, shape.latent * search.attention, len(self._filters)),
+            "query_bias": (shape.latent * search.attention,),
+            "input": (4, cells, len(self._places)),
+            "hidden": (4, cells, self._heard),
+            "bias": (4, cells),
+            "output": (ACTIONS, cells),
             "output_bias": (ACTIONS,),
-            "goal": (4, search.cells, GOAL_INPUTS * shape.goal),
+            "goal": (4, cells, GOAL_INPUTS * shape.goal),
         }
         self.size = sum(map(math.prod, self._sizes.values())) if search.smooth else shape.parameters
 
@@ -67,17 +69,19 @@ class SearchSpace:
     def weights(self, genome: Array) -> Array:
         if not self._search.smooth:
             return genome.copy()
-        weights, cells = np.zeros(self._shape.parameters), self._search.cells
+        weights, cells = np.zeros(self._shape.parameters), self._cells
+        count = self._shape.cells
         own, genes = split(weights, self._shape.tensors), split(genome, self._sizes)
-        own["query"][:], own["key"][:] = genes["filters"] @ self._filters
-        bias = 2 * self._shape.patch_size**0.25 * genes["query_bias"]
-        own["query_bias"][:] = bias - own["query"] @ self._mean_patch
-        own["key_bias"][:] = -own["key"] @ self._mean_patch
-        own["input"].reshape(4, CELLS, -1)[:, :cells] = genes["input"] @ self._places
-        own["hidden"].reshape(4, CELLS, CELLS)[:, :cells, :cells] = genes["hidden"]
-        own["hidden_bias"].reshape(4, CELLS)[:, :cells] = genes["bias"]
+        if self._search.attention:
+            own["query"][:], own["key"][:] = genes["filters"] @ self._filters
+            bias = 2 * self._shape.patch_size**0.25 * genes["query_bias"]
+            own["query_bias"][:] = bias - own["query"] @ self._mean_patch
+            own["key_bias"][:] = -own["key"] @ self._mean_patch
+        own["input"].reshape(4, count, -1)[:, :cells] = genes["input"] @ self._places
+        own["hidden"].reshape(4, count, count)[:, :cells, : self._heard] = genes["hidden"]
+        own["hidden_bias"].reshape(4, count)[:, :cells] = genes["bias"]
         own["input_bias"][:] = -self._mean_place * own["input"].sum(1)
         own["output"][:, :cells], own["output_bias"][:] = genes["output"], genes["output_bias"] / 2
         if self._shape.goal:
-            own["goal"].reshape(4, CELLS, -1)[:, :cells] = _GOAL_GAIN * genes["goal"]
+            own["goal"].reshape(4, count, -1)[:, :cells] = _GOAL_GAIN * genes["goal"]
         return weights
