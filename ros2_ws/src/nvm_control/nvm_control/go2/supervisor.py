@@ -77,6 +77,7 @@ class Go2Supervisor(Supervisor):
             self.trip(RIVAL if rival else self.link.health.fault, now)
         elif rival and now - self._stiff_at > _LAST_WORD:
             self.link.in_charge = False  # Two streams of commands would shake the legs.
+            self.handover.controller = None  # The rival may be the built-in one, restarted.
         if self.mode in (Mode.STAND, Mode.WALK) and self.link.health.battery_under(EMPTY_BATTERY):
             self.lie_down(now)
         if self._standing_next and not self.handover.busy:

@@ -1,4 +1,4 @@
-"""Checks a robot's description, as a user's file or a policy holds it. See `docs/formats.md`."""
+"""Checks a robot's description, as a user's file or a policy holds it. See `docs/go2.md`."""
 
 import re
 from typing import Any
