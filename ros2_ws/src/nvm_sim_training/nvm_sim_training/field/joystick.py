@@ -66,7 +66,7 @@ class Joystick:
             used=((-0.7, 1), 3),
             gain=((1, 3), 1),
             caution=((0.3, 1.2), 1),  # rad off its aim at which the robot only turns.
-            stop=((0.42, 0.7), 1),  # m from a hazard.
+            stop=((0.44, 0.7), 1),  # m from a hazard.
         )
 
     def restart(self, chosen: Tensor) -> None:
@@ -91,7 +91,7 @@ class Joystick:
         trusted = (mode == _ONWARD) & ~self._bank.should_stop[courses]
         travel = command[:, ::2]
         pace = travel.norm(dim=1, keepdim=True)
-        end = travel / pace.clamp(min=1e-3) * (drawn["stop"] + 0.3 * (pace - 0.4).clamp(min=0))
+        end = travel / pace.clamp(min=1e-3) * (drawn["stop"] + 0.55 * (pace - 0.25).clamp(min=0))
         spread = torch.stack([-end[:, 1], end[:, 0]], 1)
         ends = torch.stack([end, 0.8 * end + 0.4 * spread, 0.8 * end - 0.4 * spread], 1)
         met = self._bank.hazards(courses, position, yaw, ends, 10).flatten(1).any(1)
