@@ -48,7 +48,10 @@ def _keys_at(kind: Any, path: Sequence[Any]) -> list[str]:
 def _describe(error: Any, kind: type) -> str:
     path = ".".join(map(str, error["loc"]))
     if error["type"] != "unexpected_keyword_argument":
-        return f"{path}: {error['msg'].removeprefix('Value error, ')}"
+        cause = error["msg"].removeprefix("Value error, ")
+        if error["type"] != "value_error" and isinstance(error["input"], int | float | str):
+            cause += f", not {error['input']!r:.40}"
+        return f"{path}: {cause}" if path else cause
     valid = _keys_at(kind, error["loc"][:-1])
     return f"unknown key {path:.80}" + (f" (valid: {', '.join(valid)})" if valid else "")
 

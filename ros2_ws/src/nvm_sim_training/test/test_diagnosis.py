@@ -80,6 +80,20 @@ def test_a_replay_says_where_messages_were_lost(tmp_path):
         replayed(tmp_path / "d", rows, robot="go2")
 
 
+def test_a_lasting_stop_by_the_guard_or_a_halt_is_what_ended_the_walk(tmp_path):
+    for kind, word, words in (
+        ("guard_stop", "guard=stop:drop:ahead", "The guard stops the robot: there is a drop"),
+        ("halt", "halt=memory%20lost", "halted: memory lost"),
+    ):
+        rows = walk("flat", 2.5, speed=0.0)
+        for topic, received, message in rows:
+            if topic.endswith("targets") and received >= 2 * SECOND:
+                message.header.frame_id += f" {word}"
+        first = replayed(tmp_path / kind, rows)["findings"][0]
+        assert (first["role"], first["kind"], first["time_s"]) == ("ending", kind, 1.0)
+        assert words in first["text"]
+
+
 def test_a_long_bag_is_thinned_but_not_its_peaks_or_the_seconds_before_a_fall():
     plots, times = Plots(0), np.arange(0, 200, 0.1)
     for time in times:

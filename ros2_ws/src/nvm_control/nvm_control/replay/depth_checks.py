@@ -52,11 +52,11 @@ class DepthChecks:
         depth = resample(frame.depth, frame.lens or self._lens, self._vision.intrinsics)
         if is_blank(depth):
             why = (
-                f"nothing is within {MAX_DEPTH:g} m"
+                f"nothing is within {MAX_DEPTH:g} m."
                 if ground > MAX_DEPTH
                 else "is the lens covered?"
             )
-            note("depth_blank", time, f"The depth is blank: {why}{'.' * (why[-1] != '?')}")
+            note("depth_blank", time, f"The depth is blank: {why}")
         elif np.array_equal(depth, self._previous):
             note("depth_frozen", time, "The depth is frozen: the camera repeats one image.")
         elif lost > _MAX_LOST:

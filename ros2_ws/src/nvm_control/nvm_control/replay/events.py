@@ -99,7 +99,8 @@ class Events:
             if role == "mode":
                 self._mode = decode(record).data
             elif role in _COMMANDS:
-                twist = getattr(message := decode(record), "twist", message)
+                message = decode(record)
+                twist = message.twist if hasattr(message, "twist") else message
                 parts = twist.linear.x, twist.angular.z, twist.linear.y
                 speed, turn, leftward = np.clip(parts, -_MAX_COMMAND, _MAX_COMMAND).tolist()
                 self._commands.receive(speed, turn, time, role == "remote", leftward)

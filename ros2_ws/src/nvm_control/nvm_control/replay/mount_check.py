@@ -18,6 +18,7 @@ from nvm_perception.upside_down import turned_over
 
 _INTERVAL = 0.3  # s between fits.
 _MIN_FITS, _MAX_FITS = 5, 3000
+_TOLERANCE = MOUNT_TOLERANCE + 1  # Degrees. In a walk, the IMU's own tilt is less sure.
 _MOST = 0.7
 _MIN_UPRIGHTNESS = np.cos(np.radians(30))
 _SAME_HEIGHT = 0.04  # m
@@ -88,7 +89,7 @@ class MountCheck:
         """The fits that show the camera turned: most of them all, or all along a stretch."""
 
         def side(fit: _Fit) -> float:
-            return np.sign(fit.errors[axis]) * (abs(fit.errors[axis]) > MOUNT_TOLERANCE)
+            return np.sign(fit.errors[axis]) * (abs(fit.errors[axis]) > _TOLERANCE)
 
         for sign in (-1, 1):
             off = [fit for fit in self._fits if side(fit) == sign]

@@ -1,6 +1,7 @@
 """What can go wrong in a walk: late targets, sliding feet, and a fall."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,7 +53,7 @@ def check_falls(
         "The robot fell: it dropped freely.": _lasting(weightless, _WEIGHTLESS_STEPS),
         "The robot fell: it sank on to its belly.": _lasting(low, _COLLAPSED_STEPS),
     }
-    for row in np.flatnonzero(np.any(list(signs.values()), 0)):
+    for row in np.flatnonzero(np.any(list(signs.values()), 0)).tolist():
         if steps[row].mode != Mode.LIMP:  # A limp robot may be carried.
             text = next(text for text, shown in signs.items() if shown[row])
             findings.note("fall", steps[row].time, text)
@@ -109,8 +110,9 @@ def check_slip(
         rows = start + np.flatnonzero(telling[start : start + _SLIP_WINDOW])
         if len(rows) >= _SLIP_WINDOW // 3:
             curve.append((times[rows].mean(), float(np.median(sliding[rows]))))
-    for (began, first), (time, second) in zip(curve, curve[1:], strict=False):  # noqa: RUF007
+    for (began, first), (time, second) in pairwise(curve):
         if (speed := min(first, second)) > _SLIP_SPEED:
             text = f"The floor is slippery: feet that bear weight slide, at about {speed:.1f} m/s."
-            findings.note("slip", began, text, time, 1 / (1 + time))
-    return tuple(np.reshape(curve, (-1, 2)).T)
+            findings.note("slip", began, text, time)
+    middles, medians = np.reshape(curve, (-1, 2)).T
+    return middles, medians
