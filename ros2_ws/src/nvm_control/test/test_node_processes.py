@@ -23,6 +23,7 @@ from std_msgs.msg import String
 
 from nvm_control.bridge import protocol
 from nvm_control.bridge.remote import key_bits
+from nvm_control.robot.spec import A1
 from nvm_control.setup_note import SETUP_TOPIC
 from nvm_perception import topics
 from nvm_perception.camera import Intrinsics
@@ -71,17 +72,26 @@ def robot():
         yield wire, {"robot_address": "127.0.0.1", "robot_port": port, "local_port": 0}
 
 
-def test_a_bridge_whose_parent_is_killed_ends_in_damping(robot):
-    wire, link = robot
+def is_damping(datagram):
+    motors = np.frombuffer(datagram, protocol.COMMAND)["motors"][0, :12]
+    return motors["kd"].all() and not motors["kp"].any()
+
+
+def test_a_bridge_damps_until_the_robot_lies_and_again_when_its_parent_is_killed(robot):
+    (wire, link), lying = robot, np.zeros(1, protocol.STATE)
+    lying["quaternion"], lying["motors"]["q"][0, :12] = (1, 0, 0, 0), A1.lying_pose
     with started(BRIDGE, link, parent=["sh", "-c", '"$@" & wait', "sh"]) as parent:
-        wire.recv(2048)
+        first, bridge = wire.recvfrom(2048)
+        assert is_damping(first)
+        wire.sendto(protocol.sealed(lying), bridge)
+        assert not all(is_damping(wire.recv(2048)) for _ in range(1000))
         parent.kill()
         wire.settimeout(2)
         with pytest.raises(TimeoutError):
             for _ in range(10_000):
-                last = np.frombuffer(wire.recv(2048), protocol.COMMAND)["motors"][0, :12]
+                last = wire.recv(2048)
         assert "Traceback" not in parent.communicate(timeout=30)[1]
-    assert last["kd"].all() and not last["kp"].any()
+    assert is_damping(last)
 
 
 def test_the_motors_are_served_while_publishing_is_stuck(robot):
