@@ -86,7 +86,8 @@ class FieldEnv:
         }
         self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
         self._term_means = torch.zeros_like(self._weights)
-        self._foot_radius, self._eyes = robot.foot_radius, None
+        self._foot_radius = robot.foot_radius
+        self._eyes: Eyes | None = None
         self._errors = Draws(
             like, speed=((0.95, 1.05), 1), map=((0.3, 1.5), 1), slope=((-0.03, 0.03), 2)
         )

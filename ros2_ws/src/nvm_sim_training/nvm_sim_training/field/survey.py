@@ -123,7 +123,7 @@ def _to_safe(height: Array, firm: Array) -> Array:
             (~safe).view(np.uint8), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
         near = np.nonzero(~safe & (apart * CELL <= MAX_TO_SAFE))
-        nearest = np.unravel_index(np.flatnonzero(safe)[labels[near] - 1], safe.shape)
+        nearest = np.unravel_index(np.flatnonzero(safe)[labels[near].astype(int) - 1], safe.shape)
         offsets[near] = CELL * np.subtract(nearest, near).T
     return offsets
 

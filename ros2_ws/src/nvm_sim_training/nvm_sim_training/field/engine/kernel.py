@@ -20,7 +20,7 @@ def _on_cuda(body: Callable[..., None], scratch_size: int) -> Any:
 
     @cuda.jit(fastmath=True)
     def kernel(count: int, arrays: tuple[Any, ...]) -> None:
-        index = cuda.grid(1)
+        index: int = cuda.grid(1)  # type: ignore[call-arg]
         if index < count:
             body(index, cuda.local.array(scratch_size, numba.float32), arrays)
 
