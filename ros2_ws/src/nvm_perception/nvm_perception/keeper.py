@@ -12,6 +12,7 @@ from nvm_perception.pose_track import PoseTrack
 
 BLANK = "the depth is blank: is the lens covered, or the unit wrong?"
 FROZEN = "the depth is frozen: the camera repeats one image"
+STALE = "the depth is too old to place: is the camera on the robot's clock?"
 STEPPED = "the clock has just stepped back"
 CARRIED = "the memory is lost: the ground in view is not where the legs say. Was the robot moved?"
 NO_ORIGIN = "the memory is lost: the odometry started again"
@@ -19,6 +20,7 @@ RESTARTED = "the memory is lost: depth_buffer started again"
 
 _SILENCE, _JUMP = 0.25, 0.15  # s and m between two poses of one odometry.
 _STILL = 0.02  # m
+_OLDEST = 2.0  # s
 
 
 class FrameKeeper:
@@ -91,6 +93,8 @@ class FrameKeeper:
         self.refused[robots] = self.lost[robots] = ""
         self.refused[robots[(depth == self._raw[robots]).all((1, 2)) & located]] = FROZEN
         self.refused[robots[is_blank(depth)]] = BLANK
+        if self._locator:  # It would take such a frame's wrong pose for a move of the robot.
+            self.refused[robots[stamps < self.track.span[1] - _OLDEST]] = STALE
         if not self.track.is_settled:
             self.refused[robots] = STEPPED
         used = self.refused[robots] == ""

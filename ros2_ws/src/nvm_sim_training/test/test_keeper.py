@@ -157,10 +157,11 @@ def test_the_ground_underfoot_outlasts_a_half_turn_and_reversing():
     assert not walk.losses
 
 
-def test_a_long_halt_and_lying_down_undo_the_odometry_s_drift():
-    walk = Walk(GAPS).go(4, 0.4)
+@pytest.mark.parametrize("walked", [4, 4.7])
+def test_a_long_halt_and_lying_down_undo_the_odometry_s_drift(walked):
+    walk = Walk(GAPS).go(walked, 0.4)
     walk.drift = (0.004, 0.004, 0.002, 0.005)
-    walk.go(20).go(2, up=-0.09, upright=False).go(2, upright=False).go(2, up=0.09, upright=False)
+    walk.go(10).go(2, up=-0.11, upright=False).go(2, upright=False).go(2, up=0.11, upright=False)
     assert walk.go(0.5).remembers_underfoot()
     assert walk.worst() < 0.02
     assert not walk.losses
@@ -231,13 +232,13 @@ def test_a_new_origin_is_carried_over_only_if_the_way_to_it_is_known(case):
     assert walk.remembers_underfoot() == (case != "walking")
 
 
-def test_blank_and_frozen_frames_are_refused_with_their_causes():
+def test_blank_frozen_and_stale_frames_are_refused_with_their_causes():
     walk = Walk(STONES).go(0.5)
     frame, keeper, said = walk.look(np.array([0, 0, HEIGHT, 1, 0, 0, 0])), walk.keeper, []
-    for depth in (frame, frame, 0 * frame):
-        keeper.see(ROBOT, depth, np.array([keeper.track.span[1]]))
+    for depth, age in ((frame, 0), (frame, 0), (0 * frame, 0), (frame / 2, 5)):
+        keeper.see(ROBOT, depth, np.array([keeper.track.span[1] - age]))
         said.append(keeper.refused[0])
-    assert said == ["", causes.FROZEN, causes.BLANK]
+    assert said == ["", causes.FROZEN, causes.BLANK, causes.STALE]
 
 
 @pytest.mark.parametrize("frames", [1, 2, 5])

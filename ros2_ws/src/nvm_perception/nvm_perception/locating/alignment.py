@@ -71,8 +71,9 @@ def align(
     # Something that has come between the camera and the ground contradicts nothing.
     gone = _most(drop > _CONTRADICTION, witness & ~is_face[last], 0.5)
     buried = _most(shows_ground & (drop < -_CONTRADICTION / 2), witness & is_face[last], 0.4)
-    # From farther back, the ground before a gap hides its far face in any case.
-    buried &= _dot(cameras[:, -1, :2, 3] - camera[:, :2, 3], camera[:, :2, 2]) < _BEHIND
+    # From farther back or lower down, the ground before a gap hides its far face in any case.
+    back = cameras[:, -1, :, 3] - camera[..., 3]
+    buried &= np.maximum(_dot(back[:, :2], camera[:, :2, 2]), back[:, 2]) < _BEHIND
     return Alignment(motion, covariance @ information, gone | buried)
 
 

@@ -34,7 +34,8 @@ class FailingRobots(WholeRobots):
         self._tags: deque[tuple[Array, Array]] = deque()  # What goes with each of the answers.
         self._is_held = True  # Whether `nvm_inference` has the last stack.
         self._halts: PoseTrack | None = None  # The standby's odometry at the end of its last halt.
-        self._was_in_charge = self._is_stalled = False
+        self._was_in_charge = False
+        self.hung = False  # As `stalled`, but its states queue up, and the standby goes on.
         self.pilot.keeper = self._new_keeper()
 
     def kill(self, node: Node) -> None:
@@ -58,13 +59,6 @@ class FailingRobots(WholeRobots):
                 )
                 self.pilot.keeper.restore(robot, *held, old.correction(np.array([robot])))
 
-    def step(self, step: int, command: Array, running: Array) -> None:
-        # The stall is kept here, as its states must queue up and the standby must go on.
-        stalled, self.stalled = self.stalled, False
-        self._is_stalled = stalled
-        super().step(step, command, running)
-        self.stalled = stalled
-
     def _new_keeper(self) -> FrameKeeper:
         memory = self._policy.memory
         return FrameKeeper(PoseTrack(self.world.count), memory.vision, memory.corrects_poses)
@@ -74,7 +68,7 @@ class FailingRobots(WholeRobots):
         self._standby.controller.sense(self.now + self.clock_offset, state)
         if "policy" not in self._down:
             self._backlog.append((self.now + self.clock_offset, state))
-        if self._is_stalled:
+        if self.hung:
             return
         for stamp, waiting in self._backlog:
             controller.sense(stamp, waiting)
@@ -95,7 +89,7 @@ class FailingRobots(WholeRobots):
         self._frames.clear()
 
     def _answer(self, command: Array) -> None:
-        if self._is_stalled or "policy" in self._down:
+        if self.hung or "policy" in self._down:
             return
         controller, answers = self.pilot.controller, len(self._answers)
         super()._answer(command)

@@ -51,9 +51,9 @@ def step_clock(scene: Scene, seconds: float) -> Script:
 
 
 def stall(scene: Scene, seconds: float) -> Script:
-    scene.robots.stalled = True
+    scene.robots.hung = True
     yield from scene.wait(seconds)
-    scene.robots.stalled = False
+    scene.robots.hung = False
 
 
 def delay_targets(scene: Scene, seconds: float) -> Script:
