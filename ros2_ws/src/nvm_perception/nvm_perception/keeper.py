@@ -122,7 +122,9 @@ class FrameKeeper:
         track.move(robots, shifts[robots])
         if self._locator:
             self._locator.move(robots, shifts[robots])
-            robots = robots[~known]
+        else:
+            self.stack.poses[robots, :, :3] += shifts[robots, None]
+        robots = robots[~known]
         self._losing[robots[~self.stack.is_empty(robots)]] = NO_ORIGIN
         self.stack.clear(robots)
 

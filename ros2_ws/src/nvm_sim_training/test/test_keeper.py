@@ -219,8 +219,9 @@ def test_a_new_keeper_goes_on_from_the_old_one_s_stack():
 
 
 @pytest.mark.parametrize("case", ["standing", "seen to a halt", "walking"])
-def test_a_new_origin_is_carried_over_only_if_the_way_to_it_is_known(case):
-    walk = Walk(GAPS).go(4, 0.4).go(1 if case == "standing" else 0)
+@pytest.mark.parametrize("correct", [False, True])
+def test_a_new_origin_is_carried_over_only_if_the_way_to_it_is_known(case, correct):
+    walk = Walk(GAPS, correct=correct).go(4, 0.4).go(1 if case == "standing" else 0)
     other = PoseTrack(1)
     for seconds in (0, 0.5):
         walk.go(seconds, 0.4 * (case != "standing"), heard=False)

@@ -53,10 +53,8 @@ class FailingRobots(WholeRobots):
             if not self._is_held:
                 controller.lose(self._everyone[self._driven], RESTARTED)
                 return
-            for robot in self._everyone:
-                held = (
-                    part[robot] for part in (old.stack.depth, old.stack.poses, old.stack.stamps)
-                )
+            for robot in range(self.world.count):
+                held = old.stack.depth[robot], old.stack.poses[robot], old.stack.stamps[robot]
                 self.pilot.keeper.restore(robot, *held, old.correction(np.array([robot])))
 
     def _new_keeper(self) -> FrameKeeper:
@@ -105,7 +103,7 @@ class FailingRobots(WholeRobots):
             own = standby.step(in_charge, *self._tags.popleft(), targets)
         if self._was_in_charge and not in_charge[robots].any():
             self._halts = copy.deepcopy(standby.controller.track)
-        self._was_in_charge = in_charge[robots].any()
+        self._was_in_charge = bool(in_charge[robots].any())
         if in_charge.any():
             own = standby.halt() if own is None else own
             for robot in np.flatnonzero(in_charge):
