@@ -44,6 +44,16 @@ def test_a_run_resumes_under_its_config(tmp_path, kind, steps):
     assert train(job, None).steps == 2 * steps
 
 
+def test_the_field_trainer_s_plan_config_and_checkpoint(tmp_path):
+    samples = SAMPLES.with_name("2")
+    assert read_plan(str(samples / "plan.yaml")).each_seed() == [0, 5]
+    folder = shutil.copytree(samples / "field_teacher", tmp_path / "run")
+    job = Job("teacher", folder, samples / "field.yaml", resume=True, changes={"steps": 80})
+    assert train(job, None).steps == 80
+    assert load_checkpoint(folder, "teacher")["robot"]["name"] == "go2"
+
+
+@pytest.mark.slow
 def test_a_policy_runs_and_equals_its_checkpoint():
     policy = Policy(SAMPLES / "policy")
     student = load_student(load_checkpoint(SAMPLES / "student", "student"))

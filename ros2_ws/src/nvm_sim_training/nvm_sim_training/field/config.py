@@ -119,7 +119,9 @@ class FieldConfig:
 
     def for_fine_tuning(self, steps_taken: int) -> Self:
         """The settings under which a run of `steps_taken` goes on as a new one."""
-        return replace(self, steps=steps_taken + 10_000_000, anneal_from=steps_taken, courses=None)
+        return replace(
+            self, steps=steps_taken + 10_000_000, anneal_from=max(steps_taken, 1), courses=None
+        )
 
     def rate_share(self, steps_taken: int) -> float:
         """The share of each learning rate that is left."""

@@ -29,7 +29,7 @@ def shipped_field_run(kind: str, robot: str = "a1", memory: str = FIELD) -> Path
     folder = SHIPPED[kind].parent / FIELD
     runs = {path.stem: path for path in folder.glob("*.pt")}
     if memory != FIELD and f"{memory}_{kind}" not in runs:
-        raise InputError(f"no student with the memory {memory!r} is shipped: drop --from")
+        raise InputError(f"no student with the memory {memory!r} is shipped: name a run")
     return runs.get(f"{memory}_{kind}") or runs.get(f"{robot}_{kind}") or folder / f"{kind}.pt"
 
 

@@ -11,7 +11,7 @@ from nvm_sim_training.demo.picture import labelled
 from nvm_sim_training.demo.scene import draw_scene
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
 from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
-from nvm_sim_training.sim.camera import Cameras
+from nvm_sim_training.sim.camera import STEPS_PER_FRAME, Cameras
 from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.sim.single import ROBOT
 from nvm_sim_training.student.paper.encoder import augmented, nearness
@@ -36,8 +36,9 @@ def walked(
     cameras = Cameras(world, vision.intrinsics, vision.mount)
     cameras.reset(ROBOT)
     for step in range(round(_WALK / CONTROL_PERIOD)):
-        for frames in cameras.tick(step, ROBOT):
-            stack.push(ROBOT, frames.depth, world.physics.pose, frames.stamps)
+        if step % STEPS_PER_FRAME == 0:
+            stamps = np.array([step * CONTROL_PERIOD])
+            stack.push(ROBOT, cameras.capture(ROBOT), world.physics.pose, stamps)
         world.step(driver.targets(step, np.array([COMMAND]), ROBOT))
     return draw_scene(world.physics), stack
 

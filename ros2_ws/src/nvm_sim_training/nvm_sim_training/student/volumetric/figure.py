@@ -62,5 +62,5 @@ def redrawing_figure(memory: PaperMaps, seed: int) -> tuple[Array, float]:
         bands.append(np.hstack([left, *columns, right]))
     scale = torch.linspace(-_RANGE, _RANGE, 256)[None]
     caption = f"Height over level ground, from {-_RANGE} m (left) to {_RANGE} m. Black is not seen."
-    bands.append(_panel(scale, caption, (bands[0].shape[1], 40)))
+    bands.append(_panel(scale, caption, (bands[0].shape[1], 52)))
     return np.vstack(bands), float(np.mean(errors))
