@@ -13,6 +13,7 @@ from nvm_perception.camera import MAX_DEPTH, Intrinsics, resample
 from nvm_perception.frames import Vision, is_blank
 
 _AGES = (-0.03, 0.25)  # s. Training saw up to 0.2.
+_FRAMES_LATE, _FRAMES_AHEAD = 5, 15  # A recorder that is behind on states makes depth seem early.
 _MAX_LOST = 0.5  # Of the lower half, which sees the ground at the robot's feet.
 _USUAL_GROUND = 0.45  # m, the median of that half.
 _GROUND_ON_A_ROBOT = (0.08, 1.6)  # m
@@ -29,7 +30,7 @@ class DepthChecks:
         self._lens, self._vision, self._findings = lens, vision, findings
         self._mount = MountCheck(vision, robot)
         self._previous = np.zeros((1, 1))
-        self._ages: deque[float] = deque(maxlen=5)
+        self._ages: deque[float] = deque(maxlen=_FRAMES_AHEAD)
         self._odd_grounds: deque[float] = deque(maxlen=100)
         self._odd = self._ordinary = 0
         self._walked = 0.0
@@ -85,11 +86,10 @@ class DepthChecks:
 
     def _check_age(self, frame: Frame) -> None:
         self._ages.append(frame.age)
-        if len(self._ages) == self._ages.maxlen:
-            age = float(np.median(self._ages))
-            if age > _AGES[1]:
-                text = f"The depth arrives {1000 * age:.0f} ms late; training saw up to 200 ms."
-                self._findings.note("depth_latency", frame.time, text, size=age)
-            elif age < _AGES[0]:
-                text = f"The camera's clock is {-1000 * age:.0f} ms or more ahead of the robot's."
-                self._findings.note("clock_offset", frame.time, text, size=-age)
+        ages, note = list(self._ages), self._findings.note
+        if len(ages) >= _FRAMES_LATE and (age := float(np.median(ages[-_FRAMES_LATE:]))) > _AGES[1]:
+            text = f"The depth arrives {1000 * age:.0f} ms late; training saw up to 200 ms."
+            note("depth_latency", frame.time, text, size=age)
+        elif len(ages) == _FRAMES_AHEAD and (age := max(ages)) < _AGES[0]:
+            text = f"The camera's clock is {-1000 * age:.0f} ms or more ahead of the robot's."
+            note("clock_offset", frame.time, text, size=-age)
