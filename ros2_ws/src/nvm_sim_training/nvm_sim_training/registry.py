@@ -33,7 +33,7 @@ class Registry(Mapping[str, Any]):
 
     @cached_property
     def _entries(self) -> dict[str, Any]:
-        entries, origins = {}, dict[str, str]()
+        entries, origins = dict[str, Any](), dict[str, str]()
         # Sorted, so that two machines with the same packages agree on the order.
         for point in sorted(entry_points(group=self.group), key=lambda point: point.name):
             try:

@@ -1,6 +1,7 @@
 """The paper's network as a memory of the field trainer."""
 
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from nvm_perception.frames import FrameStack, Vision
 from nvm_perception.geometry import compose, pose_matrix, quat_from_rpy
 from nvm_perception.memory import camera_transforms
 from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.student.export import convert
 from nvm_sim_training.student.volumetric.layers import FEATURES, LAYERS, MAPS, VolumeConvolution
 from nvm_sim_training.student.volumetric.memories import MEMORIES, PaperMaps
 from nvm_sim_training.student.volumetric.network import chained, ground_level
@@ -95,6 +97,15 @@ def test_the_losses_reach_every_weight_in_low_precision(name):
     torch.testing.assert_close(latent, memory.refine(*prepared), atol=0.03, rtol=0)
     (latent.square().mean() + (own[0] if own else 0)).backward()
     assert all(weight.grad.any() for weight in memory.parameters())
+
+
+@pytest.mark.slow
+def test_the_exported_memory_computes_what_torch_does():
+    memory, stack = PaperMaps(VISION, HEIGHT), stack_of(walk(0))
+    inputs = dict(zip(("depth", "transforms"), (part.numpy() for part in stack), strict=True))
+    model = convert(memory, {name: part.shape[1:] for name, part in inputs.items()}, ["latent"])
+    (latent,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, inputs)
+    np.testing.assert_allclose(latent, memory(*stack).detach(), atol=1e-5)
 
 
 @pytest.mark.parametrize("name", MEMORIES)

@@ -37,8 +37,8 @@ def _figure(source: Path, seed: int) -> tuple[Array, float]:
 class Reconstruct(Command):
     """Draw the paper's reconstruction figure, from a run of its memory."""
 
-    source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")] = _SHIPPED
-    """A student's run folder or checkpoint. By default the shipped `paper` student."""
+    source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")]
+    """A student's run folder or checkpoint."""
     out: Path = Path("reconstruction.png")
     seed: int = 0
 
