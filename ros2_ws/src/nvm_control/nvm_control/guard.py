@@ -178,7 +178,7 @@ class Guard:
         assert self.maps
         places = self._corners[..., None] * np.exp(1j * _SWING)
         places = np.where((turn > 0)[:, None, None, None], places, places.conj())
-        met = (self.maps.at(latents, robots, moved, places) >= LIKELY).any(2)
+        met = self.maps.at(latents, robots, moved, places).max(2) >= LIKELY
         blocked, side = met[..., :2].any((1, 2)), (turn > 0).astype(int)
         self._turn_wait[robots[blocked], side[blocked]] = _TURN_RELEASE_STEPS
         self._turn_hazard[robots[blocked]] = np.where(met[blocked, DROP].any(-1), DROP, WALL)

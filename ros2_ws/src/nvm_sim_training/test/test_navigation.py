@@ -14,6 +14,26 @@ from nvm_sim_training.terrain.generators import generate
 CHI_SQUARED_95 = 9.49  # With four degrees of freedom: x, y, z and yaw.
 
 
+def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_is_not():
+    rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(3)
+    if policy.hazards is None:
+        pytest.skip("the default policy has no hazard maps")
+    courses = [generate(kind, rng) for kind in ("ledge", "wall", "stairs_up")]
+    edges = np.array([min(x for x in c.boxes[:, [0, 3]].ravel() if x > 0.5) for c in courses])
+    world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng)
+    driver, physics = StudentDriver(world, policy.pilot(3)), world.physics
+    controller, scanned = driver.pilot.controller, np.full(3, np.nan)
+    for step in range(350):
+        going = np.isnan(scanned) | (robots < 2)
+        world.step(driver.targets(step, np.outer(going, [0.4, 0]), robots))
+        for robot in np.flatnonzero(np.isnan(scanned) & (edges - physics.pose[:, 0] < 0.8)):
+            square_on = -yaw_of(physics.pose[[robot], 3:])
+            scanned[robot] = policy.hazards.scan(controller.latents[robot], square_on)[0]
+    np.testing.assert_allclose(scanned, [0.85, 0.85, np.inf], atol=0.2)
+    assert [controller.guard.verdict(n) for n in (0, 1)] == ["stop:drop:ahead", "stop:wall:ahead"]
+    assert (edges - physics.pose[:, 0] > 0.33).all()
+
+
 @pytest.mark.slow
 def test_the_covariance_covers_the_odometry_s_error_in_nine_walks_of_ten():
     rng, policy = np.random.default_rng(0), Policy()

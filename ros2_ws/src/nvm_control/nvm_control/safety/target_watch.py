@@ -13,7 +13,8 @@ _NAMING_TIME = 2.0  # s for which a stranger is named after it was last heard.
 
 class TargetWatch:
     def __init__(self, policy_id: str) -> None:
-        self._policy_id, self._source = policy_id, None
+        self._policy_id = policy_id
+        self._source: str | None = None
         self._due = self._late_at = self._stranger_at = -math.inf
         self._mean_age, self._late_age, self._stranger = 0.0, 0.0, ""
 
