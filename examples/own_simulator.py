@@ -6,7 +6,7 @@ import numpy as np
 from nvm_control.robot.urdf import build_urdf
 from nvm_sim_training.api import CONTROL_PERIOD, JOINT_NAMES, Policy, RobotState
 
-policy = Policy()  # Or Policy(robot="go2"), or Policy("my_folder").
+policy = Policy()  # Or Policy("my_folder").
 pilot, drive = policy.pilot(count=1), policy.drive
 lens, eye = pilot.vision.intrinsics, pilot.vision.mount.optical_pose()
 

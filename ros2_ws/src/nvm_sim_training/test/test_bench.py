@@ -32,8 +32,4 @@ def test_the_depth_ratio_runs_the_memory_on_every_frame(monkeypatch):
 
 @pytest.mark.slow
 def test_the_field_s_ratio_is_a_share():
-    assert (
-        0
-        < training.field_env_vs_bare_physics(*training.shipped_trainer("teacher", False, 8), 1)
-        < 1
-    )
+    assert 0 < training.field_env_vs_bare_physics(*training.field_trainer("teacher", 8), 1) < 1

@@ -24,6 +24,7 @@ from nvm_sim_training.terrain.generators import GENERATORS
 from nvm_sim_training.training.checkpoint import load_checkpoint
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
+TEACHER = EXAMPLES.parent / "ros2_ws/test_support/samples/2/field_teacher"
 WALK = "nvm_sim_training.gym:nvm/Walk-v0"
 FLAT = {"terrains": "flat", "config": {"variants": 1}}
 
@@ -127,7 +128,18 @@ def test_the_example_package_installs_trains_and_exports(tmp_path):
     config["memory_updates"] = {"count": 1, "batch": 2, "replay": 8}
     (tmp_path / "c.yaml").write_text(json.dumps(config))
     place = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    printed_by(*NVM, "train", "student", "--memory", "glance", "--config", "c.yaml", **place)
+    printed_by(
+        *NVM,
+        "train",
+        "student",
+        "--memory",
+        "glance",
+        "--config",
+        "c.yaml",
+        "--teacher",
+        TEACHER,
+        **place,
+    )
     printed_by(*NVM, "export", "runs/student", "--out", "policy", **place)
     assert list(load_checkpoint(tmp_path / "runs/student", "student")["levels"]) == ["kerbs"]
     assert b"reward/soft_steps" in next(tmp_path.glob("runs/student/events.*")).read_bytes()

@@ -12,6 +12,7 @@ from nvm_perception.errors import InputError
 from nvm_sim_training.commands.compare import Compare
 from nvm_sim_training.commands.train import Train
 from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.training import checkpoint
 from nvm_sim_training.training import job as jobs
 from nvm_sim_training.training.checkpoint import load_checkpoint
 from nvm_sim_training.training.run import Effort
@@ -29,7 +30,11 @@ TINY = {
 
 @pytest.fixture
 def config_of(tmp_path, monkeypatch):
-    """The settings that a command would train under."""
+    """The settings that a command would train under, where field runs are shipped."""
+    monkeypatch.setattr(checkpoint, "_FIELD_RUNS", tmp_path)
+    sample = load_checkpoint(SAMPLES / "2" / "field_teacher", "teacher")
+    for kind in ("teacher", "student"):  # No weights are read.
+        torch.save(sample | {"kind": kind}, tmp_path / f"{kind}.pt")
 
     def run(kind, text=None, **flags):
         found = []
@@ -94,6 +99,15 @@ def test_the_field_is_the_default_and_released_commands_are_not(
 def test_a_slip_is_named(config_of, kind, text, flags, cause):
     with pytest.raises(InputError, match=cause):
         config_of(kind, text, **flags)
+
+
+def test_without_shipped_field_runs_the_classic_ones_serve(config_of, tmp_path):
+    for path in tmp_path.glob("*.pt"):
+        path.unlink()
+    assert config_of("student").memory == config_of("student", start="shipped").memory == "metric"
+    assert config_of("teacher").memory == "field"
+    with pytest.raises(InputError, match="no field teacher is shipped: train one"):
+        config_of("student", memory="paper-maps")
 
 
 def test_the_shipped_student_fine_tunes_at_a_cpu_s_size(config_of):

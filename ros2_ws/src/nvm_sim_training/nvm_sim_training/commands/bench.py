@@ -16,7 +16,9 @@ def _trainers(robots: int) -> tuple[Result, float]:
 
     speeds = {}
     for classic, kind in product((False, True), ("student", "teacher")):
-        trainer, steps = training.shipped_trainer(kind, classic, robots)
+        trainer, steps = (training.classic_trainer if classic else training.field_trainer)(
+            kind, robots
+        )
         speeds["classic_" * classic + kind] = round(
             training.steps_per_cpu_second(trainer, steps, 2)
         )

@@ -8,20 +8,33 @@ from unittest.mock import patch
 
 import torch
 
+from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.field.student import FieldStudent
 from nvm_sim_training.field.teacher import FieldTeacher
-from nvm_sim_training.training.checkpoint import FIELD
-from nvm_sim_training.training.job import Job, build_trainer, named_start
+from nvm_sim_training.training.checkpoint import load_checkpoint
+from nvm_sim_training.training.job import Job, build_trainer
 from nvm_sim_training.training.run import Trainer
 
 
-def shipped_trainer(kind: str, classic: bool, robots: int) -> tuple[Trainer, int]:
-    """A fine-tuning, and the steps behind it. An untrained robot would do little but fall."""
-    changes = {"robots": robots} | ({} if classic else {"variants": 1})
-    job = Job(kind, Path(), start="shipped", preset=None if classic else FIELD, changes=changes)
-    start = named_start(job)
-    assert start
+def classic_trainer(kind: str, robots: int) -> tuple[Trainer, int]:
+    """A fine-tuning of the shipped run, and the steps behind it."""
+    job = Job(kind, Path(), start="shipped", changes={"robots": robots})
+    start = load_checkpoint("shipped", kind)
+    return _warmed(build_trainer(job, start, "cpu"), start["effort"]["steps"])
+
+
+def field_trainer(kind: str, robots: int) -> tuple[Trainer, int]:
+    """Untrained, as its tensors' work does not depend on how well it walks."""
+    config = FieldConfig(robots=robots, variants=1, head_start=0, handover=(0, 1))
+    teacher = FieldTeacher(config)
+    if kind == "teacher":
+        return _warmed(teacher, 1)
+    header = {"kind": teacher.kind, "config": {}, "effort": {"steps": 0}}
+    return _warmed(FieldStudent(config, header | teacher.state()), 1)
+
+
+def _warmed(trainer: Trainer, steps: int) -> tuple[Trainer, int]:
     torch.set_num_threads(1)
-    trainer, steps = build_trainer(job, start, "cpu"), start["effort"]["steps"]
     trainer.iterate(steps)  # It compiles.
     return trainer, steps
 

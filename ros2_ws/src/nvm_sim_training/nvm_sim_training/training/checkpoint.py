@@ -16,6 +16,7 @@ FILE_NAME = "checkpoint.pt"
 SHIPPED = {
     kind: Path(__file__).parents[1] / "weights" / f"{kind}.pt" for kind in ("teacher", "student")
 }
+_FIELD_RUNS = SHIPPED["teacher"].parent / FIELD
 
 Checkpoint = dict[str, Any]
 
@@ -24,13 +25,19 @@ def is_field(checkpoint: Checkpoint) -> bool:
     return checkpoint.get("trainer") == FIELD
 
 
+def shipped_field_runs() -> dict[str, Path]:
+    return {path.stem: path for path in _FIELD_RUNS.glob("*.pt")}
+
+
 def shipped_field_run(kind: str, robot: str = "a1", memory: str = FIELD) -> Path:
     """A robot with no run of its own starts from the A1's."""
-    folder = SHIPPED[kind].parent / FIELD
-    runs = {path.stem: path for path in folder.glob("*.pt")}
-    if memory != FIELD and f"{memory}_{kind}" not in runs:
-        raise InputError(f"no student with the memory {memory!r} is shipped: name a run")
-    return runs.get(f"{memory}_{kind}") or runs.get(f"{robot}_{kind}") or folder / f"{kind}.pt"
+    runs = shipped_field_runs()
+    for name in (f"{robot}_{kind}", kind) if memory == FIELD else (f"{memory}_{kind}",):
+        if name in runs:
+            return runs[name]
+    raise InputError(
+        f"no {memory} {kind} is shipped: train one by `nvm train {kind}`, and name its run"
+    )
 
 
 def save_checkpoint(path: Path, kind: str, content: Checkpoint) -> None:

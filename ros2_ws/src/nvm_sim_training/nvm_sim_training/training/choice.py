@@ -11,7 +11,12 @@ from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.kinds import MemoryKind
 from nvm_sim_training.teacher.config import TeacherConfig
-from nvm_sim_training.training.checkpoint import FIELD, is_field, load_checkpoint
+from nvm_sim_training.training.checkpoint import (
+    FIELD,
+    is_field,
+    load_checkpoint,
+    shipped_field_runs,
+)
 from nvm_sim_training.training.job import Job
 
 
@@ -41,8 +46,12 @@ def default_preset(job: Job) -> str | None:
     if job.teacher and str(job.teacher) != "shipped":
         classic = not is_field(load_checkpoint(job.teacher, "teacher"))
     else:
-        classic = "robot" not in job.changes and (
-            "physics" in job.changes or _has_a_classic_config(job)
+        needed = job.kind if job.start else {"student": "teacher"}.get(job.kind)
+        only_classic_is_shipped = needed and needed not in shipped_field_runs()
+        classic = "robot" not in job.changes and bool(
+            "physics" in job.changes
+            or _has_a_classic_config(job)
+            or (only_classic_is_shipped and not job.config)
         )
     if classic:
         return None
