@@ -91,5 +91,6 @@ def test_a_go2_is_left_alone_then_taken_over_through_its_faults_and_handed_back(
     not shutil.which("ros2") or not has_resource("packages", "nvm_control"),
     reason="needs ROS 2's `launch`, and ros2_ws built by colcon and sourced",
 )
+@pytest.mark.skipif(not (SHIPPED_POLICY / "go2").is_dir(), reason="no Go2 policy is shipped")
 def test_go2_real_takes_the_emulator_up_a_staircase_and_hands_it_back():
     assert go2_rig.launched_trial("stairs_up") > 1.0
