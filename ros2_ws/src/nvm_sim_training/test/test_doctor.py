@@ -141,6 +141,7 @@ def test_loss_is_a_share_of_the_states_and_not_of_our_commands():
         ({"mode": "limp"}, False),
         ({"mode": "walk", "dry_run": "True"}, False),
         ({"mode": "stand"}, True),
+        ({"mode": "limp", "controller": "ai"}, True),
     ],
 )
 def test_torque_that_we_never_asked_for_is_a_second_controller_s(bridge, ok):

@@ -78,7 +78,9 @@ def test_a1_real_stands_the_emulator_and_records_it(tmp_path, monkeypatch):
             rig.walk(0.4)
             rig.operator.until(lambda: rig.operator.pose[0] > 0.5)
         rig.operator.until(lambda: rig.operator.motors == "damping")
-    assert programs.result_of("replay", tmp_path / "bag", "--out", tmp_path / "out")["latents"] > 20
+    replay = programs.result_of("replay", tmp_path / "bag", "--out", tmp_path / "out")
+    assert replay["latents"] > 20
+    assert replay["target_differences"]["recorded"]["max_rad"] < 1e-4
 
 
 @programs.AGAIN_AFTER_A_STALL

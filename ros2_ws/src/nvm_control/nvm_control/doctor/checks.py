@@ -46,6 +46,9 @@ def check_control(samples: Samples, state: RobotState) -> Verdict:
     if samples.twins:
         return Verdict("control", False, f"more than one {samples.twins[0]} runs: end the other")
     reports = [values for *_, values in samples.bridge]
+    holder = reports[-1].get("controller", "nvm") if reports else "nvm"
+    if holder not in ("nvm", "none", "unknown"):  # A Go2's bridge takes over by itself.
+        return Verdict("control", True, f"the robot's own {holder!r}, until it is asked to stand")
     if not all(r.get("mode") in SOFT_MODES or r.get("dry_run") == "True" for r in reports):
         return Verdict("control", True, "ours (a second controller shows only while we are limp)")
     if (torque := np.abs(state.joint_torque[0])).max() <= _MAX_SLACK_TORQUE:
