@@ -97,3 +97,14 @@ def test_depth_is_the_evaluators(kind):
     depth, expected = Rays(ours, lens).render(*place).numpy(), theirs.render(FIRST, eye, lens, FAR)
     assert (expected > 0).mean() > 0.5
     assert (np.abs(depth * (depth < FAR) - expected) > 1e-3).mean() < 0.003
+
+
+def test_the_softest_foot_does_not_sink_into_a_crack():
+    front, rear = 0.1805 - 0.0146, -0.1805 - 0.0146
+    spans = [(-1, rear - 0.01), (rear + 0.01, front - 0.01), (front + 0.01, 1)]
+    ours, _ = both_engines([block(x, (-1, 1), (-1, 0)) for x in spans], [0, 0, 0.38, 1, 0, 0, 0])
+    ours.traits[:, at.STIFFNESS] = 3000
+    for _ in range(25):
+        ours.step(torch.tensor(STAND[None]).float())
+        assert ours.feet[..., 2].min() > 0
+    assert ours.foot_forces[..., 2].sum() > 60

@@ -189,7 +189,7 @@ WEIGHTS = {
     # The task.
     **{"speed": 1.3, "steady_speed": 0.5, "progress": 1.5, "heading": 0.8, "gait": 0.3},
     # Where the feet and the body go.
-    **{"foothold": -0.9, "foot_in_hole": -0.9, "stumble": -0.3, "leg_contact": -0.3},
+    **{"foothold": -1.2, "foot_in_hole": -1.1, "stumble": -0.3, "leg_contact": -0.3},
     **{"crossed_legs": -1.0, "obstacle": -1.5, "height": -30.0, "tilt": -4.0},
     # Smoothness.
     **{"body_rates": -0.04, "bounce": -0.5, "slip": -0.2, "impact": -0.1, "torque": -4e-4},

@@ -21,7 +21,9 @@ from nvm_sim_training.field.engine.vectors import (
 )
 
 _FOOT = 2  # After the thigh and the calf.
-_CONTACT_SIZE = 11
+_CONTACT_SIZE = 12
+_HARD = 4e4  # N/m of a shin, and of a foot once its rubber is pressed flat,
+_FLAT = 36.0  # which takes this many N.
 _SWEEPS = 8
 _MAX_PUSH_OUT = 1.0  # m/s
 
@@ -105,7 +107,13 @@ def _prepare(work: Array, traits: Array, index: int) -> None:
     # One step size for both directions of friction, so that it opposes the sliding.
     first, second = row + at.ROW_SIZE + at.SELF_RESPONSE, row + 2 * at.ROW_SIZE + at.SELF_RESPONSE
     work[first] = work[second] = max(work[first], work[second])
-    work[row + at.AIM] = min(depth / (traits[at.CONTACT_TIME] + at.STEP), _MAX_PUSH_OUT)
+    # Only a sole gives. A foot that was soft all round would sink into any crack.
+    stiffness, time = traits[at.STIFFNESS] + 0.0, traits[at.CONTACT_TIME] + at.STEP
+    give = _FLAT / stiffness * max(normal[2], 0.0) ** 4 * (work[contact + 1] == _FOOT)
+    force = stiffness * depth + _HARD * max(depth - give, 0.0)
+    stiffness += _HARD * (depth > give)
+    work[row + at.AIM] = min(force / (stiffness * time), _MAX_PUSH_OUT)
+    work[contact + 11] = 1 / (at.STEP * stiffness * time)
 
 
 @scalar
@@ -128,15 +136,15 @@ def _set_impulse(work: Array, row: int, leg: int, impulse: float) -> None:
 @scalar
 def resolve_contacts(work: Array, traits: Array, report: Array, count: int) -> None:
     """Add the contacts' impulses to `SPEEDS`, and report the forces."""
-    give = 1 / (at.STEP * traits[at.STIFFNESS] * (traits[at.CONTACT_TIME] + at.STEP))
     creep = traits[at.CREEP] / at.STEP
     for index in range(count):
         _prepare(work, traits, index)
     for _ in range(_SWEEPS):
         for index in range(count):
-            leg = int(work[at.CONTACTS + _CONTACT_SIZE * index])
+            contact = at.CONTACTS + _CONTACT_SIZE * index
+            leg, softness = int(work[contact]), work[contact + 11] + 0.0
             row = at.ROWS + 3 * at.ROW_SIZE * index
-            pressing = max(_wanted_impulse(work, row, leg, give), 0.0)
+            pressing = max(_wanted_impulse(work, row, leg, softness), 0.0)
             _set_impulse(work, row, leg, pressing)
             first, second = row + at.ROW_SIZE, row + 2 * at.ROW_SIZE
             x, y = (

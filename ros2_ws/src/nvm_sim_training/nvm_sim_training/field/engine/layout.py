@@ -53,9 +53,9 @@ JACOBIAN, RESPONSE, SELF_RESPONSE, AIM, IMPULSE, ROW_SIZE = _starts(9, 9, 1, 1, 
     MOMENTA,  # (3, 6) of one leg, per unit speed of each joint.
     LEG_FORCE,
     SPEEDS,  # The trunk's spin and velocity, then the joints' decoupled speeds.
-    CONTACTS,  # Each one's leg, its part, and its three directions.
+    CONTACTS,  # Each one's leg, its part, its three directions and its softness.
     ROWS,
     SCRATCH_SIZE,
 ) = _starts(
-    MAX_NEAR, 72, 12, 57, 72, 36, 36, 6, 18, 3, 18, 11 * MAX_CONTACTS, 3 * ROW_SIZE * MAX_CONTACTS
+    MAX_NEAR, 72, 12, 57, 72, 36, 36, 6, 18, 3, 18, 12 * MAX_CONTACTS, 3 * ROW_SIZE * MAX_CONTACTS
 )
