@@ -106,6 +106,8 @@ def test_without_shipped_field_runs_the_classic_ones_serve(config_of, tmp_path):
         path.unlink()
     assert config_of("student").memory == config_of("student", start="shipped").memory == "metric"
     assert config_of("teacher").memory == "field"
+    with pytest.raises(InputError, match=r"memory_updates.rate"):
+        config_of("student", "memory_updates: {rate: 2e3}")
     with pytest.raises(InputError, match="no field teacher is shipped: train one"):
         config_of("student", memory="paper-maps")
 

@@ -43,17 +43,14 @@ def default_preset(job: Job) -> str | None:
     """For a job that names no preset or memory. None leaves it to its checkpoint, or is classic."""
     if job.resume or job.start not in (None, "shipped"):
         return None
+    content = read_yaml(job.config) if job.config else None
+    content = content if isinstance(content, dict) else {}
+    memory = str(content.get("memory", FIELD)) if job.kind == "student" else FIELD
     if job.teacher and str(job.teacher) != "shipped":
-        classic = not is_field(load_checkpoint(job.teacher, "teacher"))
-    else:
-        needed = job.kind if job.start else {"student": "teacher"}.get(job.kind)
-        only_classic_is_shipped = needed and needed not in shipped_field_runs()
-        classic = "robot" not in job.changes and bool(
-            "physics" in job.changes
-            or _has_a_classic_config(job)
-            or (only_classic_is_shipped and not job.config)
-        )
-    if classic:
-        return None
-    content = read_yaml(job.config) if job.config and job.kind == "student" else None
-    return str(content.get("memory", FIELD)) if isinstance(content, dict) else FIELD
+        return memory if is_field(load_checkpoint(job.teacher, "teacher")) else None
+    if "robot" in job.changes or content.get("format") == 2:
+        return memory
+    needed = job.kind if job.start else {"student": "teacher"}.get(job.kind)
+    only_classic_is_shipped = needed and needed not in shipped_field_runs()
+    classic = "physics" in job.changes or only_classic_is_shipped or _has_a_classic_config(job)
+    return None if classic else memory
