@@ -136,7 +136,7 @@ class Handover:
                     self.controller = _controller_in(answer.data)
                     return self.controller
         self.controller = None
-        raise _Refused("the robot's motion_switcher does not answer: it needs firmware 1.0.24")
+        raise _Refused("motion_switcher does not answer: is the robot on, with firmware 1.0.24+?")
 
     def _rest(self, patience: float = _LYING_TIME) -> _Steps[bool]:
         """Whether the robot has lain still, by its own sensors, up to this very cycle."""
