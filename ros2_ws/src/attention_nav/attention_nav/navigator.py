@@ -83,7 +83,7 @@ class Navigator:
             speed, turn = self._approach(goal)
         if pose is None:
             return speed, turn
-        room = min(self.steering.room, _room_along(posts, 0.0))
+        room = min(self.steering.room, _room_along(posts, 0.0) - self._mount.position[0])
         if self._striking_out.update(pose, room):
             speed, turn = (self._limits.speed, 0.0) if goal is None else self._approach(goal)
         stopped, freer = leaving or self.guard.startswith("stop"), _freer_side(posts, turn)

@@ -11,7 +11,7 @@ _LONGEST_TURN = 3.0  # s
 _SAME_CORNER = 0.5  # m. Within it, every turn goes the same way, or the robot would dither.
 _STALL_SECONDS, _STALL_DISTANCE = 8.0, 0.15
 _CIRCLE = 1.6  # m across
-_FOUND = 1.0  # m to something that the agent can steer by.
+_FOUND = 0.6  # m from the camera to something that the agent can steer by.
 
 
 class TurningAway:

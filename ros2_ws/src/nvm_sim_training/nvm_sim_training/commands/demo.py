@@ -42,7 +42,7 @@ class Demo(Simulated):
     """
 
     terrain: str | None = None
-    """A terrain of either suite, a scene or a course file. By default the scene `showcase`."""
+    """A terrain of either suite, a scene or a course file. By default `showcase` or `stairs`."""
     record: Path | None = None
     """Record all that `nvm replay` needs to this new bag."""
 
