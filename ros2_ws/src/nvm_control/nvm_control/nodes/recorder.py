@@ -63,6 +63,9 @@ class Recording(BagWriter):
         """Other programs' topics are heard `reliable`, or by best effort, which matches any."""
         super().__init__(path)
         self.failure = ""  # Why it ended early.
+        self.ours_only = (
+            False  # At the end, as a camera that outlasts the robot reads as a dropout.
+        )
         self._now_ns, self._open = now_ns, True
         images = (depth,) if depth else topics.DEPTH_TOPICS
         others = {name: CompressedImage if topics.is_compressed(name) else Image for name in images}
@@ -81,7 +84,7 @@ class Recording(BagWriter):
                 node.create_subscription(kind, name, partial(self._keep, kind, name), qos, raw=True)
 
     def _keep(self, kind: type, name: str, cdr: bytes) -> None:
-        if not self._open:
+        if not self._open or (self.ours_only and name not in _OURS | _LATCHED):
             return
         type_name = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         latched = name in _LATCHED or kind is CameraInfo
@@ -145,6 +148,7 @@ class Recorder(NvmNode):
         executor.add_node(self)
         while not stopping.is_set():
             executor.spin_once(0.1)
+        self._recording.ours_only = True
         deadline = time.monotonic() + _LAST_MESSAGES
         while time.monotonic() < deadline:
             executor.spin_once(0.02)
