@@ -22,7 +22,7 @@ class Go2Emulator(EmulatorNode):
         go, self._api = message_packages()
         super().__init__("a1_emulator", **options)
         self._computer, self._wire = Go2Computer(self.spec), PolledNode(self, "")
-        self._states_out = self._wire.create_publisher(go.LowState, LOWSTATE, 1)
+        self._states_out = self._wire.create_publisher(go.LowState, LOWSTATE, 10)
         self._commands_out = self._wire.create_publisher(go.LowCmd, LOWCMD, 1)
         self._commands = self._wire.inbox(go.LowCmd, LOWCMD, raw=True)
         self._apis = {
@@ -57,7 +57,7 @@ class Go2Emulator(EmulatorNode):
             if state := computer.next_state(board, self.robot.world.rng):
                 self._states_out.publish(state)
             self.announce_motors()
-            due = max(due + STATE_PERIOD, time.monotonic())
+            due = max(due + STATE_PERIOD, time.monotonic() - MAX_BACKLOG)
             time.sleep(max(due - time.monotonic(), 0))
 
     def destroy_node(self) -> None:
