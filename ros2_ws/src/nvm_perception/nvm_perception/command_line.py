@@ -4,7 +4,10 @@ import inspect
 import json
 import os
 import re
+import signal
 import sys
+import threading
+import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -92,7 +95,12 @@ def _with_home(argument: str) -> str:
 
 
 def _interrupt() -> None:
-    raise KeyboardInterrupt
+    # A signal in a numba function is handled while numba builds the result, where an exception
+    # crashes the program before any clean-up. So it is sent again.
+    if any(frame.f_code.co_name == "_numba_unpickle" for frame, _ in traceback.walk_stack(None)):
+        threading.Timer(0.001, signal.raise_signal, [signal.SIGTERM]).start()
+    else:
+        raise KeyboardInterrupt
 
 
 def run_command(program: str, group: str) -> None:

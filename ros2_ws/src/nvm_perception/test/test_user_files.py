@@ -106,7 +106,8 @@ def test_a_run_whose_terminal_closes_still_saves(tmp_path):
     program = (
         "from nvm_perception.runs import stop_requests\n"
         "with stop_requests() as stop:\n"
-        "    print(flush=True); stop.wait(20); print('saving', flush=True); open('saved', 'w')"
+        "    print(flush=True); any(stop.wait(0.1) for _ in range(200))\n"
+        "    print('saving', flush=True); open('saved', 'w')"
     )
     ours, terminal = os.openpty()
     default = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)  # noqa: E731
@@ -117,3 +118,23 @@ def test_a_run_whose_terminal_closes_still_saves(tmp_path):
         os.close(ours)
     os.close(terminal)
     assert (tmp_path / "saved").exists()
+
+
+def test_a_kill_inside_a_compiled_function_is_a_plain_interrupt():
+    pytest.importorskip("numba")
+    program = """
+import ctypes, time, numba, numpy
+from nvm_perception.command_line import _interrupt, on_stop_signals
+send = ctypes.CDLL(None)["raise"]
+send.argtypes, send.restype = [ctypes.c_int], ctypes.c_int
+killed = numba.njit(lambda: (numpy.zeros(1 + send(15)), numpy.zeros(2)))
+on_stop_signals(_interrupt)
+try:
+    killed()
+    for _ in range(200):
+        time.sleep(0.05)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "interrupted\n"), done.stderr
