@@ -57,14 +57,16 @@ def config_of(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "text", "flags", "chosen"),
     [
-        ("teacher", None, {}, "FieldConfig"),
-        ("student", None, {}, "FieldConfig"),
-        ("student", None, {"start": "shipped"}, "FieldConfig"),
+        ("student", None, {"memory": "field"}, "FieldConfig"),
+        ("student", None, {"memory": "field", "start": "shipped"}, "FieldConfig"),
+        ("student", None, {"teacher": SAMPLES / "2" / "field_teacher"}, "FieldConfig"),
         ("teacher", "{format: 2, steps: 99}", {}, "FieldConfig"),
-        ("teacher", "rewards: {stumble: -1}", {}, "FieldConfig"),
         ("teacher", "steps: 99", {"preset": "field"}, "FieldConfig"),
         ("teacher", "steps: 99", {"robot": "go2"}, "FieldConfig"),
         ("student", "memory: paper-maps", {}, "FieldConfig"),
+        ("teacher", None, {}, "TeacherConfig"),
+        ("student", None, {}, "StudentConfig"),
+        ("student", None, {"start": "shipped"}, "StudentConfig"),
         ("teacher", "steps: 99", {}, "TeacherConfig"),
         ("teacher", "format: 1", {}, "TeacherConfig"),
         ("teacher", None, {"preset": "default"}, "TeacherConfig"),
@@ -75,17 +77,25 @@ def config_of(tmp_path, monkeypatch):
         ("student", None, {"start": str(SAMPLES / "1" / "student")}, "StudentConfig"),
     ],
 )
-def test_the_field_is_the_default_and_released_commands_are_not(
-    config_of, kind, text, flags, chosen
-):
+def test_a_command_gets_the_field_trainer_only_by_asking(config_of, kind, text, flags, chosen):
     assert type(config_of(kind, text, **flags)).__name__ == chosen
 
 
 @pytest.mark.parametrize(
     ("kind", "text", "flags", "cause"),
     [
-        ("teacher", "rewards: {stumbel: 1}", {}, r"no reward 'stumbel' \(valid: .*stumble"),
-        ("teacher", "terrains: {stone: 1}", {}, r"no terrain 'stone' \(valid: .*stones"),
+        (
+            "teacher",
+            "{format: 2, rewards: {stumbel: 1}}",
+            {},
+            r"no reward 'stumbel' \(valid: .*stumble",
+        ),
+        (
+            "teacher",
+            "{format: 2, terrains: {stone: 1}}",
+            {},
+            r"no terrain 'stone' \(valid: .*stones",
+        ),
         ("teacher", "{inputs: papre}", {}, "inputs: .*'probes' or 'paper'"),
         ("teacher", None, {"preset": "paper", "robot": "go2"}, "`robot` is for the field"),
         ("teacher", None, {"preset": "field", "physics": "warp"}, "`physics` is for the classic"),
@@ -101,13 +111,9 @@ def test_a_slip_is_named(config_of, kind, text, flags, cause):
         config_of(kind, text, **flags)
 
 
-def test_without_shipped_field_runs_the_classic_ones_serve(config_of, tmp_path):
+def test_a_missing_shipped_teacher_is_named(config_of, tmp_path):
     for path in tmp_path.glob("*.pt"):
         path.unlink()
-    assert config_of("student").memory == config_of("student", start="shipped").memory == "metric"
-    assert config_of("teacher").memory == "field"
-    with pytest.raises(InputError, match=r"memory_updates.rate"):
-        config_of("student", "memory_updates: {rate: 2e3}")
     with pytest.raises(InputError, match="no field teacher is shipped: train one"):
         config_of("student", memory="paper-maps")
 

@@ -31,11 +31,11 @@ class Train(Command):
     courses: Path | None = None
     """A folder of course files, on which half of the robots then train."""
     preset: Literal["field", "default", "paper"] | None = None
-    """For a teacher: field, unless a checkpoint or a config is the classic trainer's. That has
-    `default`, and `paper` with the paper's inputs, network and rewards."""
+    """For a teacher. `field` trains for a building. `default` trains on the paper's courses, and
+    `paper` does so with the paper's inputs, network and rewards."""
     memory: str | None = None
-    """For a student, likewise: field, paper-maps, NaiveCNN-maps, or one that a package adds. The
-    classic trainer has metric, paper, NaiveCNN, NaiveCNN-MS, NaiveCNN-RNN and LocoTransformer."""
+    """For a student: metric (the default), paper, NaiveCNN, NaiveCNN-MS, NaiveCNN-RNN or
+    LocoTransformer. Of a field teacher: field, paper-maps, NaiveCNN-maps, or a package's."""
     teacher: Path | None = None
     """For a student: the teacher's checkpoint or run. By default the shipped teacher."""
     calibration: Path | None = None

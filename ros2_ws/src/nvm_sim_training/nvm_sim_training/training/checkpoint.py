@@ -36,7 +36,7 @@ def shipped_field_run(kind: str, robot: str = "a1", memory: str = FIELD) -> Path
         if name in runs:
             return runs[name]
     raise InputError(
-        f"no {memory} {kind} is shipped: train one by `nvm train {kind}`, and name its run"
+        f"no {memory} {kind} is shipped: train one as docs/train.md says, and name its run"
     )
 
 
