@@ -94,8 +94,10 @@ class Sight:
         self._anchors[slot] = torch.cat([position, heading_of(rotation)[:, None]], 1)
 
         order = torch.randperm(env.count, device=position.device)
+        # Until the handover, no robot reads its latent.
+        order = order if self.sighted.any() else order[:kept]
         memory, samples, size = self._perception.memory, [], _STACKS_AT_ONCE[position.device.type]
-        for first, robots in zip(range(0, env.count, size), order.split(size), strict=True):
+        for first, robots in zip(range(0, len(order), size), order.split(size), strict=True):
             prepared = memory.prepare(stacks.depth[robots].float(), transforms[robots])
             with low_precision(position):
                 self._latents[slot, robots] = memory.refine(*prepared)

@@ -20,6 +20,7 @@ from nvm_sim_training.student.odometry_network import odometry_loss
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.learner import Learner, Result
+from nvm_sim_training.training.soap import Soap
 
 _ODOMETRY_ROBOTS = 2048  # Those whose runs are kept from each rollout.
 
@@ -44,16 +45,14 @@ class FieldStudent(FieldTeacher):
         odometry = self.perception.odometry
         self._learners = {
             "memory": Learner(
-                self.perception.memory, self._memory_loss, config.memory_updates, device
+                self.perception.memory, self._memory_loss, config.memory_updates, device, Soap
             ),
             "odometry": Learner(
-                odometry, partial(odometry_loss, odometry), config.odometry_updates, device
+                odometry, partial(odometry_loss, odometry), config.odometry_updates, device, Soap
             ),
         }
         if own:
             self.perception.load_state_dict(start["perception"])
-            for name, state in start.get("optimisers", {}).items():
-                self._learners[name].optimiser.load_state_dict(state)
         self._clock, self._runs = 0, list[tuple[Tensor, ...]]()
         super().__init__(config, start, courses, device)
         with torch.no_grad():
@@ -73,9 +72,6 @@ class FieldStudent(FieldTeacher):
     def state(self) -> Checkpoint:
         return super().state() | {
             "perception": self.perception.state_dict(),
-            "optimisers": {
-                name: one.optimiser.state_dict() for name, one in self._learners.items()
-            },
             "teacher": self._teacher,
         }
 

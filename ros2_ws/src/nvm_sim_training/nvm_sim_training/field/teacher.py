@@ -13,6 +13,7 @@ from nvm_sim_training.teacher.ppo import build_ppo
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.ranks import own_share, rank, rank_count
+from nvm_sim_training.training.soap import Soap
 
 _FIRST_RATE = 2e-5
 
@@ -39,11 +40,12 @@ class FieldTeacher:
         networks = TeacherConfig(hidden=config.hidden, ppo=config.ppo)
         self._ppo = build_ppo(networks, self.env.observation, config.ppo.rollout_steps, device)
         if start:
-            self._ppo.load(start["ppo"], None, strict=True)
+            self._ppo.load(start["ppo"], {"actor": True, "critic": True}, strict=True)
         elif config.head_start:
             imitate(self.env, self._ppo.actor.mlp, own_share(config.head_start), device)
         # The rate finds its level within an update. A large first step would undo the gait.
-        self._ppo.learning_rate = self._ppo.optimizer.param_groups[0]["lr"] = _FIRST_RATE
+        self._ppo.learning_rate = _FIRST_RATE
+        self._ppo.optimizer = Soap(self._ppo.optimizer.param_groups[0]["params"], _FIRST_RATE)
         if rank_count() > 1:
             self._ppo.broadcast_parameters()
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 import torch
@@ -21,6 +22,8 @@ from nvm_sim_training.training.ranks import (
 Result = tuple[Tensor, dict[str, Tensor]]  # A loss, and figures to plot.
 Loss = Callable[..., Result]
 
+_ADAM = partial(torch.optim.Adam, fused=True)
+
 
 @dataclass(frozen=True)
 class Updates:
@@ -28,14 +31,21 @@ class Updates:
 
     count: Annotated[int, Field(ge=1, le=10_000)]
     batch: Annotated[int, Field(ge=1, le=262_144)]
-    rate: Annotated[float, Field(gt=0, le=0.05)]  # Adam's. Much more undoes a network in one step.
+    rate: Annotated[float, Field(gt=0, le=0.05)]  # Much more undoes a network in one step.
     replay: Annotated[int, Field(ge=1, le=20_000_000)]  # Samples kept.
 
 
 class Learner:
-    def __init__(self, network: nn.Module, loss: Loss, updates: Updates, device: str) -> None:
+    def __init__(
+        self,
+        network: nn.Module,
+        loss: Loss,
+        updates: Updates,
+        device: str,
+        optimiser: Callable[..., torch.optim.Optimizer] = _ADAM,
+    ) -> None:
         """`loss` takes a batch of each column given to `add`."""
-        self.optimiser = torch.optim.Adam(network.parameters(), updates.rate, fused=True)
+        self.optimiser = optimiser(network.parameters(), updates.rate)
         self._network, self._loss, self._updates, self._device = network, loss, updates, device
         self._capacity = own_share(updates.replay)
         self._columns: list[Tensor] = []
