@@ -44,7 +44,7 @@ def assert_it_halts(operator):
     operator.wait(1.5 * SLOWDOWN)
     x = operator.pose[0]
     operator.wait(0.5 * SLOWDOWN)
-    assert operator.mode == "walk", operator.problems
+    assert operator.mode == "walk", str(operator.problems)
     assert operator.pose[0] == pytest.approx(x, abs=0.02)
     assert operator.pose[2] > 0.2
 
@@ -73,7 +73,7 @@ def test_the_doctor_passes_a_sound_robot_whose_walk_over_three_steps_it_measures
     rig.walk(0.4)
     operator.until(lambda: operator.pose[0] > 3.0)
     operator.insist("lie_down", "limp")
-    assert operator.problems["a1_bridge"] == "ok", operator.problems
+    assert operator.problems["a1_bridge"] == "ok", str(operator.problems)
     assert 0.19 < operator.pose[2] < 0.35
     assert failures(process) == {}
     assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(30, abs=2)
@@ -93,6 +93,7 @@ def test_the_doctor_finds_a_pitched_camera_swapped_legs_and_a_clock_offset(rig, 
     assert failed.keys() == {"link", "joints", "clock", "mount", "leg FR", "leg FL"}, failed
     assert float(re.search(r"([\d.]+)% lost", failed["link"])[1]) == pytest.approx(10, abs=3)
     assert "FL moved in its place" in failed["leg FR"]
+    assert "pitch is -7° off" in failed["mount"]
     assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(23, abs=2)
 
 
@@ -208,5 +209,5 @@ def test_a_dry_run_goes_through_the_modes_and_never_stiffens(rig, operator):
     rig.walk(0.4)
     operator.wait(1)
     assert (operator.motors, operator.motors_since) == ("limp", limp_since)
-    assert operator.mode == "walk", operator.problems
+    assert operator.mode == "walk", str(operator.problems)
     assert rig.nodes.processes[EMULATOR].poll() is None

@@ -56,23 +56,23 @@ def is_upright(operator):
 
 def walk_to(operator, x):
     operator.until(lambda: operator.pose[0] > x or operator.mode != "walk", 30)
-    assert operator.mode == "walk", operator.problems
-    assert is_upright(operator)
+    assert operator.mode == "walk", str(operator.problems)
+    assert is_upright(operator), str(operator.problems)
 
 
 def assert_it_stands_still(operator):
     x = operator.pose[0]
     operator.wait(0.5 * SLOWDOWN)
-    assert operator.pose[0] == pytest.approx(x, abs=0.02)
-    assert is_upright(operator)
-    assert operator.motors == "stiff"
+    assert operator.motors == "stiff", str(operator.problems)
+    assert operator.pose[0] == pytest.approx(x, abs=0.02), str(operator.problems)
+    assert is_upright(operator), str(operator.problems)
 
 
 def assert_it_is_halted(operator, cause):
     operator.until(lambda: operator.mode == "stand", 15)
     assert_it_stands_still(operator)
-    assert operator.problems["a1_bridge"].startswith("halted")
-    assert cause in operator.problems["a1_bridge"]
+    assert operator.problems["a1_bridge"].startswith("halted"), str(operator.problems)
+    assert cause in operator.problems["a1_bridge"], str(operator.problems)
 
 
 def test_a_step_of_the_clock_is_walked_through(rig, operator):

@@ -15,9 +15,7 @@ CHI_SQUARED_95 = 9.49  # With four degrees of freedom: x, y, z and yaw.
 
 
 def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_is_not():
-    rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(3)
-    if policy.hazards is None:
-        pytest.skip("the default policy has no hazard maps")
+    rng, policy, robots = np.random.default_rng(0), Policy("field"), np.arange(3)
     courses = [generate(kind, rng) for kind in ("ledge", "wall", "stairs_up")]
     edges = np.array([min(x for x in c.boxes[:, [0, 3]].ravel() if x > 0.5) for c in courses])
     world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng)
