@@ -122,6 +122,23 @@ def test_it_lies_down_and_rises_over_the_footholds_of_its_halt_unless_it_was_car
     np.testing.assert_allclose(bench.pose, STAND if carried else stride)
 
 
+def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
+    bench, leaning = Bench().walking(), STAND + np.tile([0, 0.25, 0], 4)
+    bench.targets = leaning
+    bench.ask("stand")
+    bench.run(2)
+    bench.sent.clear()
+    bench.ask("lie_down")
+    bench.run(3)
+    assert not bench.ask("stand")
+    bench.run(3.1)
+    poses = np.array([sent.targets for sent in bench.sent if sent.kp])
+    feet = foot_positions(poses)
+    assert np.ptp(feet[..., 2]) > 0.15
+    assert np.ptp(feet[..., :2], axis=0).max() < 0.005
+    assert np.abs(np.diff(poses, axis=0)).max() < 0.05
+
+
 @given(st.integers(0, 10_000))
 def test_the_legs_reach_where_the_kinematics_put_the_feet(seed):
     pose = STAND + np.random.default_rng(seed).uniform(-0.5, 0.5, 12)

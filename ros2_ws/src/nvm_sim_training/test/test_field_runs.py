@@ -122,6 +122,7 @@ def test_the_shipped_student_fine_tunes_at_a_cpu_s_size(config_of):
     config = config_of("student", start="shipped", robot="go2")
     assert (config.robots, config.robot) == (FieldConfig().robots, "go2")
     assert config.rate_share(config.anneal_from) == 1
+    assert config.handover == (0, 1)
 
 
 def test_a_robot_s_file_is_kept_by_value_and_gives_the_gains(config_of, tmp_path):

@@ -29,7 +29,9 @@ from nvm_perception.terrain_view import terrain_picture
 REPORT_FORMAT = 1
 
 _NO_TARGETS = np.full(12, np.nan)
-_EXACT = 1e-4  # rad
+# rad, by the policy's format. The live nodes round each stamp to 0.2 µs. A memory that corrects its
+# poses passes that on, and a probe on a stair's edge magnifies it.
+_EXACT = {1: 1e-4, 2: 1e-3}
 
 
 class _Difference:
@@ -155,7 +157,7 @@ class Session(ExitStack):
     def _check_exactness(self, step: Step, apart: float) -> None:
         if lacked := self._reruns[0].lacked:
             self._lacked = f"at {step.time:.2f} s, {lacked}"
-        if apart > _EXACT:
+        if apart > _EXACT[self._policies[0].format]:
             why = self._lacked or "the bag lacks states or frames that the nodes had seen"
             text = f"The replayed targets leave the recorded ones, by up to {apart:.2g} rad: {why}."
             self._findings.note("replay_differs", step.time, text, size=apart)

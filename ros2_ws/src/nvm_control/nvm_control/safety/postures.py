@@ -1,15 +1,17 @@
 """Lying down on the spot: among gaps a foot that is drawn to its usual place may find no ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
+from nvm_control.safety.modes import MotorCommand
 from nvm_perception.geometry import Array, quat_to_matrix
 
 _SETTLING_TIME = 1.5  # s in which a robot that has gone limp may still shift.
+_BELOW_THE_HIPS = 0.02  # m. For a foot that is higher, `legs_reaching` may find other angles.
 _CARRIED_TILT = np.radians(10)
 
 
@@ -29,6 +31,21 @@ def folded_in_place(stance: Array, robot: RobotSpec) -> Array:
     feet, lying = foot_positions(np.array([stance, robot.lying_pose]), robot)
     feet[:, 2] += lying[:, 2].max() - feet[:, 2].max()
     return legs_reaching(feet, robot)
+
+
+def over_the_feet(
+    start: MotorCommand, goal: MotorCommand, share: float, robot: RobotSpec
+) -> MotorCommand:
+    """As `start.towards`, with each foot on a straight line.
+
+    Blended angles swing a foot that stands behind its hip farther back, which tips the robot.
+    """
+    blended, ends = start.towards(goal, share), np.array([start.targets, goal.targets])
+    feet = foot_positions(ends, robot)
+    if not 0 < share < 1 or (feet[..., 2] > -_BELOW_THE_HIPS).any():
+        return blended
+    eased = share * share * (3 - 2 * share)
+    return replace(blended, targets=legs_reaching(feet[0] + eased * (feet[1] - feet[0]), robot))
 
 
 @dataclass

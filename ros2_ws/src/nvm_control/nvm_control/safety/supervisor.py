@@ -14,7 +14,7 @@ from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
-from nvm_control.safety.postures import Rest, folded_in_place
+from nvm_control.safety.postures import Rest, folded_in_place, over_the_feet
 from nvm_control.safety.target_watch import STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
@@ -182,7 +182,9 @@ class Supervisor:
         if self.mode == Mode.STANDING_UP and self._rest:
             gathered = self._start.towards(self._holding(self._rest.folded), elapsed / _GATHER_TIME)
             rising = (elapsed - _GATHER_TIME) / (STAND_UP_TIME - _GATHER_TIME)
-            return gathered.towards(self._goal, rising)
+            return over_the_feet(gathered, self._goal, rising, self._robot)
+        if self.mode == Mode.LYING_DOWN and self._rest:
+            return over_the_feet(self._start, self._goal, elapsed / LIE_DOWN_TIME, self._robot)
         return self._start.towards(self._goal, elapsed / _RAMP_TIMES.get(self.mode, _BLEND_TIME))
 
     def _enter(self, mode: Mode, goal: MotorCommand, now: float) -> None:

@@ -58,19 +58,23 @@ class Bench(Command):
     """For training."""
     minutes: float | None = None
     """Of the soak, by default 10; or of the replay's longer bag, by default 2."""
+    policy: str = ""
+    """For the last three: a shipped A1 policy's name. By default the default one."""
 
     def run(self) -> Result:
         check_range("--robots", self.robots, 2, 16384)
         check_range("--minutes", self.minutes, 0.1, 600)
         if self.what == "training":
             return _training(self.robots)
+        from nvm_control.policy import Policy
         from nvm_sim_training.speed import replay, robot
 
+        Policy(self.policy, robot="a1")  # A wrong name is refused before any node starts.
         if self.what == "damping":
-            return {"damping_ms": robot.damping_ms(trials=4)}
+            return {"damping_ms": robot.damping_ms(4, self.policy)}
         if self.what == "soak":
-            return {"soak": robot.soak(self.minutes or 10)}
-        return {"replay": replay.replay_figures(60 * (self.minutes or 2))}
+            return {"soak": robot.soak(self.minutes or 10, self.policy)}
+        return {"replay": replay.replay_figures(60 * (self.minutes or 2), self.policy)}
 
     def describe(self, result: Result) -> str:
         return "\n".join(

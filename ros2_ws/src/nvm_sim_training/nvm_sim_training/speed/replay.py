@@ -29,11 +29,11 @@ def _replay(bag: Path) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / 1000
 
 
-def replay_figures(seconds: float) -> dict[str, float]:
+def replay_figures(seconds: float, policy: str = "") -> dict[str, float]:
     """`seconds` is the length of the longer bag."""
     with TemporaryDirectory() as folder:
         bags = {Path(folder, "short"): seconds / 10, Path(folder, "long"): seconds}
-        with Rig({"terrain": "flat"}) as rig:
+        with Rig({"terrain": "flat"}, policy) as rig:
             rig.start()
             rig.walk(0.4)
             rig.operator.turn = 0.2

@@ -20,10 +20,10 @@ _SPEED = 0.4  # m/s
 _RECORDED_MB = 450  # In a minute, with some to spare.
 
 
-def damping_ms(trials: int) -> dict[str, float]:
+def damping_ms(trials: int, policy: str = "") -> dict[str, float]:
     """The longest time from losing the state to damping, and from losing the policy to halting."""
     took: dict[str, list[float]] = {"state": [], "targets": []}
-    with Rig({"terrain": "flat"}) as rig:
+    with Rig({"terrain": "flat"}, policy) as rig:
         operator, states = rig.operator, list[Message]()
         operator.create_subscription(Imu, topics.IMU, states.append, qos_profile_sensor_data)
         rig.start()
@@ -48,10 +48,10 @@ def _megabytes(rig: Rig) -> float:
     return round(sum(int(f.read_text().split("VmRSS:")[1].split()[0]) for f in files) / 1000)
 
 
-def soak(minutes: float) -> dict[str, float]:
+def soak(minutes: float, policy: str = "") -> dict[str, float]:
     """A recorded walk, as a listener in another process sees it. Latencies are 99th percentiles."""
     ages: dict[str, list[float]] = {"targets": [], "latent": []}
-    with TemporaryDirectory() as folder, Rig({"terrain": "flat"}) as rig:
+    with TemporaryDirectory() as folder, Rig({"terrain": "flat"}, policy) as rig:
         operator, bag = rig.operator, Path(folder, "bag")
         if free_megabytes(bag) < (needed := _RECORDED_MB * (minutes + 2)):
             raise InputError(f"the soak's recording needs {needed:.0f} MB: set TMPDIR to more room")

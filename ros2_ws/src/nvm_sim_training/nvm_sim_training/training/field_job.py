@@ -22,8 +22,8 @@ from nvm_sim_training.training.run import Trainer
 
 # A new student practises the task that its teacher learned.
 _TASK = ("robot", "hidden", "drive", "rewards", "fall_cost", "terrains", "commands", "conditions")
-# The shipped runs had a GPU.
 _SIZES = ("robots", "variants", "kept_stacks", "memory_updates", "odometry_updates")
+_GENTLE_PPO = {"first_noise": 0.22, "last_noise": 0.22, "target_kl": 0.01}
 _STUDENT = {"steps": 20_000_000, "ppo": {"first_noise": 0.25}}
 
 
@@ -36,10 +36,11 @@ def new_student(memory: str, teacher: Checkpoint) -> FieldConfig:
 
 
 def sized_for_a_cpu(shipped: Checkpoint) -> Checkpoint:
+    """With settings that suit fine-tuning, in place of those of the run's last stage."""
     defaults: dict[str, Any] = config_values(FieldConfig())
-    counts = {key: defaults["ppo"][key] for key in ("rollout_steps", "minibatches")}
-    sizes = {key: defaults[key] for key in _SIZES} | {"ppo": shipped["config"]["ppo"] | counts}
-    return shipped | {"config": shipped["config"] | sizes}
+    settings = {key: defaults[key] for key in (*_SIZES, "terrains")}
+    settings |= {"ppo": defaults["ppo"] | _GENTLE_PPO, "handover": [0, 1]}
+    return shipped | {"config": shipped["config"] | settings}
 
 
 def with_own_drive(config: FieldConfig) -> FieldConfig:
