@@ -3,15 +3,15 @@ format: 1
 runs:
   teacher:
     preset: field
-    config: {robots: 16384, steps: 400000000, variants: 8}
+    config: {robots: 12288, steps: 400000000, variants: 8, ppo: {epochs: 4, first_noise: 0.42}}
   student:
     memory: field
     teacher: teacher
     config:
-      robots: 4096
+      robots: 8192
       steps: 60000000
       variants: 8
       handover: [2000000, 5000000]
-      kept_stacks: 0.25
-      memory_updates: {count: 16, batch: 256, rate: 0.0015, replay: 60000}
-      odometry_updates: {count: 12, batch: 128, replay: 30000}
+      kept_stacks: 0.125
+      memory_updates: {count: 24, batch: 320, rate: 0.0015, replay: 50000}
+      odometry_updates: {count: 12, batch: 512, replay: 30000}
