@@ -8,7 +8,7 @@ from programs import result_of
 from nvm_control.policy import Policy
 from nvm_perception.camera import Mount
 from nvm_perception.memory import camera_transforms
-from nvm_sim_training.field.networks import load_networks
+from nvm_sim_training.field.export import load_networks
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 
