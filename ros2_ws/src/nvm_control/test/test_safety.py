@@ -10,8 +10,9 @@ from nvm_control.backlog import Backlog
 from nvm_control.bridge.motor_loop import MotorLoop
 from nvm_control.commands import Commands
 from nvm_control.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
+from nvm_control.legs import leg_points
 from nvm_control.robot import a1
-from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.kinematics import foot_positions, knee_positions, shoulder_positions
 from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading, is_folded
@@ -143,6 +144,13 @@ def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
 def test_the_legs_reach_where_the_kinematics_put_the_feet(seed):
     pose = STAND + np.random.default_rng(seed).uniform(-0.5, 0.5, 12)
     np.testing.assert_allclose(legs_reaching(foot_positions(pose[None])[0], A1), pose, atol=1e-9)
+
+
+@given(st.integers(0, 10_000))
+def test_the_legs_points_at_once_equal_each_alone(seed):
+    poses = STAND + np.random.default_rng(seed).uniform(-1, 1, (2, 12))
+    alone = [part(poses) for part in (shoulder_positions, knee_positions, foot_positions)]
+    np.testing.assert_array_equal(leg_points(poses), np.stack(alone, 2))
 
 
 @pytest.mark.parametrize("cause", FAULTS)

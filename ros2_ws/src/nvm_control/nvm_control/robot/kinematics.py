@@ -8,7 +8,7 @@ from nvm_perception.geometry import Array
 
 
 def _along_leg(
-    joint_pos: Array, thigh_length: float, calf_length: float, robot: RobotSpec
+    joint_pos: Array, thigh_length: float | Array, calf_length: float | Array, robot: RobotSpec
 ) -> Array:
     hip, thigh, calf = joint_pos[:, 0::3], joint_pos[:, 1::3], joint_pos[:, 2::3]
     x = -thigh_length * np.sin(thigh) - calf_length * np.sin(thigh + calf)
@@ -31,6 +31,12 @@ def knee_positions(joint_pos: Array, robot: RobotSpec = A1) -> Array:
 def foot_positions(joint_pos: Array, robot: RobotSpec = A1) -> Array:
     """(n, 4, 3) centres of the feet."""
     return _along_leg(joint_pos, robot.segment_length, robot.segment_length, robot)
+
+
+def leg_ends(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+    """(3, n, 4, 3): the shoulders, the knees and the feet, for the price of one of them."""
+    lengths = robot.segment_length * np.array([[0, 1, 1], [0, 0, 1]])[..., None, None]
+    return _along_leg(joint_pos, lengths[0], lengths[1], robot)
 
 
 def foot_jacobians(joint_pos: Array, robot: RobotSpec = A1) -> Array:

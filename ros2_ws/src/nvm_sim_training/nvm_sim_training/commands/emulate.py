@@ -31,7 +31,7 @@ class Emulate(Command):
         check_range("--seed", self.seed, 0, 2**31 - 1)
         check_range("--port", self.port, 1, 65535)
         from nvm_control.robot.spec import robot_named
-        from nvm_perception.nodes.base import own_node
+        from nvm_perception.nodes.base import own_node, yield_to_control
 
         if robot_named(self.robot).name == "go2":
             from nvm_sim_training.nodes.go2_emulator import Go2Emulator as Emulator
@@ -45,6 +45,7 @@ class Emulate(Command):
             "robot": self.robot,
         }
         parameters |= {"calibration": str(self.calibration or ""), "faults": " ".join(self.faults)}
+        yield_to_control()
         with own_node(Emulator, self.namespace, parameters) as emulator:
             with contextlib.suppress(KeyboardInterrupt):
                 emulator.run()
