@@ -68,7 +68,8 @@ def check_mount(
         for name, error in errors.items()
         if abs(error) > MOUNT_TOLERANCE
     ]
-    if raised < -_HANGING or (abs(raised) > _HEIGHT_TOLERANCE and floor.share < _ALL_FLOOR):
+    misplaced = raised < -_HANGING or (abs(raised) > _HEIGHT_TOLERANCE and floor.share < _ALL_FLOOR)
+    if misplaced and trunk_height >= _LYING:
         return Verdict("mount", False, _NO_FLOOR), None  # It may be a tread, or a landing.
     if trunk_height < _LYING or raised > _HANGING:
         text, raised = f"{text} (its height on the trunk is measured only while standing)", 0.0
