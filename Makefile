@@ -25,7 +25,7 @@ setup: .venv/everything-installed
 demo: .venv/runtime-installed
 	$(BIN)/nvm demo $(ARGS)
 
-# The tests marked `flaky` run real-time nodes, whose watchdogs would trip under the others' load.
+# The tests marked `flaky` run alone: real-time nodes' watchdogs would trip under the others' load.
 define run_tests
 $(BIN)/pytest -m 'flaky and $(1)'
 $(BIN)/pytest -m 'not flaky and $(1)' -n 2 --dist loadfile

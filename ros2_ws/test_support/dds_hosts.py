@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -37,6 +38,8 @@ def node(role, reach=""):
 
 
 def main():
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit("a node heard nobody"))
+    signal.alarm(60)
     with ExitStack() as stack:
 
         def start(*command, **variables):

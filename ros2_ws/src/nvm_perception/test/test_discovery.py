@@ -10,6 +10,9 @@ import pytest
 from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
 
+# They run alone: shared memory crosses network namespaces, so other tests' nodes take their ports.
+alone = pytest.mark.flaky(reruns=2, only_rerun="heard nobody")
+
 
 def heard_across_a_cable(reach, tmp_path, monkeypatch):
     """Whom our node hears, and whom a node with ROS's own LOCALHOST does."""
@@ -24,12 +27,14 @@ def heard_across_a_cable(reach, tmp_path, monkeypatch):
     return {name: set(heard) for name, heard in json.loads(done.stdout).items()}
 
 
+@alone
 @pytest.mark.parametrize("reach", ["localhost", pytest.param("spare", marks=pytest.mark.slow)])
 def test_a_host_that_names_us_as_its_peer_is_kept_out(reach, tmp_path, monkeypatch):
     heard = heard_across_a_cable(reach, tmp_path, monkeypatch)
     assert heard == {"ours": {"tool"}, "tool": {"ours", "stranger"}}
 
 
+@alone
 @pytest.mark.slow
 @pytest.mark.parametrize("reach", ["ours", "subnet"])
 def test_a_host_is_heard_where_discovery_was_opened(reach, tmp_path, monkeypatch):
