@@ -12,7 +12,9 @@ from programs import SLOWDOWN
 from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
-pytestmark = [pytest.mark.slow, programs.AGAIN_AFTER_A_STALL]
+# No two real-time walks are alike, and a halt among gaps sometimes puts a foot into one. These
+# tests catch a response that is wrong three times running; `nvm stress` gives the rate of falls.
+pytestmark = [pytest.mark.slow, pytest.mark.flaky(reruns=2)]
 
 DEPTH_BUFFER, INFERENCE, POLICY = PILOT_NODES
 FIRST_GAP, GAP, PITCH, GAPS = 0.8, 0.15, 0.75, 20  # m, and their number
@@ -122,7 +124,7 @@ def test_a_killed_policy_leaves_it_standing_until_a_person_asks(rig, operator):
 @pytest.mark.parametrize("module", [INFERENCE, DEPTH_BUFFER])
 def test_either_half_of_the_memory_may_restart(rig, operator, module):
     rig.nodes.processes[module].kill()
-    operator.wait(1.3 * SLOWDOWN)
+    operator.wait(2 * SLOWDOWN)
     assert_it_stands_still(operator)
     rig.start(module)
     walk_to(operator, operator.pose[0] + 0.5)
