@@ -39,7 +39,7 @@ def node(role, reach=""):
 
 def main():
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("a node heard nobody"))
-    signal.alarm(60)
+    signal.alarm(30)
     with ExitStack() as stack:
 
         def start(*command, **variables):
