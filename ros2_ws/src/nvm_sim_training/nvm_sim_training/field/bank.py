@@ -14,7 +14,7 @@ from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 from nvm_sim_training.field.courses import ROAMED, training_course
 from nvm_sim_training.field.engine.boxes import packed
-from nvm_sim_training.field.survey import BRIDGED, CELL, MAX_STEP, Survey, survey
+from nvm_sim_training.field.survey import BLUR, BRIDGED, CELL, FIELDS, MAX_STEP, Survey, survey
 from nvm_sim_training.field.tensors import put, turn
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.curriculum import OWN_COURSES
@@ -68,16 +68,27 @@ class Bank:
         firsts = np.r_[0, shapes.prod(1).cumsum()]
         self._corners, self._shapes = rows([one.corner for one in surveys]), rows(shapes)
         self._firsts = rows(firsts[:-1], torch.long)
-        self._cells = torch.empty(int(firsts[-1]), 5, dtype=torch.int16, device=device)
+        self._cells = torch.empty(int(firsts[-1]), FIELDS, dtype=torch.int16, device=device)
         for first, end in pairwise(firsts):
             self._cells[first:end] = torch.from_numpy(surveys.pop(0).fields).flatten(0, 1)
 
-    def sample(self, courses: Tensor, origin: Tensor, yaw: Tensor, points: Tensor) -> Tensor:
+    def sample(
+        self,
+        courses: Tensor,
+        origin: Tensor,
+        yaw: Tensor,
+        points: Tensor,
+        blur: Tensor | None = None,
+    ) -> Tensor:
         """(n, p, 4) m: height, the way to a foothold, and clearance, at (n, p, 2) points.
 
         All are in the level frames of trunks at (n, 3) and (n,). Past the survey, its border's.
+        `blur` is (n, 1), from 0 for sharp edges to 1 for a memory's.
         """
-        cells = self._cells[self._index(courses, origin, yaw, points)] / 1000
+        index = self._index(courses, origin, yaw, points)
+        cells = self._cells.index_select(0, index.flatten()).unflatten(0, index.shape) / 1000
+        if blur is not None:
+            cells[..., :3].addcmul_(cells[..., BLUR:], blur[..., None])
         to_safe = turn(cells[..., 1:3], -yaw[:, None])
         return torch.cat([cells[..., :1] - origin[:, None, 2:], to_safe, cells[..., 3:4]], 2)
 

@@ -89,7 +89,12 @@ class FieldEnv:
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
         self._errors = Draws(
-            like, speed=((0.95, 1.05), 1), map=((0.3, 1.5), 1), slope=((-0.03, 0.03), 2)
+            like,
+            speed=((0.95, 1.05), 1),
+            map=((0.3, 1.5), 1),
+            slope=((-0.03, 0.03), 2),
+            blur=((0.5, 1.2), 1),
+            sureness=((0.65, 1.1), 1),  # A memory in doubt draws the way to a foothold short.
         )
         self._secret_mirror = Mirror(_SECRETS).to(device)
 
@@ -239,7 +244,8 @@ class FieldEnv:
         )
         place = self.robots.position + self._errors["map"] * self._map_error
         jitter = 0.5 * self.config.map_error * torch.randn_like(points)
-        ground = self.bank.sample(self.courses, place, yaw, points + jitter)
+        ground = self.bank.sample(self.courses, place, yaw, points + jitter, self._errors["blur"])
+        ground[..., 1:CLEARANCE] *= self._errors["sureness"][..., None]
         ground[..., 0] += (points * self._errors["slope"][:, None]).sum(2) + jitter[..., 0].flip(1)
         return ground
 

@@ -94,13 +94,14 @@ class Sight:
         self._anchors[slot] = torch.cat([position, heading_of(rotation)[:, None]], 1)
 
         order = torch.randperm(env.count, device=position.device)
-        # Until the handover, no robot reads its latent.
-        order = order if self.sighted.any() else order[:kept]
+        read = bool(self.sighted.any())  # Until the handover, no robot reads its latent.
+        order = order if read else order[:kept]
         memory, samples, size = self._perception.memory, [], _STACKS_AT_ONCE[position.device.type]
         for first, robots in zip(range(0, len(order), size), order.split(size), strict=True):
             prepared = memory.prepare(stacks.depth[robots].float(), transforms[robots])
-            with low_precision(position):
-                self._latents[slot, robots] = memory.refine(*prepared)
+            if read:
+                with low_precision(position):
+                    self._latents[slot, robots] = memory.refine(*prepared)
             if first < kept:
                 samples.append([column[: kept - first].half() for column in prepared])
         robots = order[:kept]

@@ -10,7 +10,8 @@ from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds, corners
 from nvm_sim_training.terrain.course import Course
 
-HEIGHT, TO_SAFE_X, TO_SAFE_Y, CLEARANCE, BRIDGED = range(5)
+HEIGHT, TO_SAFE_X, TO_SAFE_Y, CLEARANCE, BRIDGED, BLUR = range(6)
+FIELDS = BLUR + 3
 CELL = 0.02  # m
 MAX_TO_SAFE, MAX_CLEARANCE = 0.25, 0.5  # m
 MAX_STEP, MAX_GAP = 0.28, 0.36  # m. Anything more is a hazard, at which the guard stops.
@@ -18,15 +19,20 @@ MAX_STEP, MAX_GAP = 0.28, 0.36  # m. Anything more is a hazard, at which the gua
 _HEADROOM = 0.42  # m under a box, for the robot to pass below it.
 _STRIDE_UP, _STRIDE_ACROSS = 0.36, 0.48  # m. Training goes past the guard's limits, for a margin.
 _PIT = 0.15  # m below both rims, from which a hollow is no place for a foot.
+# m. No pit is drawn deeper: a camera seldom sees its bottom, and the feet must miss it either way.
+_DRAWN_PIT = 0.2
 _EDGE = 0.035  # m between neighbouring cells. A slope of 40° would reach it too.
 _SAFE_CELLS = 2  # From an edge.
+_BLUR = 0.022  # m, the standard deviation with which a memory places an edge.
+_MAX_BLUR = 0.1  # m of height. A wall does not bleed into the floor beside it.
 _VOID = 2.0  # m below the lowest box's top.
 
 
 @dataclass(frozen=True)
 class Survey:
     corner: Array  # (2,) m: the outer corner of the first cell
-    # (x cells, y cells, 5) int16 mm. `BRIDGED` is the height with every crossable gap filled.
+    # (x cells, y cells, FIELDS) int16 mm. `BRIDGED` is the height with every crossable gap filled.
+    # From `BLUR` on: what to add to the first three fields, to see them as a memory draws them.
     fields: Array
 
 
@@ -136,8 +142,12 @@ def survey(course: Course, low: Array, high: Array) -> Survey:
     stepped = _bridged(height, _STRIDE_ACROSS)
     clearance = _clearance(stepped, ((course.start[:2] - low) / CELL).astype(int))
     firm = solid & (stepped - height < 1000 * _PIT) & (clearance > 0)
-    fields = np.empty((*shape, 5), np.int16)
-    fields[..., HEIGHT], fields[..., BRIDGED] = height, _bridged(height, MAX_GAP)
+    fields = np.empty((*shape, FIELDS), np.int16)
+    fields[..., HEIGHT] = np.maximum(height, stepped - round(1000 * _DRAWN_PIT))
+    fields[..., BRIDGED] = _bridged(height, MAX_GAP)
     fields[..., TO_SAFE_X : TO_SAFE_Y + 1] = np.rint(1000 * _to_safe(height, firm))
     fields[..., CLEARANCE] = 1000 * clearance
+    sharp = fields[..., :CLEARANCE].astype(np.float32)
+    blur = cv2.GaussianBlur(sharp, (5, 5), _BLUR / CELL) - sharp
+    fields[..., BLUR:] = np.rint(blur.clip(-1000 * _MAX_BLUR, 1000 * _MAX_BLUR))
     return Survey(low, fields)

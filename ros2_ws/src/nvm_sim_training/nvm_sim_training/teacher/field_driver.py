@@ -17,6 +17,8 @@ from nvm_sim_training.sim.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 
+_BLUR = 0.7  # Within the range that it trained on.
+
 
 def load_field_teacher(checkpoint: Checkpoint) -> tuple[FieldConfig, RobotSpec, FieldPolicy]:
     config = with_changes(FieldConfig(), checkpoint["config"], "the teacher's checkpoint")
@@ -40,9 +42,8 @@ class FieldTeacherDriver:
         velocity = rotate_z(physics.velocity, -yaw)
         observation = torch.from_numpy(self._observer.observe(state, velocity, command))
         position, heading = (torch.tensor(v).float() for v in (physics.pose[:, :3], yaw))
-        sampled = self._bank.sample(
-            torch.arange(len(yaw)), position, heading, probes.points(observation)
-        )
+        robots, blur = torch.arange(len(yaw)), torch.full((len(yaw), 1), _BLUR)
+        sampled = self._bank.sample(robots, position, heading, probes.points(observation), blur)
         ground, around = sampled[:, :GROUND_POINTS], sampled[:, GROUND_POINTS:]
         inputs = probes.inputs(
             observation, self._carried, ground[..., :CLEARANCE], around[..., CLEARANCE]
