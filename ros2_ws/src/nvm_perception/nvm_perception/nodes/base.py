@@ -26,13 +26,14 @@ from rclpy.signals import SignalHandlerOptions
 from nvm_perception.calibration import Calibration, read_calibration
 from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
-from nvm_perception.nodes.process import watch_parent
+from nvm_perception.nodes.process import ask_for_real_time, watch_parent
 from nvm_perception.topics import GLOBAL_TOPICS
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _START_UP = 15.0  # s in which waiting for another node is not worth a warning.
 _NICENESS = 8
+_PERCEPTION_PRIORITY = 10  # Below the policy's.
 
 Value = TypeVar("Value", str, bool, int, float)
 Built = TypeVar("Built", bound=Node)
@@ -159,6 +160,13 @@ def own_node(
 def yield_to_control() -> None:
     """On a busy machine, let joint targets go first. Only threads started later follow suit."""
     os.nice(_NICENESS)
+
+
+def spin_perception(node: Node) -> None:
+    """Ahead of every ordinary program, where the system allows it."""
+    if not node.get_parameter("use_sim_time").value:
+        ask_for_real_time(_PERCEPTION_PRIORITY)
+    rclpy.spin(node)
 
 
 def run_node(build: Callable[[], Node], spin: Callable[[Any], None] = rclpy.spin) -> None:

@@ -20,7 +20,7 @@ from nvm_perception.keeper import RESTARTED, FrameKeeper
 from nvm_perception.memory import Memory
 from nvm_perception.messages import Message, pixels_of, pose_of, stamp_of
 from nvm_perception.nodes import compose
-from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
+from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, spin_perception, yield_to_control
 from nvm_perception.nodes.depth_input import DepthInput
 from nvm_perception.nodes.held_stack import StackHeir
 from nvm_perception.own_legs import LEGS_SHAPE
@@ -168,7 +168,7 @@ class DepthBuffer(NvmNode):
 
 def main() -> None:
     yield_to_control()
-    run_node(DepthBuffer)
+    run_node(DepthBuffer, spin_perception)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from nvm_perception.errors import InputError
 from nvm_perception.memory import Memory
 from nvm_perception.messages import Message, stamp_of
 from nvm_perception.nodes import compose
-from nvm_perception.nodes.base import NvmNode, run_node, yield_to_control
+from nvm_perception.nodes.base import NvmNode, run_node, spin_perception, yield_to_control
 from nvm_perception.nodes.held_stack import StackHolder, stack_of
 from nvm_perception.pairing import Pairing
 from nvm_perception.terrain_view import terrain_cloud
@@ -56,7 +56,7 @@ class NvmInference(NvmNode):
 
 def main() -> None:
     yield_to_control()
-    run_node(NvmInference)
+    run_node(NvmInference, spin_perception)
 
 
 if __name__ == "__main__":

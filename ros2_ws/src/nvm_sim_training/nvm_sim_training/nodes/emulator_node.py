@@ -19,6 +19,7 @@ from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.nodes.camera_output import CameraOutput
+from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.emulator.board import Board
 from nvm_sim_training.emulator.faults import Faults, parse_faults
 from nvm_sim_training.sim.single import ROBOT, SingleRobot, millimetres
@@ -28,6 +29,7 @@ TRUE_POSE, MOTORS = "emulator/true_pose", "emulator/motors"
 
 FRAME_PERIOD = 1 / 30  # s. A frame is published one period after it is taken.
 MAX_BACKLOG = 0.05  # s of physics to catch up on, after the machine was busy.
+_PRIORITY = 5  # Below every node's, as a real robot takes none of their time.
 
 
 class EmulatorNode(NvmNode):
@@ -68,6 +70,7 @@ class EmulatorNode(NvmNode):
         """The camera and ROS here, and the motor controller in a thread."""
         sys.setswitchinterval(0.001)
         gc.freeze()
+        ask_for_real_time(_PRIORITY)
         executor, due = SingleThreadedExecutor(context=self.context), time.monotonic()
         executor.add_node(self)
         with ThreadPoolExecutor(1) as thread:

@@ -12,11 +12,13 @@ from nvm_control.disk import free_megabytes
 from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.messages import Message, stamp_of
+from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.demo.processes import PILOT_NODES
 from nvm_sim_training.nodes.a1_emulator import FRAME_PERIOD
 from nvm_sim_training.nodes.rig import BRIDGE, RECORDER, Rig
 
 _SPEED = 0.4  # m/s
+_LISTENER_PRIORITY = 15  # Its own wait for a core would count as the nodes' delay.
 _RECORDED_MB = 450  # In a minute, with some to spare.
 
 
@@ -66,6 +68,7 @@ def soak(minutes: float, policy: str = "") -> dict[str, float]:
             ages["latent"].append(time.time() - stamp_of(message) - FRAME_PERIOD)
 
         rig.start()
+        ask_for_real_time(_LISTENER_PRIORITY)
         started = time.monotonic()
         rig.walk(_SPEED)
         operator.create_subscription(
