@@ -30,10 +30,14 @@ def foot_forces(state: RobotState, robot: RobotSpec = A1) -> Array:
 
 
 def kinematic_displacement(history: Array) -> Array:
-    """(n, 3) m moved in the last step with nothing learned: feet weighted by their load."""
-    newest = history[:, 0, :24].reshape(-1, 2, 4, 3)
-    load = newest[:, 1, :, 2:].clip(1e-3) ** 2
-    return DISPLACEMENT_UNIT * (load * newest[:, 0]).sum(1) / load.sum(1)
+    """(n, 3) m moved in a step with nothing learned: feet weighted by their load.
+
+    A swinging leg's inertia reads as a passing load. So this is the step before the last, by the
+    feet that were loaded before it and after it too.
+    """
+    steps = history[:, :3, :24].reshape(-1, 3, 2, 4, 3)
+    load = steps[:, :, 1, :, 2:].min(1).clip(1e-3) ** 4
+    return DISPLACEMENT_UNIT * (load * steps[:, 1, 0]).sum(1) / load.sum(1)
 
 
 class Odometry:

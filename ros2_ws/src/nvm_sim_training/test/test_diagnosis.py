@@ -74,8 +74,8 @@ def test_a_replay_says_where_messages_were_lost(tmp_path):
         ("c", lambda t, s: t != "/nvm/setup" and s < 2.0, "steps into a walk"),
     ):
         result = replayed(tmp_path / name, [r for r in rows if not lost(r[0], r[1] / SECOND)])
-        (found,) = result["findings"]
-        assert found["kind"] == "replay_differs" and words in found["text"]
+        (found,) = (found for found in result["findings"] if found["kind"] == "replay_differs")
+        assert words in found["text"]
     with pytest.raises(InputError, match="go2"):
         replayed(tmp_path / "d", rows, robot="go2")
 

@@ -1,4 +1,4 @@
-"""The shipped policy `field`."""
+"""The shipped default policy."""
 
 import numpy as np
 import pytest
@@ -13,7 +13,7 @@ from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_
 
 
 def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune():
-    policy, checkpoint = Policy("field"), load_checkpoint(shipped_field_run("student"), "student")
+    policy, checkpoint = Policy(), load_checkpoint(shipped_field_run("student"), "student")
     _, _, perception, actor = load_networks(checkpoint)
     torch.manual_seed(0)
     poses = np.tile([0, 0, 0, 1.0, 0, 0, 0], (1, 10, 1))
@@ -34,6 +34,6 @@ def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune():
 @pytest.mark.slow
 def test_it_takes_an_ordinary_staircase_both_ways_and_stops_at_a_ledge():
     options = ("--episodes", 4, "--terrains", "stairs_up", "stairs_down", "ledge")
-    scores = result_of("evaluate", "--policy", "field", *options)["terrains"]
+    scores = result_of("evaluate", *options)["terrains"]
     assert scores["ledge"]["success"] == 100
     assert min(scores[kind]["success"] for kind in ("stairs_up", "stairs_down")) >= 50

@@ -12,9 +12,11 @@ from nvm_perception.frames import Vision
 from nvm_perception.geometry import compose
 from nvm_perception.memory import camera_transforms
 from nvm_sim_training.field import survey
+from nvm_sim_training.field.actor import actor_network
 from nvm_sim_training.field.bank import Bank
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.export import export_field_policy, load_networks
+from nvm_sim_training.field.head_start import ClassicTeacher
 from nvm_sim_training.field.maps import FINE, LATENT_SIZE
 from nvm_sim_training.field.memory import FieldMemory
 from nvm_sim_training.field.student import FieldStudent
@@ -70,6 +72,42 @@ def test_the_survey_finds_open_treads_footholds_and_walls():
     bank = bank_of(*trench(0.5, 0.2, 0.2), block((1.2, 1.3), WIDE, (0, 1)))
     assert bank.sample(*ahead(bank, 0.55))[0, 0, survey.TO_SAFE_X] == pytest.approx(-0.1, abs=0.021)
     assert bank.sample(*ahead(bank, 0.95))[0, 0, survey.CLEARANCE] == pytest.approx(0.25, abs=0.021)
+
+
+def test_a_pit_looks_the_same_however_deep_it_is():
+    for depth in (0.2, 0.5, 3):
+        bank = bank_of(*trench(0.5, 0.2, depth))
+        assert bank.sample(*ahead(bank, 0.6))[0, 0, survey.HEIGHT] == pytest.approx(-0.2)
+
+
+@pytest.mark.parametrize(("top", "lowest", "highest"), [(0.0, -0.19, -0.1), (0.2, 0.199, 0.201)])
+def test_a_teacher_sees_a_crack_blurred_and_on_a_raised_top_not_at_all(top, lowest, highest):
+    slats = [block(x, WIDE, (-1, top)) for x in ((0.5, 0.8), (0.86, 2))]
+    bank = bank_of(block((-2, 0.5), WIDE, (-1, 0)), *slats)
+    assert bank.sample(*ahead(bank, 0.83))[0, 0, survey.HEIGHT] == pytest.approx(top - 0.2)
+    assert lowest < bank.sample(*ahead(bank, 0.83), torch.ones(1, 1))[0, 0, survey.HEIGHT] < highest
+
+
+def test_lessons_bring_a_teacher_nearer_to_the_classic_one_on_stones():
+    terrains = dict.fromkeys(FieldConfig().terrains, 0) | {"stones": 1}
+    changes = {"terrains": terrains, "head_start": 0, "lessons": [0, 2400], "easiest": 1}
+    teacher = FieldTeacher(with_changes(FieldConfig(), TINY | changes, "test"))
+    env, classic = teacher.env, ClassicTeacher(teacher.env, "cpu")
+    assert min(env.curriculum.levels().values()) >= 1
+
+    def pupil():
+        network, weights = actor_network([16]), teacher.state()["ppo"]["actor_state_dict"]
+        network.load_state_dict({key: weights[f"mlp.{key}"] for key in network.state_dict()})
+        return network
+
+    untaught = pupil()
+    for step in range(0, 2400, 80):
+        env.robots.position[:, 0] = 0.6  # At the first stones, which it would never reach.
+        figures = teacher.iterate(step)[1]
+    inputs = env.observation["inputs"]
+    before, after = ((n(inputs) - classic.actions(inputs)).norm() for n in (untaught, pupil()))
+    assert after < 0.8 * before
+    assert "loss/lessons" in figures and "loss/lessons" not in teacher.iterate(2400)[1]
 
 
 def test_the_memory_puts_a_step_where_it_is():

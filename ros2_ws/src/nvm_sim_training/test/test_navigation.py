@@ -3,33 +3,50 @@
 import numpy as np
 import pytest
 
+from nvm_control.odometry_check import OdometryCrossCheck
 from nvm_control.odometry_noise import TWIST_COVARIANCE, OdometryNoise
 from nvm_control.policy import Policy
 from nvm_perception.geometry import in_level_frame, quat_to_matrix, tilt_matrix, wrap_angle, yaw_of
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.episodes import start_world
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS
+from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.terrain.generators import generate
 
 CHI_SQUARED_95 = 9.49  # With four degrees of freedom: x, y, z and yaw.
 
 
 def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_is_not():
-    rng, policy, robots = np.random.default_rng(0), Policy("field"), np.arange(3)
+    rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(3)
     courses = [generate(kind, rng) for kind in ("ledge", "wall", "stairs_up")]
     edges = np.array([min(x for x in c.boxes[:, [0, 3]].ravel() if x > 0.5) for c in courses])
     world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng)
     driver, physics = StudentDriver(world, policy.pilot(3)), world.physics
-    controller, scanned = driver.pilot.controller, np.full(3, np.nan)
-    for step in range(350):
-        going = np.isnan(scanned) | (robots < 2)
+    controller, ranges = driver.pilot.controller, []
+    for step in range(400):
+        apart = edges - physics.pose[:, 0]
+        going = (robots < 2) | (apart > 0.7)  # The third waits before its stairs.
         world.step(driver.targets(step, np.outer(going, [0.4, 0]), robots))
-        for robot in np.flatnonzero(np.isnan(scanned) & (edges - physics.pose[:, 0] < 0.8)):
-            square_on = -yaw_of(physics.pose[[robot], 3:])
-            scanned[robot] = policy.hazards.scan(controller.latents[robot], square_on)[0]
-    np.testing.assert_allclose(scanned, [0.85, 0.85, np.inf], atol=0.2)
+        if step >= 350:
+            square_on = -yaw_of(physics.pose[:, None, 3:])
+            ranges.append([*map(policy.hazards.scan, controller.latents, square_on)])
+    assert ((apart > 0.33) & (apart < 0.9)).all()
+    np.testing.assert_allclose(np.median(ranges, 0)[:, 0], [*apart[:2], np.inf], atol=0.2)
     assert [controller.guard.verdict(n) for n in (0, 1)] == ["stop:drop:ahead", "stop:wall:ahead"]
-    assert (edges - physics.pose[:, 0] > 0.33).all()
+
+
+def test_the_odometry_is_doubted_on_ice_and_not_on_an_ordinary_walk():
+    for friction, doubted in ((0.8, [False, False]), (0.1, [True, True])):
+        rng, policy, warned = np.random.default_rng(0), Policy(), []
+        for terrain, speed in (("flat", 0.8), ("stairs", 0.4)):
+            conditions = Conditions(friction=(friction, friction))
+            world = start_world([generate(terrain, rng)], policy.drive, conditions, rng)
+            driver, check = StudentDriver(world, policy.pilot()), OdometryCrossCheck()
+            warned.append(False)
+            for step in range(300):
+                world.step(driver.targets(step, np.array([[speed, 0]]), np.arange(1)))
+                check.add(driver.pilot.controller.odometry)
+                warned[-1] |= bool(check.warning())
+        assert warned == doubted
 
 
 @pytest.mark.slow

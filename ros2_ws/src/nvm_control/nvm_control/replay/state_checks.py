@@ -44,7 +44,7 @@ def _order_by_balance(states: RobotState, robot: RobotSpec) -> Array:
     moments = np.linalg.norm(loads[:, _ORDERS] @ levers, axis=-1).mean(0)
     swaps = (np.arange(4) != _ORDERS).sum(1) == 2
     best = np.flatnonzero(swaps)[moments[swaps].argmin()]
-    return _ORDERS[best if moments[0] > max(2.5 * moments[best], 8.0) else 0]
+    return _ORDERS[best if moments[0] > max(1.5 * moments[best], 8.0) else 0]
 
 
 def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot: RobotSpec) -> str:

@@ -3,7 +3,12 @@ format: 1
 runs:
   teacher:
     preset: field
-    config: {robots: 12288, steps: 400000000, variants: 8, ppo: {epochs: 4, first_noise: 0.42}}
+    config:
+      robots: 12288
+      steps: 400000000
+      variants: 8
+      lessons: [200000000, 215000000]
+      ppo: {epochs: 4, first_noise: 0.42}
   student:
     memory: field
     teacher: teacher

@@ -127,8 +127,12 @@ class Curriculum:
         own_courses: Sequence[Course],
         rng: Generator,
         device: str,
+        easiest: float = 0.0,
     ) -> None:
-        """Each kind has `variants` courses at each difficulty. The user's have one difficulty."""
+        """Each kind has `variants` courses at each difficulty from `easiest` on. The user's have
+        one difficulty.
+        """
+        self._difficulties = difficulties = [d for d in DIFFICULTIES if d >= easiest]
         self.kinds = [
             k for k, share in shares.items() if share and (own_courses or k != OWN_COURSES)
         ]
@@ -142,7 +146,7 @@ class Curriculum:
             else:
                 layouts.append((len(courses), variants, variants))
                 courses += [
-                    training_course(kind, rng, d) for d in np.repeat(DIFFICULTIES, variants)
+                    training_course(kind, rng, d) for d in np.repeat(difficulties, variants)
                 ]
         self.bank = Bank(courses, device)
         bounds = np.cumsum([shares[kind] for kind in self.kinds])
@@ -153,15 +157,15 @@ class Curriculum:
         self._first, self._stride, self._choices = torch.tensor(layouts, device=device)[self.kind].T
         self.level, self.course = torch.zeros(2, count, dtype=torch.long, device=device)
         # For each kind and level: episodes, passes and falls, fading at each reading.
-        self._tally = torch.zeros(len(self.kinds) * len(DIFFICULTIES), 3, device=device)
+        self._tally = torch.zeros(len(self.kinds) * len(difficulties), 3, device=device)
 
     def grade(self, over: Tensor, passed: Tensor, fell: Tensor) -> None:
         """Each is (n,) bool."""
-        outcome = torch.stack([over, over & passed, fell], 1).float()
-        self._tally.index_add_(0, self.kind * len(DIFFICULTIES) + self.level, outcome)
+        outcome, top = torch.stack([over, over & passed, fell], 1).float(), len(self._difficulties)
+        self._tally.index_add_(0, self.kind * top + self.level, outcome)
         level = (self.level + 2 * passed - 1).clamp(min=0)
-        again = len(DIFFICULTIES) - 1 - torch.randint_like(level, _REVISITED)
-        put(over, self.level, torch.where(level == len(DIFFICULTIES), again, level))
+        again = top - 1 - torch.randint_like(level, min(_REVISITED, top))
+        put(over, self.level, torch.where(level == top, again, level))
 
     def draw(self, chosen: Tensor) -> None:
         variant = torch.randint_like(self.level, 2**30) % self._choices
@@ -169,14 +173,15 @@ class Curriculum:
 
     def levels(self) -> dict[str, float]:
         """The mean difficulty of each kind."""
-        kind, difficulty = self.kind.cpu().numpy(), np.take(DIFFICULTIES, self.level.cpu().numpy())
+        kind = self.kind.cpu().numpy()
+        difficulty = np.take(self._difficulties, self.level.cpu().numpy())
         return {self.kinds[k]: float(difficulty[kind == k].mean()) for k in np.unique(kind)}
 
     def restore(self, levels: Mapping[str, float]) -> None:
         wanted = np.array([levels.get(kind, 0.0) for kind in self.kinds])[self.kind.cpu().numpy()]
-        nearest = torch.from_numpy(np.abs(wanted[:, None] - DIFFICULTIES).argmin(1))
+        nearest = torch.from_numpy(np.abs(wanted[:, None] - self._difficulties).argmin(1))
         spread = nearest + torch.randint_like(nearest, -1, 2)
-        self.level.copy_(spread.clamp(0, len(DIFFICULTIES) - 1))
+        self.level.copy_(spread.clamp(0, len(self._difficulties) - 1))
 
     def statistics(self) -> dict[str, float]:
         tally = self._tally.cpu().numpy().reshape(len(self.kinds), -1, 3)
@@ -187,7 +192,7 @@ class Curriculum:
                 values[f"difficulty/{kind}"] = levels[kind]
                 values[f"traversing/{kind}"] = float(100 * passes / episodes)
                 values[f"falls/{kind}"] = float(100 * falls / episodes)
-            episodes, passes, _ = counts[DIFFICULTIES.index(1.0)]
+            episodes, passes, _ = counts[self._difficulties.index(1.0)]
             if episodes:
                 values[f"passes_at_full_size/{kind}"] = float(100 * passes / episodes)
         self._tally *= 0.98

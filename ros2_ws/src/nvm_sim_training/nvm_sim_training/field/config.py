@@ -56,7 +56,8 @@ TERRAIN_SHARES = {
     **{"stairs_up": 7.0, "stairs_down": 7.0, "open_stairs": 7.0, "stairwell": 6.0, "ramp": 3.0},
     **{"rubble": 3.0, "step": 6.0, "benches": 5.0, "field_stones": 7.0, "furniture": 3.0},
     **{"dead_end": 3.0, "ledge": 0.5, "wall": 0.5, "anything": 2.0, "building": 7.0},
-    **{"high_step": 3.0, "wide_gap": 3.0, "barrier": 2.0, "room": 2.0, "own": 100.0},
+    **{"high_step": 3.0, "wide_gap": 3.0, "barrier": 2.0, "room": 2.0, "pallet": 4.0},
+    "own": 100.0,
 }
 
 _PPO = PpoConfig(discount=0.99, last_noise=0.25, noise_steps=100_000_000)
@@ -75,6 +76,9 @@ class FieldConfig:
         default_factory=TERRAIN_SHARES.copy
     )
     variants: Annotated[int, Field(ge=1, le=100)] = 3  # Courses of each kind and difficulty.
+    # The lowest difficulty, where 1 is the benchmark's. A robot that can walk learns nothing of
+    # stepping stones from cracks, to which its falls would otherwise send it back.
+    easiest: Share = 0.0
     courses: str | None = None  # A folder of the user's own course files.
     conditions: Conditions = WIDE_CONDITIONS
     commands: Orders = field(default_factory=Orders)
@@ -87,6 +91,8 @@ class FieldConfig:
     anneal_from: Count | None = None  # The step from which rates fall. By default 60% of `steps`.
     # Control steps for which a new teacher first imitates the shipped classic one.
     head_start: Seed = 600_000
+    # The steps between which a teacher has lessons in stepping stones, in place of PPO.
+    lessons: tuple[Seed, Seed] = (0, 0)
 
     # The rest is the student's alone.
     memory: str = "field"
@@ -107,8 +113,9 @@ class FieldConfig:
         self.ppo.check_fits(self.robots, self.ppo.rollout_steps)
         if self.mount:
             check_mount(self.mount)
-        if self.pitches[0] > self.pitches[1] or self.handover[0] > self.handover[1]:
-            raise InputError("`pitches` and `handover` must each start with the lower end")
+        for name in ("pitches", "handover", "lessons"):
+            if getattr(self, name)[0] > getattr(self, name)[1]:
+                raise InputError(f"`{name}` must start with the lower end")
         if not any(self.rewards.values()):
             raise InputError("rewards: one weight at least must not be zero")
 

@@ -11,7 +11,7 @@ from nvm_sim_training.terrain.approach import BEHIND, BEYOND, WIDE, floor
 from nvm_sim_training.terrain.builders import Span, block, course_of, moved, turned_box
 from nvm_sim_training.terrain.course import MAX_BOXES, Course
 from nvm_sim_training.terrain.generators import Variation, generate
-from nvm_sim_training.terrain.places import level_change
+from nvm_sim_training.terrain.places import level_change, step
 
 _DEEP = -6.0  # m. The bottom of solid ground.
 
@@ -77,6 +77,11 @@ def high_step(rng: Generator, scale: float) -> Course:
     return _facing("high_step", parts, rng.uniform(-0.6, 0.6), far + 0.7)
 
 
+def pallet(rng: Generator, scale: float) -> Course:
+    """Its slots can trap a foot, and the camera hardly sees them."""
+    return step(rng, scale, slatted_share=1)
+
+
 def wide_gap(rng: Generator, scale: float) -> Course:
     """Gaps up to and past the guard's limit."""
     x, parts = BEHIND, [floor(-rng.uniform(0.2, 2))] if rng.random() < 0.7 else []
@@ -122,7 +127,7 @@ def room(rng: Generator, scale: float) -> Course:
     return _facing("room", parts, rng.uniform(-0.5, 0.5), 2.0)
 
 
-TRAINING_KINDS = {f.__name__: f for f in (building, high_step, wide_gap, barrier, room)}
+TRAINING_KINDS = {f.__name__: f for f in (building, high_step, pallet, wide_gap, barrier, room)}
 ROAMED = ("flat", "room")  # The robot wanders on these, under any commands.
 
 

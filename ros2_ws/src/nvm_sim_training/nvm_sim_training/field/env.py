@@ -69,7 +69,7 @@ class FieldEnv:
     ) -> None:
         self.config, self.count, robot = config, count, config.spec
         self.curriculum = Curriculum(
-            count, config.terrains, config.variants, own_courses, rng, device
+            count, config.terrains, config.variants, own_courses, rng, device, config.easiest
         )
         self.bank, self.courses = self.curriculum.bank, self.curriculum.course
         self.robots = robots = Robots(count, robot, self.bank.boxes)
@@ -93,8 +93,8 @@ class FieldEnv:
             speed=((0.95, 1.05), 1),
             map=((0.3, 1.5), 1),
             slope=((-0.03, 0.03), 2),
-            blur=((0.5, 1.2), 1),
-            sureness=((0.65, 1.1), 1),  # A memory in doubt draws the way to a foothold short.
+            blur=((0.4, 1.0), 1),
+            sureness=((0.75, 1.1), 1),  # A memory in doubt draws the way to a foothold short.
         )
         self._secret_mirror = Mirror(_SECRETS).to(device)
 

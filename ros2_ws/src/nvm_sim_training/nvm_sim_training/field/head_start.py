@@ -21,7 +21,7 @@ _NOISE = 0.2
 _BATCH = 512
 
 
-class _Model:
+class ClassicTeacher:
     def __init__(self, env: FieldEnv, device: str) -> None:
         config, actor = load_teacher(load_checkpoint("shipped", "teacher"))
         self._env, self._actor, self._probes = (
@@ -52,7 +52,7 @@ def imitate(env: FieldEnv, network: nn.Module, steps: int, device: str) -> None:
         return functional.smooth_l1_loss(network(inputs), taught, beta=0.2), {}
 
     updates = Updates(max(4 * env.count // _BATCH, 1), _BATCH, 1e-3, min(steps, 200_000))
-    model, learner = _Model(env, device), Learner(network, loss, updates, device)
+    model, learner = ClassicTeacher(env, device), Learner(network, loss, updates, device)
     for done in torch.arange(0, steps, env.count).div(steps).tolist():
         with torch.no_grad():
             inputs = env.observation["inputs"]

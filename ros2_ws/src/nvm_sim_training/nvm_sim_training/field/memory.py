@@ -8,7 +8,6 @@ from torch.nn import functional
 
 from nvm_perception.frames import Vision
 from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, WIDE, join_latent
-from nvm_sim_training.field.tensors import rotate
 from nvm_sim_training.student.metric.voxels import Grid
 from nvm_sim_training.training.learner import Result
 
@@ -167,9 +166,12 @@ class FieldMemory(MapMemory):
 
     def _looked_at(self, transforms: Tensor) -> Tensor:
         """(n, x cells, y cells, 1): whether a frame would have shown a floor there."""
-        offsets = self.wide_cells.flatten(0, 1) - transforms[:, :, None, :2, 3]
-        offsets = functional.pad(offsets, (0, 1), value=-self.height - 0.03)
-        x, y, z = rotate(transforms[:, :, None, :, :3].transpose(3, 4), offsets).unbind(3)
+        to_camera, place = transforms[..., :3].transpose(2, 3), transforms[..., 3:]
+        level = -self.height - 0.03
+        origin = to_camera[..., 2:] * level - to_camera @ functional.pad(
+            place[:, :, :2], (0, 0, 0, 1)
+        )
+        x, y, z = (to_camera[..., :2] @ self.wide_cells.flatten(0, 1).T + origin).unbind(2)
         in_view = (x.abs() < z * self._half_view[0]) & (y.abs() < z * self._half_view[1])
         return in_view.to(z.dtype).amax(1).reshape(-1, *WIDE.shape, 1)
 

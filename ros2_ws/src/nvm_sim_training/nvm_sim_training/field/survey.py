@@ -25,6 +25,7 @@ _EDGE = 0.035  # m between neighbouring cells. A slope of 40° would reach it to
 _SAFE_CELLS = 2  # From an edge.
 _BLUR = 0.022  # m, the standard deviation with which a memory places an edge.
 _MAX_BLUR = 0.1  # m of height. A wall does not bleed into the floor beside it.
+_CRACK, _RAISED = 0.08, 0.1  # m. The camera looks along a raised top, and misses cracks in it.
 _VOID = 2.0  # m below the lowest box's top.
 
 
@@ -134,6 +135,18 @@ def _to_safe(height: Array, firm: Array) -> Array:
     return offsets
 
 
+def _as_remembered(fields: Array, firm: Array, start_z: float) -> Array:
+    """(x cells, y cells, 3) mm: the height and the way to a foothold, as a memory draws them."""
+    seen, height = fields[..., :CLEARANCE].astype(np.float32), fields[..., HEIGHT].copy()
+    closed = _bridged(height, _CRACK)
+    cracks = (closed - height > 1000 * _EDGE) & (closed > 1000 * (start_z + _RAISED))
+    if cracks.any():
+        seen[..., HEIGHT] = height = np.where(cracks, closed, height)
+        seen[..., TO_SAFE_X:] = 1000 * _to_safe(height, firm | cracks)
+    blur = cv2.GaussianBlur(seen, (5, 5), _BLUR / CELL) - seen
+    return seen + blur.clip(-1000 * _MAX_BLUR, 1000 * _MAX_BLUR)
+
+
 def survey(course: Course, low: Array, high: Array) -> Survey:
     """Between two (2,) corners, which hold the start."""
     shape = np.ceil((high - low) / CELL).astype(int)
@@ -147,7 +160,5 @@ def survey(course: Course, low: Array, high: Array) -> Survey:
     fields[..., BRIDGED] = _bridged(height, MAX_GAP)
     fields[..., TO_SAFE_X : TO_SAFE_Y + 1] = np.rint(1000 * _to_safe(height, firm))
     fields[..., CLEARANCE] = 1000 * clearance
-    sharp = fields[..., :CLEARANCE].astype(np.float32)
-    blur = cv2.GaussianBlur(sharp, (5, 5), _BLUR / CELL) - sharp
-    fields[..., BLUR:] = np.rint(blur.clip(-1000 * _MAX_BLUR, 1000 * _MAX_BLUR))
+    fields[..., BLUR:] = np.rint(_as_remembered(fields, firm, course.start[2]) - fields[..., :3])
     return Survey(low, fields)

@@ -8,6 +8,7 @@ import torch
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.env import Eyes, FieldEnv
 from nvm_sim_training.field.head_start import imitate
+from nvm_sim_training.field.lessons import Lessons
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.ppo import build_ppo
 from nvm_sim_training.terrain.course import Course
@@ -46,11 +47,19 @@ class FieldTeacher:
         # The rate finds its level within an update. A large first step would undo the gait.
         self._ppo.learning_rate = _FIRST_RATE
         self._ppo.optimizer = Soap(self._ppo.optimizer.param_groups[0]["params"], _FIRST_RATE)
+        self._lessons: Lessons | None = None
         if rank_count() > 1:
             self._ppo.broadcast_parameters()
 
     def iterate(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
         ppo, env, settings = self._ppo, self.env, self.config.ppo
+        first, end = self.config.lessons
+        if first <= steps_so_far < end and self.kind == "teacher":
+            self._lessons = self._lessons or Lessons(env, ppo.actor.mlp, self._device)
+            for _ in range(settings.rollout_steps):
+                figures = self._lessons.step((steps_so_far - first) / (end - first))
+            return settings.rollout_steps * env.count, figures | env.statistics()
+        self._lessons = None
         bounds = [settings.first_noise, settings.last_noise]
         noise = float(np.interp(steps_so_far, [0, settings.noise_steps], bounds))
         ppo.actor.distribution.std_param.data.clamp_(max=noise)

@@ -63,11 +63,11 @@ def _pallet(rng: Generator, x: Span, y: Span, height: float, difficulty: float) 
     return slats + [block(span, y, under) for span in _spread(x, 0.1, 0.35)]
 
 
-def step(rng: Generator, difficulty: float) -> Course:
+def step(rng: Generator, difficulty: float, slatted_share: float = 1 / 3) -> Course:
     approach, height = Approach.draw(rng), difficulty * rng.uniform(0.15, 0.25)
     x = (approach.x, approach.x + rng.uniform(0.8, 2.0))
     y = approach.sides(x[1])
-    slatted = rng.random() < 1 / 3
+    slatted = rng.random() < slatted_share
     platform = _pallet(rng, x, y, height, difficulty) if slatted else [block(x, y, (-0.1, height))]
     return approach.crossing("step", [floor(), *platform], x[1], y)
 

@@ -23,7 +23,8 @@ from nvm_sim_training.training.run import Trainer
 # A new student practises the task that its teacher learned.
 _TASK = ("robot", "hidden", "drive", "rewards", "fall_cost", "terrains", "commands", "conditions")
 _SIZES = ("robots", "variants", "kept_stacks", "memory_updates", "odometry_updates")
-_GENTLE_PPO = {"first_noise": 0.22, "last_noise": 0.22, "target_kl": 0.01}
+# On a CPU's small batches, larger steps wear away more precision than they teach.
+_GENTLE_PPO = {"first_noise": 0.17, "last_noise": 0.17, "target_kl": 0.003, "epochs": 1}
 _STUDENT = {"steps": 20_000_000, "ppo": {"first_noise": 0.25}}
 
 
@@ -39,7 +40,7 @@ def sized_for_a_cpu(shipped: Checkpoint) -> Checkpoint:
     """With settings that suit fine-tuning, in place of those of the run's last stage."""
     defaults: dict[str, Any] = config_values(FieldConfig())
     settings = {key: defaults[key] for key in (*_SIZES, "terrains")}
-    settings |= {"ppo": defaults["ppo"] | _GENTLE_PPO, "handover": [0, 1]}
+    settings |= {"ppo": defaults["ppo"] | _GENTLE_PPO, "handover": [0, 1], "easiest": 0.7}
     return shipped | {"config": shipped["config"] | settings}
 
 
