@@ -8,7 +8,7 @@ from attention_nav.agent.reference import Agent
 from attention_nav.barriers import fence
 from attention_nav.body import BODIES
 from attention_nav.mission import EXPLORING, Mission, Orders
-from attention_nav.reflexes import StrikingOut, TurningAway
+from attention_nav.reflexes import StrikingOut, TurningAway, away_from
 from attention_nav.steering import Limits, Steering
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
@@ -19,6 +19,7 @@ _BRAKING, _HALF_WIDTH = 0.25, 0.25  # m
 _LONGEST_STEP = 1.0  # s. A longer wait was a pause, and counts against no time limit.
 _FINAL_APPROACH = 1.0  # m. Evolution ends half a cell from the goal, and the bearing does the rest.
 _APPROACH_GAIN = 2.0
+_TURNING_ONLY = 0.05  # m/s
 
 
 def check_agents(explorer: Agent, seeker: Agent) -> None:
@@ -89,6 +90,14 @@ class Navigator:
         stopped, freer = leaving or self.guard.startswith("stop"), _freer_side(posts, turn)
         side = self._turning.update(elapsed, pose, stopped, self.guard, freer)
         return (0.0, side * self._limits.turn) if side else (speed, turn)
+
+    def whole_command(self, speed: float, turn: float) -> tuple[float, float, float]:
+        """From `step`'s answer, with m/s leftward. A turn on the spot also makes room."""
+        if speed > _TURNING_ONLY or not turn:
+            return speed, turn, 0.0
+        most = self._limits.speed
+        forward, leftward = away_from(self.obstacles).clip(-most, most).tolist()
+        return forward or speed, turn, leftward
 
     def _seen_from_here(self, place: Array | None) -> Array | None:
         if place is None or self.pose is None:

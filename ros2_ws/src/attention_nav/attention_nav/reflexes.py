@@ -12,6 +12,17 @@ _SAME_CORNER = 0.5  # m. Within it, every turn goes the same way, or the robot w
 _STALL_SECONDS, _STALL_DISTANCE = 8.0, 0.15
 _CIRCLE = 1.6  # m across
 _FOUND = 0.6  # m from the camera to something that the agent can steer by.
+_ELBOW_ROOM, _SHUFFLE = 0.55, 0.15  # m from the trunk's centre, and m/s
+
+
+def away_from(posts: Array) -> Array:
+    """(2,) m/s ahead and leftward, from those of (k, 2) posts that crowd the trunk.
+
+    A robot creeps as it turns on the spot. Beside a ledge, many turns would bring it to the edge.
+    """
+    distances = np.linalg.norm(posts, axis=1).clip(1e-3)
+    urgency = (_ELBOW_ROOM - distances).clip(0) ** 2
+    return -_SHUFFLE * (urgency / distances) @ posts / max(urgency.sum(), 1e-9)
 
 
 class TurningAway:

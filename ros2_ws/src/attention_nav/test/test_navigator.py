@@ -69,6 +69,20 @@ def test_it_turns_away_from_ledges_and_goes_on_exploring(scan):
     assert walked(trail[len(trail) // 2 :]) > 4
 
 
+def test_a_turn_on_the_spot_moves_it_away_from_a_ledge_and_nothing_else_does():
+    own, along = navigator(), np.linspace(-1, 1, 21)
+    on_the_left = np.column_stack([along, np.full(21, 0.3)])
+    own.obstacles = on_the_left
+    forward, turn, leftward = own.whole_command(0.0, 0.8)
+    assert (forward, turn) == pytest.approx((0, 0.8)) and -0.15 <= leftward < -0.08
+    assert (own.whole_command(0.4, 0.8), own.whole_command(0, 0)) == ((0.4, 0.8, 0), (0, 0, 0))
+    own.obstacles = on_the_left[:, ::-1]
+    assert own.whole_command(0.0, 0.8)[0] < -0.08
+    for harmless in (2 * on_the_left, np.vstack([on_the_left, -on_the_left])):
+        own.obstacles = harmless
+        assert own.whole_command(0.0, 0.8) == pytest.approx((0, 0.8, 0))
+
+
 def test_it_explores_within_its_radius_and_then_comes_home():
     own = navigator(radius=2.5, seconds=50)
     distances = np.linalg.norm(trail := roam(own, [FLOOR], 150), axis=1)

@@ -12,7 +12,7 @@ from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.geometry import Array
 
 # m from the hips to a drop. Ahead it is short, as a way down shows its steps only from near.
-_DROP_MARGINS = (0.32, 0.28)  # Along the trunk and across it.
+_DROP_MARGINS = (0.32, 0.34)  # Along the trunk and across it.
 _WALL_MARGINS = (0.12, 0.04)  # m from the head, and from the thighs.
 _ROUNDNESS = np.array([[1.0], [0.5]])  # Of the two outlines: 1 is an ellipse, and 0 a box.
 _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round.

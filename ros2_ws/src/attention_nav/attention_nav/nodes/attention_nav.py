@@ -111,7 +111,9 @@ class AttentionNav(NvmNode):
     def _command(self, speed: float, turn: float) -> None:
         self._stood = 0 if self._navigator.mission.moving else self._stood + 1
         if self._stood <= _STOPS:
-            self._commands.publish(Twist(linear=Vector3(x=speed), angular=Vector3(z=turn)))
+            speed, turn, leftward = self._navigator.whole_command(speed, turn)
+            linear = Vector3(x=speed, y=leftward)
+            self._commands.publish(Twist(linear=linear, angular=Vector3(z=turn)))
 
     def _announce(self) -> None:
         if (status := self._navigator.mission.status) != self._status:

@@ -98,7 +98,7 @@ def run_unconnected(
         walker = PolicyWalker(course, seed, policy, calibration)
     agents = read_agent(outing.agent), read_agent(outing.goal_agent)
     navigator = Navigator(*agents, policy.memory.vision.mount, Limits(), outing.orders)
-    log, command = Log(outing, walker.physics), (0.0, 0.0)
+    log, command = Log(outing, walker.physics), (0.0, 0.0, 0.0)
     if log.goal is not None:
         navigator.go_to(log.goal)
     while not log.over:
@@ -108,7 +108,8 @@ def run_unconnected(
             sight = walker.sight(terrain=False)
             navigator.pose = np.array([*sight.pose[:2], yaw_of(sight.pose[3:])])
             navigator.guard, navigator.obstacles = sight.verdict, sight.obstacles
-            command = navigator.step(log.seconds, None, sight.depth, walker.lens)
+            steered = navigator.step(log.seconds, None, sight.depth, walker.lens)
+            command = navigator.whole_command(*steered)
             log.status = navigator.mission.status
     return log
 
