@@ -179,6 +179,12 @@ def test_a_carried_robot_forgets(handling):
     assert walk.keeper.stack.stamps.min() > before
 
 
+def test_a_height_that_drifted_before_a_wall_is_not_taken_for_being_carried():
+    walk = Walk(FLOOR).go(3, 0.4)
+    walk.keeper.stack.poses[0, 2:, 2] += 0.08
+    assert not walk.go(2, -0.3).losses
+
+
 def test_a_robot_put_down_elsewhere_with_its_eye_covered_forgets():
     walk = Walk(STONES).go(4, 0.4).go(1)
     walk.boxes = FLOOR

@@ -207,7 +207,11 @@ class Locator:
         fading = np.exp(-elapsed / _CARRIED_TIME)[:, None]
         lately = fading * self._unexplained[robots] + np.column_stack([shift, motion[:, 5], walked])
         self._unexplained[robots] = lately
-        self._contradictions[robots] = (self._contradictions[robots] + 1) * found.contradicted
+        # In an unbroken walk, an old frame that disagrees has only drifted: a robot that faces a
+        # wall sees no ground by which to keep its height.
+        possible = by_feet | (elapsed > _BREAK) | (self._contradictions[robots] > 0)
+        counted = found.contradicted & possible
+        self._contradictions[robots] = (self._contradictions[robots] + 1) * counted
         allowed = _CARRIED_SHIFT + _CARRIED_SHARE * lately[:, 4]
         moved = np.linalg.norm(lately[:, :3], axis=1) > allowed
         turned = np.abs(lately[:, 3]) > _CARRIED_TURN + 0.01 * elapsed

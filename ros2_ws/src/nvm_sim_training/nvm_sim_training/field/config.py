@@ -57,7 +57,7 @@ TERRAIN_SHARES = {
     **{"rubble": 3.0, "step": 6.0, "benches": 5.0, "field_stones": 7.0, "furniture": 3.0},
     **{"dead_end": 3.0, "ledge": 0.5, "wall": 0.5, "anything": 2.0, "building": 7.0},
     **{"high_step": 3.0, "wide_gap": 3.0, "barrier": 2.0, "room": 2.0, "pallet": 4.0},
-    "own": 100.0,
+    **{"kerbs": 4.0, "own": 100.0},
 }
 
 _PPO = PpoConfig(discount=0.99, last_noise=0.25, noise_steps=100_000_000)

@@ -82,6 +82,17 @@ def pallet(rng: Generator, scale: float) -> Course:
     return step(rng, scale, slatted_share=1)
 
 
+def kerbs(rng: Generator, scale: float) -> Course:
+    """Bars to cross backwards, where the calves meet them before the feet do."""
+    x, parts = rng.uniform(0.45, 0.8), [floor()]
+    for _ in range(3):
+        end = x + rng.uniform(0.08, 0.3)
+        parts.append(block((x, end), WIDE, (-0.1, scale * rng.uniform(0.09, 0.15))))
+        x = end + rng.uniform(0.6, 0.9)
+    course = _facing("kerbs", parts, np.pi + rng.uniform(-0.3, 0.3), x)
+    return replace(course, route=np.array([(x, 0.0)]), backwards=(0,))
+
+
 def wide_gap(rng: Generator, scale: float) -> Course:
     """Gaps up to and past the guard's limit."""
     x, parts = BEHIND, [floor(-rng.uniform(0.2, 2))] if rng.random() < 0.7 else []
@@ -127,7 +138,7 @@ def room(rng: Generator, scale: float) -> Course:
     return _facing("room", parts, rng.uniform(-0.5, 0.5), 2.0)
 
 
-TRAINING_KINDS = {f.__name__: f for f in (building, high_step, pallet, wide_gap, barrier, room)}
+TRAINING_KINDS = {f.__name__: f for f in (building, high_step, pallet, kerbs, wide_gap, barrier, room)}
 ROAMED = ("flat", "room")  # The robot wanders on these, under any commands.
 
 
