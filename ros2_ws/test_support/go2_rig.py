@@ -1,39 +1,19 @@
 """The Go2's nodes as processes against its emulator."""
 
-import json
 import signal
 import subprocess
-from dataclasses import asdict
 
 import numpy as np
-import onnx
 from std_msgs.msg import String
 
-from nvm_control.policy import SHIPPED_POLICY
-from nvm_control.robot.spec import robot_named
 from nvm_perception.geometry import quat_to_matrix
 from nvm_perception.nodes.base import LATCHED
-from nvm_perception.onnx_network import METADATA_KEY, NEWEST_FORMAT
 from nvm_sim_training.demo.processes import PILOT_NODES
 from nvm_sim_training.nodes import go2_emulator
 from nvm_sim_training.nodes.rig import Rig
 from nvm_sim_training.sim.single import choose_course
 
 BRIDGE, EMULATOR = "nvm_control.nodes.go2_bridge", go2_emulator.__name__
-
-
-def described_for(robot, folder):
-    """The A1's first networks as a policy for another robot, which then loads, stands and steps."""
-    robot = robot_named(robot)
-    for role in ("memory", "odometry", "policy"):
-        model = onnx.load(SHIPPED_POLICY / "format1" / f"{role}.onnx")
-        (entry,) = (entry for entry in model.metadata_props if entry.key == METADATA_KEY)
-        description = json.loads(entry.value)
-        description |= {"format": NEWEST_FORMAT, "robot": robot.to_values()}
-        description["vision"]["mount"] = asdict(robot.mount)
-        entry.value = json.dumps(description)
-        onnx.save(model, folder / f"{role}.onnx")
-    return folder
 
 
 class Go2Rig(Rig):

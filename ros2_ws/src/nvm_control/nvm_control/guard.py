@@ -30,7 +30,8 @@ _BRAKING, _BRAKING_WITH_A_WAY_ROUND = 0.9, 2.0  # m/s for each metre of room.
 _RECOVERY = 0.6  # m/s² at which the allowed speed rises again.
 _SAME_WAY = 0.5  # The cosine between two directions, above which a stop holds for both.
 _LEFT_BEHIND = 0.25  # m from the place of a stop, beyond which it is forgotten.
-_RELEASE_ROOM, _RELEASE_STEPS = 0.05, 50  # A stop ends once this room has lasted so long.
+# A stop ends once this room, by hazard, has lasted so long. A way down clears the map at once.
+_RELEASE_ROOM, _RELEASE_STEPS = np.array([0.25, 0.05]), 50
 _TURN_RELEASE_STEPS = 30
 _STILL = 0.01  # m/s and rad/s
 
@@ -160,7 +161,7 @@ class Guard:
         same = (way * self._way[robots].conj()).real > _SAME_WAY
         same &= np.abs(place - self._place[robots]) < _LEFT_BEHIND
         standing = same & (earlier == 0)
-        clear_for = (self._clear_for[robots] + 1) * (standing & (room.min(1) > _RELEASE_ROOM))
+        clear_for = (self._clear_for[robots] + 1) * (standing & (room > _RELEASE_ROOM).all(1))
         recovered = np.maximum(earlier + _RECOVERY * CONTROL_PERIOD, _CREEP)
         recovered[standing & (clear_for < _RELEASE_STEPS)] = 0
         allowed = np.minimum(limit, np.where(same, recovered, np.inf))

@@ -108,6 +108,12 @@ def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
     assert walker.walk(AHEAD, 3).place.real > stopped_at.real + 0.4
 
 
+def test_a_drop_that_only_seems_to_recede_wins_no_ground():
+    walker = Walker(DROP, beyond(1)).walk(AHEAD, 4)
+    stopped_at, walker.inside = walker.place, beyond(1.2)
+    assert abs(walker.walk(AHEAD, 3).place - stopped_at) < 0.005
+
+
 def test_a_way_down_that_shows_itself_only_from_near_is_taken():
     walker = Walker(DROP, beyond(1.5), np.radians(30))
     walker.blind = lambda: walker.seen[0].real > 1.5 - 0.65

@@ -1,4 +1,4 @@
-"""The shipped default policy."""
+"""The default policy of each robot."""
 
 import numpy as np
 import pytest
@@ -11,9 +11,12 @@ from nvm_perception.memory import camera_transforms
 from nvm_sim_training.field.export import load_networks
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
+pytestmark = pytest.mark.parametrize("robot", ["a1", "go2"])
 
-def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune():
-    policy, checkpoint = Policy(), load_checkpoint(shipped_field_run("student"), "student")
+
+def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune(robot):
+    policy = Policy(robot=robot)
+    checkpoint = load_checkpoint(shipped_field_run("student", robot), "student")
     _, _, perception, actor = load_networks(checkpoint)
     torch.manual_seed(0)
     poses = np.tile([0, 0, 0, 1.0, 0, 0, 0], (1, 10, 1))
@@ -32,8 +35,8 @@ def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune():
 
 
 @pytest.mark.slow
-def test_it_takes_an_ordinary_staircase_both_ways_and_stops_at_a_ledge():
+def test_it_takes_an_ordinary_staircase_both_ways_and_stops_at_a_ledge(robot):
     options = ("--episodes", 4, "--terrains", "stairs_up", "stairs_down", "ledge")
-    scores = result_of("evaluate", *options)["terrains"]
+    scores = result_of("evaluate", "--robot", robot, *options)["terrains"]
     assert scores["ledge"]["success"] == 100
     assert min(scores[kind]["success"] for kind in ("stairs_up", "stairs_down")) >= 50

@@ -28,11 +28,6 @@ def environment():
         yield
 
 
-@pytest.fixture(scope="module")
-def policy(tmp_path_factory):
-    return go2_rig.described_for("go2", tmp_path_factory.mktemp("policy"))
-
-
 def test_the_bridge_stands_an_a1_behind_an_adapter_and_the_policy_publishes_tf():
     robot = Path(programs.__file__).with_name("unitree_ros2_robot.py")
     done = programs.run(robot, program=[sys.executable])
@@ -45,7 +40,7 @@ def test_the_bridge_stands_an_a1_behind_an_adapter_and_the_policy_publishes_tf()
     assert {("odom", "trunk"), ("trunk", "nvm_camera_optical_frame")} <= {*map(tuple, sent["tf"])}
 
 
-def test_each_bridge_refuses_the_other_robot_s_policy_by_name(policy):
+def test_each_bridge_refuses_the_other_robot_s_policy_by_name():
     def refusal(bridge, *parameters):
         words = [word for parameter in parameters for word in ("-p", parameter)]
         return programs.error_of("--ros-args", *words, program=[sys.executable, "-m", bridge])
@@ -53,11 +48,11 @@ def test_each_bridge_refuses_the_other_robot_s_policy_by_name(policy):
     assert "for the a1, not the go2" in refusal(BRIDGE, f"policy:={SHIPPED_POLICY}")
     assert "drives a go2" in refusal(BRIDGE, "robot:=a1")
     local = "robot_address:=127.0.0.1", "local_port:=0"
-    assert "for the go2, not the a1" in refusal(A1_BRIDGE, f"policy:={policy}", *local)
+    assert "for the go2, not the a1" in refusal(A1_BRIDGE, "policy:=go2", *local)
 
 
-def test_a_go2_is_left_alone_then_taken_over_through_its_faults_and_handed_back(policy):
-    with Go2Rig({"terrain": "flat"}, policy) as rig:
+def test_a_go2_is_left_alone_then_taken_over_through_its_faults_and_handed_back():
+    with Go2Rig({"terrain": "flat"}) as rig:
         operator = rig.operator
         rig.start(EMULATOR)
         rig.parameters[A1_BRIDGE] = {"transport": "unitree_ros2"}
@@ -91,6 +86,5 @@ def test_a_go2_is_left_alone_then_taken_over_through_its_faults_and_handed_back(
     not shutil.which("ros2") or not has_resource("packages", "nvm_control"),
     reason="needs ROS 2's `launch`, and ros2_ws built by colcon and sourced",
 )
-@pytest.mark.skipif(not (SHIPPED_POLICY / "go2").is_dir(), reason="no Go2 policy is shipped")
 def test_go2_real_takes_the_emulator_up_a_staircase_and_hands_it_back():
     assert go2_rig.launched_trial("stairs_up") > 1.0

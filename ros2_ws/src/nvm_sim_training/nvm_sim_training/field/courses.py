@@ -138,7 +138,9 @@ def room(rng: Generator, scale: float) -> Course:
     return _facing("room", parts, rng.uniform(-0.5, 0.5), 2.0)
 
 
-TRAINING_KINDS = {f.__name__: f for f in (building, high_step, pallet, kerbs, wide_gap, barrier, room)}
+TRAINING_KINDS = {
+    f.__name__: f for f in (building, high_step, pallet, kerbs, wide_gap, barrier, room)
+}
 ROAMED = ("flat", "room")  # The robot wanders on these, under any commands.
 
 

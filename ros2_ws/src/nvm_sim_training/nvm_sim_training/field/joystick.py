@@ -66,7 +66,9 @@ class Joystick:
             used=((-0.7, 1), 3),
             gain=((1, 3), 1),
             caution=((0.3, 1.2), 1),  # rad off its aim at which the robot only turns.
-            stop=((0.44, 0.7), 1),  # m from a hazard.
+            # m from a hazard. Some go nearer than the guard would, or a memory learns that what it
+            # cannot see from so near must be a staircase.
+            stop=((0.2, 0.65), 1),
         )
 
     def restart(self, chosen: Tensor) -> None:
