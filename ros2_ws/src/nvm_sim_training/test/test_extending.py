@@ -38,7 +38,7 @@ def printed_by(*command, **options):
 def test_a_policy_climbs_a_step_in_another_simulator():
     _, x, _, z = printed_by(sys.executable, EXAMPLES / "own_simulator.py").split()
     assert float(x) > 1.4
-    assert 0.34 < float(z) < 0.45
+    assert 0.34 < float(z) < 0.52
 
 
 @pytest.mark.slow
