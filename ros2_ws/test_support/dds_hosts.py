@@ -67,6 +67,10 @@ def main():
             (there, "link set theirs up"),
         ):
             subprocess.run([*where, "ip", *words.split()], check=True)
+        # The kernel takes up to a second to call a link running, and Fast DDS looks only once.
+        for where, link in (([], "ours"), ([], "spare"), (there, "theirs")):
+            while b"state UP" not in subprocess.check_output([*where, "ip", "link", "show", link]):
+                time.sleep(0.05)
         program, reach = [sys.executable, __file__], sys.argv[1]
         nodes = {"ours": start(*program, "node", "ours", reach)}
         # As `ros2 topic` would run on our computer, with ROS's own idea of localhost.

@@ -10,8 +10,7 @@ import pytest
 from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
 
-# The stranger sometimes finds nobody at all, which shows nothing about us. Only that is repeated.
-again_if_unheard = pytest.mark.flaky(reruns=5, only_rerun="heard nobody")
+alone = pytest.mark.flaky(reruns=0)  # Under other tests' load, a node may be heard too late.
 
 
 def heard_across_a_cable(reach, tmp_path, monkeypatch):
@@ -27,14 +26,14 @@ def heard_across_a_cable(reach, tmp_path, monkeypatch):
     return {name: set(heard) for name, heard in json.loads(done.stdout).items()}
 
 
-@again_if_unheard
+@alone
 @pytest.mark.parametrize("reach", ["localhost", pytest.param("spare", marks=pytest.mark.slow)])
 def test_a_host_that_names_us_as_its_peer_is_kept_out(reach, tmp_path, monkeypatch):
     heard = heard_across_a_cable(reach, tmp_path, monkeypatch)
     assert heard == {"ours": {"tool"}, "tool": {"ours", "stranger"}}
 
 
-@again_if_unheard
+@alone
 @pytest.mark.slow
 @pytest.mark.parametrize("reach", ["ours", "subnet"])
 def test_a_host_is_heard_where_discovery_was_opened(reach, tmp_path, monkeypatch):
