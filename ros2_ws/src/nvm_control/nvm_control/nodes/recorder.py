@@ -1,6 +1,5 @@
 """`nvm_recorder`: all that `nvm replay` needs, into a new bag."""
 
-import os
 import signal
 import threading
 import time
@@ -23,7 +22,7 @@ from nvm_control.setup_note import SETUP_TOPIC
 from nvm_perception import topics
 from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
-from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
+from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
 from nvm_perception.nodes.depth_input import CameraInfoInput
 from nvm_perception.user_files import home_path
 
@@ -160,7 +159,7 @@ class Recorder(NvmNode):
 
 
 def main() -> None:
-    os.nice(19)  # Its queues hold seconds, so it can wait for every other node.
+    yield_to_control()
     run_node(Recorder, Recorder.run)
 
 
