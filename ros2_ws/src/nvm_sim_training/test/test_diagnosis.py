@@ -58,6 +58,10 @@ def test_a_calibrated_walk_up_a_staircase_is_reproduced_and_has_no_findings(tmp_
     assert poses[-1]["trunk"][2] > 0.2  # It did climb.
 
 
+def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
+    assert "slip" not in replayed(tmp_path, walk("stairs_up", 10, 0.4))["kinds"]
+
+
 def test_a_ramp_is_not_taken_for_a_turned_camera(tmp_path):
     assert "camera_mount" not in replayed(tmp_path, walk("ramp", 8))["kinds"]
 

@@ -100,7 +100,9 @@ def check_slip(
     times = np.array([step.time for step in steps])
     to_world = quat_to_matrix(states.orientation).swapaxes(1, 2)
     loads = (foot_forces(states, robot) @ to_world)[..., 2]
-    loaded = np.minimum(loads[1:], loads[:-1]) > _LOADED * 9.81 * robot.mass
+    # A swinging leg's inertia reads as a passing load, so a load must last a step either side.
+    bearing = np.pad(loads > _LOADED * 9.81 * robot.mass, ((1, 1), (0, 0)), "edge")
+    loaded = bearing[:-3] & bearing[1:-2] & bearing[2:-1] & bearing[3:]
     feet = (foot_positions(states.joint_pos, robot) @ to_world)[..., :2]
     speeds = np.diff(feet, axis=0) / np.diff(times).clip(CONTROL_PERIOD)[:, None, None]
     apart = np.linalg.norm(speeds[:, :, None] - speeds[:, None], axis=-1)
