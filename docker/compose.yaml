@@ -5,7 +5,6 @@ services:
     profiles: [robot]
     build: {context: .., dockerfile: docker/robot.Dockerfile}
     network_mode: host
-    ipc: host
     # The camera changes its device number whenever it resets, so all of /dev is shown.
     volumes: ["/dev:/dev", "../runs:/data"]
     device_cgroup_rules: ["c 81:* rmw", "c 189:* rmw"]  # Video and USB.

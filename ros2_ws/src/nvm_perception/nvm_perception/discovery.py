@@ -28,9 +28,10 @@ def _address_of(interface: str) -> str:
 
 
 def _profile_for(address: str) -> Path:
-    """The loopback profile with one more address, and multicast discovery there."""
+    """The loopback profile with one more address, or all if it is empty, and with multicast."""
     lines = _LOOPBACK_PROFILE.read_text().splitlines(keepends=True)
-    text = "".join(line for line in lines if "metatraffic" not in line and "<!--" not in line)
+    dropped = ("metatraffic", "<!--", *([] if address else ["interfaceWhiteList"]))
+    text = "".join(line for line in lines if not any(word in line for word in dropped))
     text = text.replace(
         "</interfaceWhiteList>", f"<address>{address}</address></interfaceWhiteList>"
     )
@@ -39,7 +40,7 @@ def _profile_for(address: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     # Several nodes write it at once, while others read it.
     (partial := folder / f"nvm_{os.getpid()}.partial").write_text(text)
-    return partial.replace(folder / f"nvm_{address}_dds.xml")
+    return partial.replace(folder / f"nvm_{address or 'subnet'}_dds.xml")
 
 
 def _cyclone_on(address: str) -> str:
@@ -60,9 +61,14 @@ def discovery_variables(reach: str) -> dict[str, str]:
     address = "" if reach in RANGES else _address_of(reach)
     local, middleware = reach == "localhost", os.environ.get("RMW_IMPLEMENTATION")
     variables = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST" if local else "SUBNET"}
+    fast_dds = not middleware or "fastrtps" in middleware
     if reach == "subnet":
-        variables |= {name: "" for name in _PROFILE_VARIABLES if _is_ours(os.getenv(name, ""))}
-    elif not middleware or "fastrtps" in middleware:
+        given = {name: os.environ[name] for name in _PROFILE_VARIABLES if os.getenv(name)}
+        if all(map(_is_ours, given.values())) and fast_dds:
+            variables |= dict.fromkeys(_PROFILE_VARIABLES, str(_profile_for("")))
+        else:
+            variables |= {name: "" for name, profile in given.items() if _is_ours(profile)}
+    elif fast_dds:
         # ROS's own LOCALHOST listens on every interface, and answers a host that names us.
         variables |= dict.fromkeys(
             _PROFILE_VARIABLES, str(_LOOPBACK_PROFILE if local else _profile_for(address))

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -40,10 +41,24 @@ def test_a_host_is_heard_where_discovery_was_opened(reach, tmp_path, monkeypatch
     assert heard_across_a_cable(reach, tmp_path, monkeypatch)["ours"] == {"tool", "stranger"}
 
 
-def test_opening_the_subnet_drops_our_profile_and_keeps_a_user_s(monkeypatch):
+@pytest.mark.parametrize("reach", ["localhost", "lo", "subnet"])
+def test_our_nodes_use_no_shared_memory_whose_checks_stall_a_sender(reach, tmp_path, monkeypatch):
+    pytest.importorskip("rclpy")
+    if reach == "subnet" and not os.environ.get("NVM_LOOPBACK_ONLY"):
+        pytest.skip("needs a network namespace with loopback alone")
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    node = "import rclpy; rclpy.init(); n = rclpy.create_node('n'); print(open(MAPS).read())"
+    program = [sys.executable, "-c", f"MAPS = '/proc/self/maps'; {node}"]
+    mapped = programs.run(program=program, env=os.environ | discovery_variables(reach)).stdout
+    assert "libfastrtps" in mapped
+    assert "/dev/shm/fastrtps" not in mapped
+
+
+def test_opening_the_subnet_drops_our_bounds_and_keeps_a_user_s_profile(tmp_path, monkeypatch):
     name = "FASTRTPS_DEFAULT_PROFILES_FILE"
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
     monkeypatch.setenv(name, discovery_variables("localhost")[name])
-    assert discovery_variables("Subnet")[name] == ""
+    assert "WhiteList" not in Path(discovery_variables("Subnet")[name]).read_text()
     monkeypatch.setenv(name, "/etc/lab.xml")
     assert name not in discovery_variables("subnet")
 

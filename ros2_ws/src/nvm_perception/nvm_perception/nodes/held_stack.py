@@ -25,7 +25,8 @@ _PARTS = (
     (Image, f"{topics.HELD}/correction"),
 )
 _SILENCE = 0.3  # s without frames, after which the stack is offered.
-_DISCOVERY, _PATIENCE = 0.3, 2.0  # s to wait for an offer: in any case, and if one shows.
+_GRACE = 0.3  # s to wait for an offer in any case.
+_PATIENCE = 4.0  # s, if one shows or its maker is not yet found. DDS may take 3 s to find a node.
 _MAX_DISTANCE = 1.0  # m from the newest held frame
 
 
@@ -44,9 +45,7 @@ class StackHolder:
         self._node, self._held_at = node, np.inf
         self._correction: Image | None = None
         self._held: tuple[Message, ...] = ()
-        self._publishers: list[
-            Any
-        ] = []  # Made for the first offer, so that they show there is one.
+        self._publishers: list[Any] = []  # Made for the first offer, to show that there is one.
         node.create_subscription(Image, topics.CORRECTION, self._on_correction, 2)
         node.create_timer(_SILENCE, self._offer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -82,10 +81,12 @@ class StackHeir:
     def is_waiting(self) -> bool:
         """Whether a stack may yet come. The wait begins with the first call."""
         self._asked_at = min(self._asked_at, time.monotonic())
-        if self._node.count_publishers(self._node.resolve_topic_name(_PARTS[0][1])):
+        if self._is_published(_PARTS[0][1]):
             patience = _PATIENCE
+        elif self._node.get_parameter("use_sim_time").value:
+            patience = 0
         else:
-            patience = 0 if self._node.get_parameter("use_sim_time").value else _DISCOVERY
+            patience = _GRACE if self._is_published(topics.LATENT) else _PATIENCE
         return len(self._parts) < len(_PARTS) and time.monotonic() - self._asked_at < patience
 
     def give(self, keeper: FrameKeeper) -> bool:
@@ -107,6 +108,9 @@ class StackHeir:
             return False
         keeper.restore(0, depth, poses, stamps, known)
         return True
+
+    def _is_published(self, topic: str) -> bool:
+        return bool(self._node.count_publishers(self._node.resolve_topic_name(topic)))
 
     def _on_part(self, place: int, message: Message) -> None:
         self._parts[place] = message
