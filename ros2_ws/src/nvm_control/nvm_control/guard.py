@@ -19,6 +19,8 @@ _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round
 _SWING_MARGIN = 0.05  # m around the head and the feet in a turn.
 
 _FAN = np.radians([-60.0, -30.0, 0.0, 30.0, 60.0])  # The probes' places on an outline.
+# m that each probe for walls is set back where there is a way round. The policy dodges late.
+_SETBACK = np.array([0.1, 0.1, 0.07, 0.1, 0.1])
 _REACH = np.linspace(0.0, 1.0, 11)  # m that a probe looks along its way.
 _LANES = np.linspace(-0.6, 0.6, 9)  # m beside the way, where the policy may steer by itself.
 _LANE_DEPTH = 0.4  # m that a lane must lead past an obstacle.
@@ -138,7 +140,11 @@ class Guard:
         # Probes inside a turn follow its arc. The others go straight, as the robot lags.
         bend = (curvature * (curvature * _FAN > 0))[..., None] * _REACH / 2
         places = probes[..., None] + way[..., None] * _REACH * np.exp(1j * bend)
-        room = _room(self.maps.at(latents, robots, moved, places)).min(-1)
+        places[:, WALL] -= way * _SETBACK[:, None]
+        rooms = _room(self.maps.at(latents, robots, moved, places))
+        dodging = rooms[:, WALL].min(-1)
+        rooms[:, WALL] -= _SETBACK
+        room = rooms.min(-1)
         braking = np.full(room.shape, _BRAKING)
         if len(near := np.flatnonzero(np.isfinite(room[:, WALL]))):
             starts = probes[near, WALL, len(_FAN) // 2, None, None]
@@ -148,7 +154,9 @@ class Guard:
             widest = np.minimum(depths[:, 1:], depths[:, :-1]).max(1)
             way_round = widest >= room[near, WALL] + _LANE_DEPTH
             braking[near[way_round], WALL] = _BRAKING_WITH_A_WAY_ROUND
-            room[near[~way_round], WALL] -= _BLOCKED_MARGIN
+            room[near, WALL] = np.where(
+                way_round, dodging[near], room[near, WALL] - _BLOCKED_MARGIN
+            )
         return room, braking
 
     def _settle(

@@ -61,7 +61,7 @@ def beyond(x):
 
 @pytest.mark.parametrize("speed", [0.4, 1.0])
 @pytest.mark.parametrize("degrees", [0, 30, -60])
-@pytest.mark.parametrize(("kind", "parts", "spare"), [(DROP, FEET, 0.12), (WALL, HEAD, 0.06)])
+@pytest.mark.parametrize(("kind", "parts", "spare"), [(DROP, FEET, 0.12), (WALL, HEAD, 0.04)])
 def test_it_slows_and_then_stops_short(kind, parts, spare, degrees, speed):
     walker = Walker(kind, beyond(1.5), np.radians(degrees)).walk((speed, 0, 0), 8)
     assert spare < 1.5 - walker.swept(parts).real.max() < 0.35
@@ -137,6 +137,13 @@ def test_a_pillar_is_left_to_the_policy_until_the_head_is_about_to_touch():
     assert walker.place.real > 0.5
     assert not any(walker.verdicts)
     assert walker.walk(AHEAD, 3).swept(HEAD).real.max() < 1.2
+
+
+def test_a_pillar_before_the_shoulder_leaves_the_policy_room_for_its_late_dodge():
+    def pillar(places):
+        return (abs(places.real - 1.35) < 0.15) & (abs(places.imag - 0.25) < 0.15)
+
+    assert 0.91 < Walker(WALL, pillar).walk(AHEAD, 5).place.real < 1.0
 
 
 @given(st.integers(0, 10_000))
