@@ -141,6 +141,9 @@ class Policy:
         self.obeys_commands: bool = description["obeys_commands"]
         self.robot = RobotSpec.from_values(robot) if robot else A1
         self.envelope: dict[str, float] | None = description.get("envelope")
+        trained = description.get("run", {}).get("student", {}).get("config", {})
+        # Whether it was trained with cameras at other pitches than its mount's.
+        self.any_pitch = bool(trained.get("pitched_share", self.format != FORMAT))
 
         self.layout = tuple((name, size, scale) for name, size, scale in description["observation"])
         check_layout(self.layout)

@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from nvm_control.odometry import FEATURES, HISTORY
 from nvm_control.policy import Policy
 from nvm_perception.camera import Mount
 from nvm_perception.configs import config_values, with_changes
@@ -25,6 +26,7 @@ from nvm_sim_training.sim.physics import Physics
 from nvm_sim_training.terrain.approach import WIDE, floor
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.places import level_change, trench
+from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 TINY = {
     "robots": 8,
@@ -135,6 +137,23 @@ def checkpoint_of(trainer):
 def student():
     config = with_changes(FieldConfig(), TINY, "test")
     return FieldStudent(config, checkpoint_of(FieldTeacher(config)))
+
+
+def test_a_new_student_has_the_shipped_odometry_and_keeps_its_gait_until_the_handover():
+    config = with_changes(FieldConfig(), TINY | {"handover": [100, 101]}, "test")
+    student = FieldStudent(config, checkpoint_of(FieldTeacher(config)))
+    shipped = load_networks(load_checkpoint(shipped_field_run("student"), "student"))[2]
+    history = torch.randn(2, HISTORY, FEATURES)
+    assert student.perception.odometry(history).equal(shipped.odometry(history))
+
+    def gait():
+        return student.state()["ppo"]["actor_state_dict"]["mlp.0.weight"].clone()
+
+    before = gait()
+    assert "memory/height_m" in student.iterate(0)[1]
+    assert gait().equal(before)
+    student.iterate(101)
+    assert not gait().equal(before)
 
 
 def tensors_of(value, found, path=""):

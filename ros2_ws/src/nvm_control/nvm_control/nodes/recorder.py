@@ -63,9 +63,8 @@ class Recording(BagWriter):
         """Other programs' topics are heard `reliable`, or by best effort, which matches any."""
         super().__init__(path)
         self.failure = ""  # Why it ended early.
-        self.ours_only = (
-            False  # At the end, as a camera that outlasts the robot reads as a dropout.
-        )
+        # Set at the end, as a camera that outlasts the robot reads as a dropout.
+        self.ours_only = False
         self._now_ns, self._open = now_ns, True
         images = (depth,) if depth else topics.DEPTH_TOPICS
         others = {name: CompressedImage if topics.is_compressed(name) else Image for name in images}

@@ -1,19 +1,17 @@
-# The paper's memory and NaiveCNN under one recipe. For --device cuda.
+# The paper's memory and NaiveCNN under one recipe, at a CPU's size. The first is `--policy paper`.
 format: 1
 runs:
-  teacher:
-    preset: field
-    config: {robots: 16384, steps: 400000000, variants: 8}
   paper:
     memory: paper-maps
-    teacher: teacher
     config: &recipe
-      robots: 2048
-      steps: 20000000
-      variants: 8
-      handover: [800000, 2000000]
-      kept_stacks: 0.3
-      ppo: {first_noise: 0.25, last_noise: 0.2, noise_steps: 8000000, target_kl: 0.012}
-      memory_updates: {count: 20, batch: 128, rate: 0.002, replay: 40000}
-      odometry_updates: {count: 12, batch: 128, rate: 0.001, replay: 30000}
-  NaiveCNN: {memory: NaiveCNN-maps, teacher: teacher, config: *recipe}
+      robots: 128
+      steps: 1400000
+      anneal_from: 700000
+      handover: [100000000, 100000001]  # Never: the teacher drives, and only the memory learns.
+      variants: 12
+      easiest: 0.8
+      kept_stacks: 0.25
+      ppo: {first_noise: 0.12, last_noise: 0.12, rollout_steps: 96}
+      memory_updates: {count: 64, batch: 10, rate: 0.002, replay: 12000}
+      odometry_updates: {count: 1, batch: 16, rate: 0.00001, replay: 1000}
+  NaiveCNN: {memory: NaiveCNN-maps, config: *recipe}

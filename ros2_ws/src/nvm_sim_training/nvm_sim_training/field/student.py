@@ -1,4 +1,4 @@
-"""A student: the teacher's PPO goes on while its robots change over to their own senses.
+"""A student: the teacher's PPO goes on once its robots change over to their own senses.
 
 The memory and the odometry learn from the truth all the while, and the critic still sees it.
 """
@@ -18,7 +18,7 @@ from nvm_sim_training.field.sight import STEPS_PER_FRAME, Sight, low_precision
 from nvm_sim_training.field.teacher import FieldTeacher
 from nvm_sim_training.student.odometry_network import odometry_loss
 from nvm_sim_training.terrain.course import Course
-from nvm_sim_training.training.checkpoint import Checkpoint
+from nvm_sim_training.training.checkpoint import Checkpoint, load_checkpoint, shipped_field_run
 from nvm_sim_training.training.learner import Learner, Result
 from nvm_sim_training.training.soap import Soap
 
@@ -53,6 +53,11 @@ class FieldStudent(FieldTeacher):
         }
         if own:
             self.perception.load_state_dict(start["perception"])
+        else:  # The odometry does not depend on the memory, so none need start from nothing.
+            shipped = load_checkpoint(shipped_field_run("student", config.spec.name), "student")
+            odometry.load_state_dict(
+                {name: shipped["perception"][f"odometry.{name}"] for name in odometry.state_dict()}
+            )
         self._clock, self._runs = 0, list[tuple[Tensor, ...]]()
         super().__init__(config, start, courses, device)
         with torch.no_grad():
@@ -60,6 +65,7 @@ class FieldStudent(FieldTeacher):
 
     def iterate(self, steps_so_far: int) -> tuple[int, dict[str, float]]:
         share, count = np.interp(steps_so_far, self.config.handover, [0, 1]), self.env.count
+        self._handed_over = bool(share > 0)
         self._sight.sighted.copy_(torch.arange(count) < share * count)
         steps, values = super().iterate(steps_so_far)
         self._learners["odometry"].add(*(torch.stack(c, 1) for c in zip(*self._runs, strict=True)))
@@ -74,6 +80,13 @@ class FieldStudent(FieldTeacher):
             "perception": self.perception.state_dict(),
             "teacher": self._teacher,
         }
+
+    def _practise(self) -> dict[str, float]:
+        if self._handed_over:
+            return super()._practise()
+        # Until then it meets nothing that the teacher has not, and small batches wear its gait.
+        self._ppo.storage.clear()
+        return {}
 
     def _eyes(self) -> Eyes | None:
         self._sight = Sight(self.env, self.perception)

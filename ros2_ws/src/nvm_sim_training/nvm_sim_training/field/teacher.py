@@ -72,12 +72,7 @@ class FieldTeacher:
                 ppo.process_env_step(observation, reward, done, {"time_outs": timed_out})
                 self._after_step()
             ppo.compute_returns(observation)
-        losses, optimiser = ppo.update()
-        return settings.rollout_steps * env.count, {
-            **{f"loss/{name}": value for name, value in losses.items()},
-            **optimiser,
-            **env.statistics(),
-        }
+        return settings.rollout_steps * env.count, self._practise() | env.statistics()
 
     def state(self) -> Checkpoint:
         return {
@@ -86,6 +81,11 @@ class FieldTeacher:
             "ppo": self._ppo.save(),
             "levels": self.env.curriculum.levels(),
         }
+
+    def _practise(self) -> dict[str, float]:
+        """Learn from the rollout. Returns values to plot."""
+        losses, optimiser = self._ppo.update()
+        return {f"loss/{name}": value for name, value in losses.items()} | optimiser
 
     def _eyes(self) -> Eyes | None:
         return None

@@ -16,7 +16,7 @@ from nvm_sim_training.field.student import FieldStudent
 from nvm_sim_training.field.teacher import FieldTeacher
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import kinds
-from nvm_sim_training.training.checkpoint import Checkpoint
+from nvm_sim_training.training.checkpoint import FIELD, Checkpoint
 from nvm_sim_training.training.curriculum import OWN_COURSES
 from nvm_sim_training.training.run import Trainer
 
@@ -38,6 +38,8 @@ def new_student(memory: str, teacher: Checkpoint) -> FieldConfig:
 
 def sized_for_a_cpu(shipped: Checkpoint) -> Checkpoint:
     """With settings that suit fine-tuning, in place of those of the run's last stage."""
+    if shipped["config"]["memory"] != FIELD:  # It was trained on a CPU, for a task of its own.
+        return shipped
     defaults: dict[str, Any] = config_values(FieldConfig())
     settings = {key: defaults[key] for key in (*_SIZES, "terrains")}
     settings |= {"ppo": defaults["ppo"] | _GENTLE_PPO, "handover": [0, 1], "easiest": 0.7}
