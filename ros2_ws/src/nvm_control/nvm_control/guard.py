@@ -9,6 +9,7 @@ import numpy as np
 from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.hazards import DROP, LIKELY, WALL, HazardMaps
 from nvm_control.robot.spec import A1, RobotSpec
+from nvm_perception.camera import Mount
 from nvm_perception.geometry import Array
 
 # m from the hips to a drop. Ahead it is short, as a way down shows its steps only from near.
@@ -17,6 +18,7 @@ _WALL_MARGINS = (0.12, 0.04)  # m from the head, and from the thighs.
 _ROUNDNESS = np.array([[1.0], [0.5]])  # Of the two outlines: 1 is an ellipse, and 0 a box.
 _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round.
 _SWING_MARGIN = 0.05  # m around the head and the feet in a turn.
+_PITCHES, _DROP_GAINS = (10.0, 20.0), (3.0, 1.0)  # Degrees down, and the gain on a drop's chance.
 
 _FAN = np.radians([-60.0, -30.0, 0.0, 30.0, 60.0])  # The probes' places on an outline.
 # m that each probe for walls is set back where there is a way round. The policy dodges late.
@@ -67,6 +69,7 @@ class Guard:
         """Without `maps`, as with a policy of format 1, every command passes."""
         self.maps, self.enabled = maps, maps is not None
         self.stopped = np.zeros(count, bool)  # Whether the last command's travel was refused.
+        self._gains = np.ones((2, 1, 1))  # On each hazard's chance.
         nose, flank = robot.head.centre[0] + robot.head.half_sizes[0], robot.hip_y + robot.thigh_y
         self._outlines = np.array(
             [
@@ -86,6 +89,10 @@ class Guard:
         self._way, self._place = np.zeros((2, count), complex)
         self._allowed, self._clear_for = np.full(count, np.inf), np.zeros(count, int)
         self._turn_wait = np.zeros((count, 2), int)  # Steps, for turns to the right and left.
+
+    def allow_for(self, mount: Mount) -> None:
+        """A level camera cannot tell a ledge from a way down, so it stops on a smaller chance."""
+        self._gains[DROP] = np.interp(mount.rpy_degrees[1], _PITCHES, _DROP_GAINS)
 
     def reset(self, robots: Array) -> None:
         self._allowed[robots], self._turn_wait[robots] = np.inf, 0
@@ -141,7 +148,7 @@ class Guard:
         bend = (curvature * (curvature * _FAN > 0))[..., None] * _REACH / 2
         places = probes[..., None] + way[..., None] * _REACH * np.exp(1j * bend)
         places[:, WALL] -= way * _SETBACK[:, None]
-        rooms = _room(self.maps.at(latents, robots, moved, places))
+        rooms = _room(self._gains * self.maps.at(latents, robots, moved, places))
         dodging = rooms[:, WALL].min(-1)
         rooms[:, WALL] -= _SETBACK
         room = rooms.min(-1)
@@ -187,7 +194,7 @@ class Guard:
         assert self.maps
         places = self._corners[..., None] * np.exp(1j * _SWING)
         places = np.where((turn > 0)[:, None, None, None], places, places.conj())
-        met = self.maps.at(latents, robots, moved, places).max(2) >= LIKELY
+        met = (self._gains * self.maps.at(latents, robots, moved, places)).max(2) >= LIKELY
         blocked, side = met[..., :2].any((1, 2)), (turn > 0).astype(int)
         self._turn_wait[robots[blocked], side[blocked]] = _TURN_RELEASE_STEPS
         self._turn_hazard[robots[blocked]] = np.where(met[blocked, DROP].any(-1), DROP, WALL)

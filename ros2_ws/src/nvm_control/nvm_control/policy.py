@@ -129,6 +129,7 @@ class Policy:
         observer = Observer(count, self.drive, self.layout, self.limits, self.robot, in_place)
         controller = Controller(count, self.drive, size, *networks, carried, observer, self.hazards)
         controller.guard.enabled &= guard
+        controller.guard.allow_for(self.memory.vision.mount)
         return controller
 
     def pilot(self, count: int = 1, guard: bool = True) -> Pilot:

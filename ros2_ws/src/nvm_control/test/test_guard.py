@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from nvm_control.guard import Guard, explain
 from nvm_control.hazards import DROP, WALL, HazardMaps
+from nvm_perception.camera import Mount
 
 MAPS, STEP, PADDING = HazardMaps(offset=7), 0.02, np.ones(7)
 RAYS = MAPS.centres()[..., None] * np.linspace(0, 1, 40)
@@ -112,6 +113,14 @@ def test_a_drop_that_only_seems_to_recede_wins_no_ground():
     walker = Walker(DROP, beyond(1)).walk(AHEAD, 4)
     stopped_at, walker.inside = walker.place, beyond(1.2)
     assert abs(walker.walk(AHEAD, 3).place - stopped_at) < 0.005
+
+
+@pytest.mark.parametrize(("pitch", "stops"), [(0, True), (30, False)])
+def test_with_a_level_camera_a_doubtful_drop_is_refused(pitch, stops):
+    guard = Guard(1, MAPS)
+    guard.allow_for(Mount(rpy_degrees=(0, pitch, 0)))
+    guard.trim(np.array([AHEAD], float), 0.3 * drawn(DROP, beyond(0.3)), *np.zeros((2, 1, 3)))
+    assert guard.stopped[0] == stops
 
 
 def test_a_way_down_that_shows_itself_only_from_near_is_taken():

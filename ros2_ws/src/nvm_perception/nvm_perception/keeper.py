@@ -5,7 +5,7 @@ import numpy as np
 from nvm_perception.correction import Correction
 from nvm_perception.coverage import frames_to_keep
 from nvm_perception.frames import FrameStack, Vision, is_blank
-from nvm_perception.geometry import IDENTITY_POSE, Array
+from nvm_perception.geometry import IDENTITY_POSE, Array, compose, quat_to_matrix
 from nvm_perception.locating.locator import Locator
 from nvm_perception.own_legs import erase_legs
 from nvm_perception.pose_track import PoseTrack
@@ -21,6 +21,7 @@ RESTARTED = "the memory is lost: depth_buffer started again"
 _SILENCE, _JUMP = 0.25, 0.15  # s and m between two poses of one odometry.
 _STILL = 0.02  # m
 _OLDEST = 2.0  # s
+_SKYWARD = np.radians(10)  # Above the horizon. From here on, no ground need be within range.
 
 
 class FrameKeeper:
@@ -92,7 +93,8 @@ class FrameKeeper:
         located = np.isfinite(self.track.span[1])
         self.refused[robots] = self.lost[robots] = ""
         self.refused[robots[(depth == self._raw[robots]).all((1, 2)) & located]] = FROZEN
-        self.refused[robots[is_blank(depth)]] = BLANK
+        if len(blank := robots[is_blank(depth)]):
+            self.refused[blank] = np.where(self._looks_up(blank), "", BLANK) if located else BLANK
         if self._locator:  # It would take such a frame's wrong pose for a move of the robot.
             self.refused[robots[stamps < self.track.span[1] - _OLDEST]] = STALE
         if not self.track.is_settled:
@@ -110,6 +112,11 @@ class FrameKeeper:
                     robots, depth, np.tile(IDENTITY_POSE, (len(robots), 1)), stamps[used]
                 )
         return used
+
+    def _looks_up(self, robots: Array) -> Array:
+        """(k,) whether a camera may rightly see nothing, as a level one does on a steep way up."""
+        trunks = self.track.at(robots, np.full(len(robots), np.inf))
+        return quat_to_matrix(compose(trunks, self._mount)[:, 3:])[:, 2, 2] > np.sin(_SKYWARD)
 
     def _change_origin(self, robots: Array, shifts: Array, other: PoseTrack | None) -> None:
         track, newest = self.track, self.track.span[1]

@@ -156,6 +156,15 @@ def test_a_new_student_has_the_shipped_odometry_and_keeps_its_gait_until_the_han
     assert not gait().equal(before)
 
 
+@pytest.mark.parametrize(("terrain", "pitch"), [("stairs_down", 15), ("ledge", 0)])
+def test_a_level_camera_is_never_walked_down_stairs(terrain, pitch):
+    terrains = dict.fromkeys(FieldConfig().terrains, 0) | {terrain: 1}
+    changes = {"terrains": terrains, "pitches": [0, 0], "pitched_share": 1, "easiest": 1}
+    config = with_changes(FieldConfig(), TINY | changes | {"head_start": 0}, "test")
+    student = FieldStudent(config, checkpoint_of(FieldTeacher(config)))
+    assert student._sight._cameras.pitch().tolist() == [pitch] * 8
+
+
 def tensors_of(value, found, path=""):
     """Where every tensor of these objects lies in memory."""
     if isinstance(value, torch.Tensor):

@@ -248,6 +248,17 @@ def test_blank_frozen_and_stale_frames_are_refused_with_their_causes():
     assert said == ["", causes.FROZEN, causes.BLANK, causes.STALE]
 
 
+@pytest.mark.parametrize(("camera", "nose_up", "said"), [(0, 20, ""), (0, 5, "B"), (30, 20, "B")])
+def test_only_a_camera_that_looks_up_may_see_nothing(camera, nose_up, said):
+    vision = replace(VISION, mount=Mount(rpy_degrees=(0, camera, 0)))
+    keeper = FrameKeeper(PoseTrack(1), vision, correct=True)
+    pose = np.r_[0, 0, HEIGHT, quat_from_rpy(np.radians([0, -nose_up, 0]))]
+    for stamp in np.arange(4) / 10:
+        keeper.follow(stamp, pose[None])
+        keeper.see(ROBOT, np.zeros((1, 64, 64), "f4"), np.array([stamp]))
+        assert (keeper.refused[0], keeper.lost[0]) == (said and causes.BLANK, "")
+
+
 @pytest.mark.parametrize("frames", [1, 2, 5])
 def test_with_no_spacing_it_keeps_the_latest_frames(frames):
     stamps = Walk(STONES, vision=Vision(frames=frames, spacing=0)).go(1, 0.2).keeper.stack.stamps

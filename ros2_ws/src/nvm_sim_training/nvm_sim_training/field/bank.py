@@ -21,6 +21,7 @@ from nvm_sim_training.training.curriculum import OWN_COURSES
 
 DIFFICULTIES = (0.15, 0.35, 0.55, 0.7, 0.85, 1.0, 1.12, 1.25)
 
+_DESCENDED = ("stairs_down", "stairwell", "building")  # Kinds that may have stairs going down.
 _REVISITED = 4  # The levels to which a robot that passes the last one may return.
 _MARGIN, _ROAMING_MARGIN = 1.8, 2.8  # m surveyed around the path.
 _STOPPING_PATH = 3.0  # m. A robot that should stop gets no farther.
@@ -61,6 +62,7 @@ class Bank:
         self.routed = rows([course.route is not None for course in courses], torch.bool)
         self.should_stop = rows([course.should_stop for course in courses], torch.bool)
         self.roamed = rows([course.terrain in ROAMED for course in courses], torch.bool)
+        self.descended = rows([course.terrain in _DESCENDED for course in courses], torch.bool)
         self.boundless = rows([course.terrain == "flat" for course in courses], torch.bool)
         self.lengths = self.waypoints.diff(dim=1).norm(dim=2).sum(1)
 

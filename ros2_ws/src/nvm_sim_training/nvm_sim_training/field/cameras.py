@@ -20,6 +20,7 @@ from nvm_sim_training.sim.stereo import BASELINE, FOCAL_LENGTH
 _DISPARITY = FOCAL_LENGTH * BASELINE  # px at a depth of 1 m
 _EDGE = 1.0  # px of disparity by which a surface must stand out.
 _SHADOW_COLUMNS = 3  # The widest shadow.
+_SEES_STAIRS_DOWN = 15.0  # Degrees of pitch
 
 
 def _smooth_noise(like: Tensor, rows: int, columns: int) -> Tensor:
@@ -71,6 +72,11 @@ class Cameras:
         self._columns = torch.arange(self._lens.width, device=like.device) + 0.5
         self._optical = like.new_tensor(quat_to_matrix(vision.mount.optical_pose()[3:]))
         self.position = like.new_tensor(vision.mount.position)
+
+    def pitch_for_stairs_down(self, descending: Tensor) -> None:
+        """Of (n,) robots. To a level camera a ledge looks like stairs, so it never meets those."""
+        drawn = self.draws["pitch"]
+        drawn.copy_(torch.where(descending[:, None], drawn.clamp(min=_SEES_STAIRS_DOWN), drawn))
 
     def pitch(self) -> Tensor:
         """(n,) degrees down, as each robot's calibration has it."""

@@ -52,6 +52,7 @@ class Sight:
         robots, drawn = self._env.robots, self._cameras.draws
         self._clock += 1
         drawn.renew(fresh)
+        self._cameras.pitch_for_stairs_down(self._env.bank.descended[self._env.courses])
         put(fresh, self._began, self._clock)
         self._stacks.empty |= fresh
         moved = turn(robots.position - self._true_position, -heading_of(robots.rotation))
