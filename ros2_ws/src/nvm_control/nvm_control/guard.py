@@ -19,6 +19,7 @@ _ROUNDNESS = np.array([[1.0], [0.5]])  # Of the two outlines: 1 is an ellipse, a
 _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round.
 _SWING_MARGIN = 0.05  # m around the head and the feet in a turn.
 _PITCHES, _DROP_GAINS = (10.0, 20.0), (3.0, 1.0)  # Degrees down, and the gain on a drop's chance.
+_OUT_OF_VIEW = 0.2  # m of room, below which a level camera no longer sees the edge.
 
 _FAN = np.radians([-60.0, -30.0, 0.0, 30.0, 60.0])  # The probes' places on an outline.
 # m that each probe for walls is set back where there is a way round. The policy dodges late.
@@ -88,6 +89,7 @@ class Guard:
         # speed allowed, and the steps for which there has been room since a stop.
         self._way, self._place = np.zeros((2, count), complex)
         self._allowed, self._clear_for = np.full(count, np.inf), np.zeros(count, int)
+        self._limit, self._limit_way = np.zeros((2, count), complex)  # See `_kept_room`.
         self._turn_wait = np.zeros((count, 2), int)  # Steps, for turns to the right and left.
 
     def allow_for(self, mount: Mount) -> None:
@@ -96,6 +98,7 @@ class Guard:
 
     def reset(self, robots: Array) -> None:
         self._allowed[robots], self._turn_wait[robots] = np.inf, 0
+        self._limit_way[robots] = 0
         self.stopped[robots] = self._slowed[robots] = self._turn_held[robots] = False
 
     def verdict(self, robot: int = 0) -> str:
@@ -126,6 +129,8 @@ class Guard:
             way = velocity[going] / speed
             curvature = np.clip(turn[going] / speed, -_MAX_CURVATURE, _MAX_CURVATURE)
             room, braking = self._look(going, way, curvature, latents, moved[going])
+            if self._gains[DROP] > 1:
+                room[:, DROP] = self._kept_room(going, way, room[:, DROP], pose[going])
             allowed = self._settle(going, way, speed, room, braking, pose[going])
             trimmed[going, ::2] *= np.minimum(allowed / speed, 1)[:, None]
             self._slowed[going], self.stopped[going] = allowed < speed, allowed == 0
@@ -165,6 +170,18 @@ class Guard:
                 way_round, dodging[near], room[near, WALL] - _BLOCKED_MARGIN
             )
         return room, braking
+
+    def _kept_room(self, robots: Array, way: Array, room: Array, pose: Array) -> Array:
+        """(k,) m to a drop. A near one is out of a level camera's view, so nothing can clear it."""
+        way, place = way * np.exp(1j * pose[:, 2]), pose[:, 0] + 1j * pose[:, 1]
+        to_limit = self._limit[robots] - place
+        same = (way * self._limit_way[robots].conj()).real > _SAME_WAY
+        same &= np.abs(to_limit) < _OUT_OF_VIEW + _LEFT_BEHIND
+        kept = np.where(same, (to_limit * way.conj()).real.clip(0), np.inf)
+        nearer = room < np.minimum(kept, _OUT_OF_VIEW)
+        self._limit[robots[nearer]] = place[nearer] + room[nearer] * way[nearer]
+        self._limit_way[robots[nearer]] = way[nearer]
+        return np.minimum(room, kept)
 
     def _settle(
         self, robots: Array, way: Array, speed: Array, room: Array, braking: Array, pose: Array

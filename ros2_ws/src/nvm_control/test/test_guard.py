@@ -123,6 +123,14 @@ def test_with_a_level_camera_a_doubtful_drop_is_refused(pitch, stops):
     assert guard.stopped[0] == stops
 
 
+def test_with_a_level_camera_a_near_drop_that_fades_from_the_map_still_stops_it():
+    walker = Walker(DROP, beyond(1.5))
+    walker.guard.allow_for(Mount(rpy_degrees=(0, 0, 0)))
+    walker.blind = lambda: walker.place.real > 0.9
+    assert 0.9 < walker.walk(AHEAD, 10).place.real < 1.1
+    assert walker.walk(BACK, 1).allowed[0] < 0
+
+
 def test_a_way_down_that_shows_itself_only_from_near_is_taken():
     walker = Walker(DROP, beyond(1.5), np.radians(30))
     walker.blind = lambda: walker.seen[0].real > 1.5 - 0.65

@@ -6,16 +6,22 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from programs import result_of
 
+from nvm_control.policy import Policy
 from nvm_perception.frames import FrameStack, Vision
 from nvm_perception.geometry import compose, pose_matrix, quat_from_rpy
 from nvm_perception.memory import camera_transforms
+from nvm_sim_training.field.export import load_networks
+from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, split_latent
 from nvm_sim_training.sim.render import render_depth
 from nvm_sim_training.student.export import convert
 from nvm_sim_training.student.volumetric.layers import FEATURES, LAYERS, MAPS, VolumeConvolution
 from nvm_sim_training.student.volumetric.memories import MEMORIES, PaperMaps
 from nvm_sim_training.student.volumetric.network import chained, ground_level
 from nvm_sim_training.student.volumetric.views import STRIDE, Views
+from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
+from nvm_sim_training.training.job import Job, job_config, named_start
 
 VISION, HEIGHT = Vision(frames=PaperMaps.frames, spacing=PaperMaps.spacing), 0.29
 GAP = np.array([[-3, -3, -1, 0.1, 3, 0], [0.35, -3, -1, 6, 3, 0.0]])
@@ -113,3 +119,27 @@ def test_nothing_is_made_on_the_cpu_when_the_network_is_elsewhere(name):
     memory = MEMORIES[name](VISION, HEIGHT).to("meta")
     latent, _ = memory.learn(*memory.prepare(*(part.to("meta") for part in stack_of(walk(0)))))
     assert latent.is_meta
+
+
+def test_the_shipped_memory_is_its_checkpoint_s_and_remembers_a_gap_under_the_trunk():
+    policy, stack = Policy("paper"), stack_of(walk(0))
+    checkpoint = load_checkpoint(shipped_field_run("student", memory="paper-maps"), "student")
+    latent = load_networks(checkpoint)[2].memory(*stack).detach()
+    np.testing.assert_allclose(policy.memory(*(part.numpy() for part in stack)), latent, atol=2e-3)
+    heights, x = HEIGHT_UNIT * split_latent(latent)[0][0, 0, :, 20:28].mean(1), FINE.centres()
+    assert heights[abs(x[:, 0, 0] - 0.225) < 0.05].max() < -0.08
+    assert heights[x[:, 0, 0] > 0.5].abs().max() < 0.04
+    assert Policy().any_pitch and not policy.any_pitch and not Policy("format1").any_pitch
+
+
+def test_the_shipped_student_goes_on_with_its_own_task(tmp_path):
+    job = Job("student", tmp_path, start="shipped", preset="paper-maps")
+    shares = job_config(job, named_start(job), None).terrains
+    assert shares["stages"] > shares["stairwell"] == 0
+
+
+@pytest.mark.slow
+def test_the_figure_is_drawn_from_the_shipped_student(tmp_path):
+    result = result_of("reconstruct", "paper", "--out", tmp_path / "figure.png")
+    assert result["mean_error"] < 0.03
+    assert (tmp_path / "figure.png").read_bytes().startswith(b"\x89PNG")

@@ -38,7 +38,7 @@ class Reconstruct(Command):
     """Draw the paper's reconstruction figure, from a run of its memory."""
 
     source: Annotated[tyro.conf.Positional[Path], tyro.conf.arg(metavar="RUN")]
-    """A student's run folder or checkpoint."""
+    """A student's run folder or checkpoint, or `paper` for the shipped one."""
     out: Path = Path("reconstruction.png")
     seed: int = 0
 
