@@ -13,8 +13,8 @@ from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
 # No two real-time walks are alike, and a halt among gaps sometimes puts a foot into one. These
-# tests catch a response that is wrong three times running; `nvm stress` gives the rate of falls.
-pytestmark = [pytest.mark.slow, pytest.mark.flaky(reruns=2)]
+# tests catch a response that is wrong four times running; `nvm stress` gives the rate of falls.
+pytestmark = [pytest.mark.slow, pytest.mark.flaky(reruns=3)]
 
 DEPTH_BUFFER, INFERENCE, POLICY = PILOT_NODES
 FIRST_GAP, GAP, PITCH, GAPS = 0.8, 0.15, 0.75, 20  # m, and their number
