@@ -18,6 +18,7 @@ from nvm_perception.pose_track import PoseTrack
 MOTION_SIZE = 4  # x, y, z and yaw of the trunk, in the level frame of the latent.
 DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a halt.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
+_BLIND_AFTER = 1.0  # s since a latent's stamp
 
 
 class Controller:
@@ -51,13 +52,14 @@ class Controller:
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Trunk poses at the latents' stamps.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
+        self._seen = np.full(count, np.inf)  # The latents' stamps.
 
     def reset(self, robots: Array) -> None:
         self.odometry.reset(robots)
         self.guard.reset(robots)
         self.start_walk(robots)
         self.latents[robots], self._anchors[robots] = 0, IDENTITY_POSE
-        self._received[robots], self._scales[robots] = -np.inf, 1
+        self._received[robots], self._scales[robots], self._seen[robots] = -np.inf, 1, np.inf
 
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
@@ -82,6 +84,11 @@ class Controller:
         self._state, self.legs = state, leg_points(state.joint_pos, self.observer.robot)
         self.odometry.update(state)
         self.track.add(stamp, self.odometry.pose, self.legs)
+        # With no frames, as at a deep ledge, nothing else undoes the odometry's drift. The ground
+        # would seem to move under a standing robot, which would follow it.
+        blind = (stamp - self._seen > _BLIND_AFTER) & ~self.observer.stepping
+        if self.guard.maps and blind.any():
+            self._anchors[blind, :3] += self.odometry.drift_over_feet()[blind]
 
     def remember(
         self,
@@ -99,7 +106,7 @@ class Controller:
         taken = usable & ~self.holds_last_latent[robots]
         if taken.any():
             self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
-            self.latents[robots[taken]] = latents[taken]
+            self.latents[robots[taken]], self._seen[robots[taken]] = latents[taken], stamps[taken]
             self._scales[robots[taken]] = correction.scale[taken]
         return usable
 

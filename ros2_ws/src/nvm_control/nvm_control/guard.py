@@ -38,6 +38,7 @@ _LEFT_BEHIND = 0.25  # m from the place of a stop, beyond which it is forgotten.
 # A stop ends once this room, by hazard, has lasted so long. A way down clears the map at once.
 _RELEASE_ROOM, _RELEASE_STEPS = np.array([0.25, 0.05]), 50
 _TURN_RELEASE_STEPS = 30
+_STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _STILL = 0.01  # m/s and rad/s
 
 _HAZARDS = {"drop": "a drop, or ground that it cannot see,", "wall": "a wall or a high step"}
@@ -134,6 +135,8 @@ class Guard:
             allowed = self._settle(going, way, speed, room, braking, pose[going])
             trimmed[going, ::2] *= np.minimum(allowed / speed, 1)[:, None]
             self._slowed[going], self.stopped[going] = allowed < speed, allowed == 0
+        # Mere steering would keep it marking time at the edge, where the memory drifts.
+        trimmed[self.stopped & (self._hazard == DROP) & (np.abs(turn) < _STEERING), 1] = 0
         self._turn_wait -= self._turn_wait > 0
         if len(turning := np.flatnonzero(np.abs(turn) > _STILL)):
             trimmed[turning, 1] *= self._turn_share(turning, turn[turning], latents, moved[turning])

@@ -71,6 +71,11 @@ class Odometry:
         self.pose = np.hstack([self.pose[:, :3] + rotate_z(moved, yaw), state.orientation])
         self.velocity += (1 - _VELOCITY_SMOOTHING) * (moved / CONTROL_PERIOD - self.velocity)
 
+    def drift_over_feet(self) -> Array:
+        """(n, 3) m by which the last step erred, if all four feet stood still."""
+        over_feet = DISPLACEMENT_UNIT * self.history[:, 0, :12].reshape(-1, 4, 3).mean(1)
+        return rotate_z(self.moved - over_feet, yaw_of(self.pose[:, 3:]))
+
     def _features(self, state: RobotState, yaw: Array) -> Array:
         tilt = tilt_matrix(state.orientation)
         to_level = tilt.transpose(0, 2, 1)

@@ -131,6 +131,12 @@ def test_with_a_level_camera_a_near_drop_that_fades_from_the_map_still_stops_it(
     assert walker.walk(BACK, 1).allowed[0] < 0
 
 
+def test_at_a_drop_steering_ends_with_the_travel_and_a_turn_does_not():
+    walker = Walker(DROP, beyond(1.5)).walk(AHEAD, 8)
+    assert not walker.walk((0.4, 0.1, 0), STEP).allowed.any()
+    assert walker.walk((0.4, 0.6, 0), STEP).allowed[1] > 0
+
+
 def test_a_way_down_that_shows_itself_only_from_near_is_taken():
     walker = Walker(DROP, beyond(1.5), np.radians(30))
     walker.blind = lambda: walker.seen[0].real > 1.5 - 0.65

@@ -6,6 +6,7 @@ import torch
 from programs import result_of
 
 from nvm_control.policy import Policy
+from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Mount
 from nvm_perception.memory import camera_transforms
 from nvm_sim_training.field.export import load_networks
@@ -40,3 +41,19 @@ def test_it_takes_an_ordinary_staircase_both_ways_and_stops_at_a_ledge(robot):
     scores = result_of("evaluate", "--robot", robot, *options)["terrains"]
     assert scores["ledge"]["success"] == 100
     assert min(scores[kind]["success"] for kind in ("stairs_up", "stairs_down")) >= 50
+
+
+def test_with_no_frames_the_remembered_ground_stays_under_a_standing_robot(robot):
+    policy, one, contexts = Policy(robot=robot), np.array([0]), []
+    controller = policy.controller()
+    controller.odometry.network = lambda _history: np.full((1, 3), 3e-4)  # 1.5 cm/s of drift
+    controller._policy = lambda *inputs: contexts.append(inputs[2]) or policy.actor(*inputs)
+    joints, still = np.array([policy.drive.stand_pose]), np.zeros((1, 12))
+    inertial = np.array([[1.0, 0, 0, 0]]), np.zeros((1, 3)), np.array([[0, 0, 9.81]])
+    for step in range(500):
+        controller.sense(step / 50, RobotState(joints, still, still, *inertial))
+        if step == 5:
+            controller.remember(one, controller.latents.copy(), np.array([0.1]), 0.1)
+    controller.act(np.zeros((1, 3)), 10)
+    assert controller.odometry.pose[0, 2] > 0.14
+    assert np.abs(contexts[0][0, :3]).max() < 0.02
