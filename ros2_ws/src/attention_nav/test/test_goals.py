@@ -10,7 +10,9 @@ from attention_nav.agent.reference import Agent, Mind
 from attention_nav.agent.senses import goal_inputs
 from attention_nav.agent.shape import Shape, split
 from attention_nav.body import BODIES
+from attention_nav.evolution.config import Search
 from attention_nav.evolution.run import Job, open_evolution
+from attention_nav.evolution.search_space import SearchSpace
 from attention_nav.maze.episode import Episode, play
 from attention_nav.maze.errand import ARRIVED, STRAIGHT, TIME_LEFT, Errand, draw_errand, run_errand
 from attention_nav.maze.layout import parse_maze
@@ -42,6 +44,21 @@ def test_an_explorer_that_is_given_a_goal_faces_it_and_then_explores_as_before(t
     mind, explorer = Mind(agent), Mind(read_agent("a1"))
     differences = [mind.act(image, goal_inputs(3, 0)) - explorer.act(image) for image in images]
     assert np.abs(differences[-4:]).max() < 0.05
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mirrored_search_gives_agents_that_favour_neither_side(seed):
+    rng, space = np.random.default_rng(seed), SearchSpace(SHAPE, Search(cells=8, mirrored=True))
+    agent = Agent(SHAPE, "a1", space.weights(rng.normal(0, 0.25, space.size)))
+    one, other = Mind(agent), Mind(agent)
+    for image in 0.4 * rng.random((6, 64, 64, 1)):
+        ahead, left = rng.normal(0, 3, 2)
+        actions = one.act(image, goal_inputs(ahead, left))
+        flipped = np.roll(image[:, ::-1], -1, 1)  # No patch holds the last column.
+        np.testing.assert_allclose(
+            other.act(flipped, goal_inputs(ahead, -left)), actions * (-1, -1, 1), atol=1e-6
+        )
+        assert abs(actions[0]) > 1e-3
 
 
 def test_errands_follow_the_benchmark_s_rules():

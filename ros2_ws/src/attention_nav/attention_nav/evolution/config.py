@@ -9,6 +9,7 @@ from attention_nav.agent.shape import CELLS, GOAL_CELLS, Shape
 from attention_nav.body import BodyName
 from attention_nav.maze.layout import MAX_SIDE
 from nvm_perception.configs import Count, Positive, Seed, Share, strict
+from nvm_perception.errors import InputError
 
 Side = Annotated[int, Field(ge=2, le=MAX_SIDE)]
 
@@ -39,6 +40,14 @@ class Search:
     attention: bool = True  # Without it, a smooth search leaves the queries and keys as they are.
     # Each group of members meets its own episodes, and is ranked by how it stands within it.
     groups: Count = 1
+    # The searched cells come in pairs of mirror images, so that the agent favours neither side.
+    mirrored: bool = False
+    # On how depth changes down a patch. That tells a wall from the floor, and is small.
+    upright_gain: Positive = 1.0
+
+    def __post_init__(self) -> None:
+        if self.mirrored and (self.cells % 2 or not self.smooth):
+            raise InputError("a mirrored search must be smooth, with an even number of cells")
 
 
 @strict

@@ -4,6 +4,9 @@ The map is linear, so the agent stays exactly the paper's. A smooth search sees 
 few cosines, and the chosen places through a few cosines over their rank, all centred and scaled.
 That leaves fewer unknowns, of equal effect, and none that can lean on one noisy pixel or on the
 order of two nearly equal patches.
+
+A mirrored search has half the unknowns again. It also rules out following one wall for ever, which
+is so easy to find that a search for goals otherwise ends there.
 """
 
 import math
@@ -21,6 +24,11 @@ _PLACE_GAIN = 8.0
 _GOAL_GAIN = np.array([1.5, 1.5, 3.0])
 _FORWARD_BIAS = 1.5
 
+# What a mirror does to a patch's row and column, to the goal's inputs, and to the actions.
+_MIRRORED_PLACE, _MIRRORED_GOAL = np.array([1, -1]), np.array([1, -1, 1])
+_MIRRORED_ACTIONS = np.array([-1, -1, 1])
+_ODD_EVERY = 4  # One latent dimension in so many tells a left edge from a right one.
+
 
 def _cosines(count: int, length: int) -> Array:
     """(count, length). Mode 0 takes the mean."""
@@ -32,18 +40,19 @@ class SearchSpace:
         self._shape, self._search = shape, search
         along = _cosines(min(search.filter_modes, shape.patch), shape.patch)
         along[1:] *= _EDGE_GAIN
+        down = np.vstack([along[:1], search.upright_gain * along[1:]])
         usual = [_COLOUR] * (shape.channels - shape.sees_depth) + [_DISPARITY] * shape.sees_depth
         means, spreads = np.transpose(usual)
         # The agent divides scores by the root of a patch's size, which this undoes.
-        self._filters = (
-            np.kron(np.kron(along, along), np.diag(1 / spreads)) * shape.patch_size**0.25
-        )
+        self._filters = np.kron(np.kron(down, along), np.diag(1 / spreads)) * shape.patch_size**0.25
         self._mean_patch = np.tile(means, shape.patch**2)
         ranks = _cosines(min(search.rank_modes, shape.top), shape.top)
         self._places = _PLACE_GAIN * np.kron(ranks, np.eye(2))
         self._mean_place = (shape.patch // 2 + (shape.across - 1) * shape.stride / 2) / 64
         self._cells = cells = min(search.cells, shape.cells)
-        self._heard = shape.cells if shape.goal else cells  # By the cells that are searched.
+        # By the cells that are searched.
+        self._heard = shape.cells if shape.goal and not search.mirrored else cells
+        cells //= 1 + search.mirrored
         self._sizes = {
             "filters": (2, shape.latent * search.attention, len(self._filters)),
             "query_bias": (shape.latent * search.attention,),
@@ -72,6 +81,8 @@ class SearchSpace:
         weights, cells = np.zeros(self._shape.parameters), self._cells
         count = self._shape.cells
         own, genes = split(weights, self._shape.tensors), split(genome, self._sizes)
+        if self._search.mirrored:
+            genes = self._with_mirror_images(genes)
         if self._search.attention:
             own["query"][:], own["key"][:] = genes["filters"] @ self._filters
             bias = 2 * self._shape.patch_size**0.25 * genes["query_bias"]
@@ -85,3 +96,27 @@ class SearchSpace:
         if self._shape.goal:
             own["goal"].reshape(4, count, -1)[:, :cells] = _GOAL_GAIN * genes["goal"]
         return weights
+
+    def _with_mirror_images(self, genes: dict[str, Array]) -> dict[str, Array]:
+        """The genes of all the cells, from those of the first in each pair."""
+        twins = {
+            "input": genes["input"] * np.resize(_MIRRORED_PLACE, len(self._places)),
+            "hidden": genes["hidden"][..., np.arange(self._cells) ^ 1],
+            "bias": genes["bias"],
+            "output": genes["output"] * _MIRRORED_ACTIONS[:, None],
+            "goal": genes["goal"] * _MIRRORED_GOAL[: genes["goal"].shape[2]],
+        }
+        whole = {name: genes[name].repeat(2, 1) for name in twins}
+        for name, twin in twins.items():
+            whole[name][:, 1::2] = twin
+        # A vote stays as it is if a query and its key are both even across the patch, or both odd.
+        filters = self._filters.reshape(
+            -1, self._shape.patch, self._shape.patch, self._shape.channels
+        )
+        is_even = np.isclose(filters, filters[:, :, ::-1]).all((1, 2, 3))
+        stays_even = np.arange(len(genes["query_bias"])) % _ODD_EVERY < _ODD_EVERY - 1
+        return whole | {
+            "filters": genes["filters"] * (is_even == stays_even[:, None]),
+            "query_bias": genes["query_bias"] * stays_even,
+            "output_bias": genes["output_bias"] * (_MIRRORED_ACTIONS > 0),
+        }
