@@ -42,7 +42,7 @@ class Controller:
         A1's in format 1, and `hazards` says where in a latent the guard finds its maps.
         """
         self.observer = observer or Observer(count, drive)
-        self.odometry = Odometry(count, odometry, self.observer.robot)
+        self.odometry = Odometry(count, odometry, self.observer.robot, hazards is not None)
         self.guard = Guard(count, hazards, self.observer.robot)
         self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
         self.lost = np.full(count, "", object)  # Why each robot is halted until `start_walk`.
@@ -85,10 +85,10 @@ class Controller:
         self.odometry.update(state)
         self.track.add(stamp, self.odometry.pose, self.legs)
         # With no frames, as at a deep ledge, nothing else undoes the odometry's drift. The ground
-        # would seem to move under a standing robot, which would follow it.
+        # would seem to slide under a standing robot, which would follow it.
         blind = (stamp - self._seen > _BLIND_AFTER) & ~self.observer.stepping
         if self.guard.maps and blind.any():
-            self._anchors[blind, :3] += self.odometry.drift_over_feet()[blind]
+            self._anchors[blind, :2] += self.odometry.drift_over_feet()[blind, :2]
 
     def remember(
         self,

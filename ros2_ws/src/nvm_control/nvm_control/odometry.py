@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.footholds import Footholds
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
@@ -20,6 +21,7 @@ DISPLACEMENT_UNIT = 0.01  # m
 
 _GRAVITY = np.array([0.0, 0.0, 9.81])
 _VELOCITY_SMOOTHING = 0.5
+_FORCE_UNIT = 50.0  # N
 
 
 def foot_forces(state: RobotState, robot: RobotSpec = A1) -> Array:
@@ -44,7 +46,11 @@ class Odometry:
     """The trunk poses of n robots, in a gravity-aligned frame that starts at each trunk."""
 
     def __init__(
-        self, count: int, network: Callable[[Array], Array], robot: RobotSpec = A1
+        self,
+        count: int,
+        network: Callable[[Array], Array],
+        robot: RobotSpec = A1,
+        holds_height: bool = False,
     ) -> None:
         """`network` maps (n, HISTORY, FEATURES) to (n, 3) displacements in the level frame."""
         self.pose = np.tile(IDENTITY_POSE, (count, 1))
@@ -53,11 +59,14 @@ class Odometry:
         self.history = np.zeros((count, HISTORY, FEATURES), np.float32)
         self.network, self._robot = network, robot
         self._feet = np.zeros((count, 4, 3))
+        self._footholds = Footholds(count) if holds_height else None
         self._joint_pos = np.zeros((count, 12))
         self._fresh = np.ones(count, bool)
 
     def reset(self, robots: Array) -> None:
         self.pose[robots], self.velocity[robots], self._fresh[robots] = IDENTITY_POSE, 0, True
+        if self._footholds:
+            self._footholds.reset(robots)
 
     def update(self, state: RobotState) -> None:
         """Call once a control step."""
@@ -69,6 +78,9 @@ class Odometry:
         self._fresh[:] = False
         self.moved = moved = self.network(self.history).astype(float)
         self.pose = np.hstack([self.pose[:, :3] + rotate_z(moved, yaw), state.orientation])
+        if self._footholds:
+            loads = _FORCE_UNIT * self.history[:, :4, 14:24:3]
+            self.pose[:, 2] += self._footholds.rise(self.pose[:, None, :3] + self._feet, loads)
         self.velocity += (1 - _VELOCITY_SMOOTHING) * (moved / CONTROL_PERIOD - self.velocity)
 
     def drift_over_feet(self) -> Array:
@@ -91,7 +103,7 @@ class Odometry:
         self._feet, self._joint_pos = rotate_z(feet, yaw[:, None]), state.joint_pos.copy()
         parts = [
             moved.reshape(-1, 12) / DISPLACEMENT_UNIT,
-            (foot_forces(state, self._robot) @ to_level).reshape(-1, 12) / 50,
+            (foot_forces(state, self._robot) @ to_level).reshape(-1, 12) / _FORCE_UNIT,
             10 * feet[..., 2] + 2.7,
             state.gyro,
             ((state.accel[:, None] @ to_level)[:, 0] - _GRAVITY) / 5,

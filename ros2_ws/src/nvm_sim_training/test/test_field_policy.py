@@ -6,10 +6,15 @@ import torch
 from programs import result_of
 
 from nvm_control.policy import Policy
+from nvm_control.robot.kinematics import foot_jacobians
+from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Mount
 from nvm_perception.memory import camera_transforms
+from nvm_sim_training.evaluation.benchmark import Trial, student_start
+from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.field.export import load_networks
+from nvm_sim_training.terrain.builders import block, course_of
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 pytestmark = pytest.mark.parametrize("robot", ["a1", "go2"])
@@ -49,11 +54,29 @@ def test_with_no_frames_the_remembered_ground_stays_under_a_standing_robot(robot
     controller.odometry.network = lambda _history: np.full((1, 3), 3e-4)  # 1.5 cm/s of drift
     controller._policy = lambda *inputs: contexts.append(inputs[2]) or policy.actor(*inputs)
     joints, still = np.array([policy.drive.stand_pose]), np.zeros((1, 12))
+    torque = -30 * foot_jacobians(joints, policy.robot)[:, :, 2].reshape(1, 12)  # N on each foot
     inertial = np.array([[1.0, 0, 0, 0]]), np.zeros((1, 3)), np.array([[0, 0, 9.81]])
     for step in range(500):
-        controller.sense(step / 50, RobotState(joints, still, still, *inertial))
+        controller.sense(step / 50, RobotState(joints, still, torque, *inertial))
         if step == 5:
             controller.remember(one, controller.latents.copy(), np.array([0.1]), 0.1)
     controller.act(np.zeros((1, 3)), 10)
-    assert controller.odometry.pose[0, 2] > 0.14
+    assert controller.odometry.pose[0, 0] > 0.14
     assert np.abs(contexts[0][0, :3]).max() < 0.02
+
+
+@pytest.mark.slow
+def test_marking_time_at_a_deep_ledge_keeps_its_height_and_its_place(robot):
+    ledge = course_of("ledge", [block((-2, 1.5), (-0.9, 0.9), (-3, 0))], finish_x=5)
+    world, driver = student_start(
+        Trial(robot=robot_named(robot)), [ledge], np.random.default_rng(0)
+    )
+    robots, odometry, errors = WholeRobots(world, driver), driver.pilot.controller.odometry, []
+    learned = odometry.network
+    odometry.network = lambda history: learned(history) - (0, 0, 4e-4)  # 2 cm/s too low
+    for step in range(1000):
+        turn = 0.35 * np.sign(np.sin(step / 6)) * (step > 200)
+        robots.step(step, np.array([[0.4, turn, 0]]), np.array([0]))
+        errors.append(odometry.pose[0, 2] - world.physics.pose[0, 2])
+    assert np.ptp(errors[300:]) < 0.1  # Summed steps alone would err by 0.28 m.
+    assert 0.8 < world.physics.pose[0, 0] < 1.3
