@@ -44,6 +44,7 @@ FIELD_LAYOUT = tuple(
 _PARTS = (("forward", "m/s"), ("turn", "rad/s"), ("leftward", "m/s"))
 _COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD
 _MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
+SWAY_SMOOTHING = 0.15  # Of the trunk's speed over the ground, for each control step.
 
 
 @dataclass(frozen=True)
@@ -106,11 +107,16 @@ class Observer:
         limits: CommandLimits = FORWARD_LIMITS,
         robot: RobotSpec = A1,
         starts_in_place: bool = False,
+        catch_speed: float | None = None,
     ) -> None:
-        """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose."""
+        """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose.
+
+        A robot that is told to stand steps to catch itself, while it moves over `catch_speed` m/s.
+        """
         check_layout(layout)
         self.drive, self.layout, self.limits, self.robot = drive, layout, limits, robot
-        self._starts_in_place = starts_in_place
+        self._starts_in_place, self._catch_speed = starts_in_place, catch_speed or np.inf
+        self._sway = np.zeros((count, 2))
         parts = next((size for name, size, _ in layout if name == "command"), 2)
         self.command = np.zeros((count, parts))
         self.heading = np.zeros(count)  # Where each robot should face, as its IMU counts yaw.
@@ -122,7 +128,7 @@ class Observer:
 
     def reset(self, robots: Array) -> None:
         """Start these robots from standing. Each holds the heading of its next state."""
-        self.command[robots] = 0
+        self.command[robots] = self._sway[robots] = 0
         self.gait_step[robots] = 0
         self.stepping[robots] = False
         self.targets[robots] = self.drive.stand_pose
@@ -134,6 +140,7 @@ class Observer:
         `velocity` is (n, 3) m/s in the level frame; `command` is (n, 2) or (n, 3): forward
         in m/s, turn in rad/s, and leftward in m/s.
         """
+        self._sway += SWAY_SMOOTHING * (velocity[:, :2] - self._sway)
         self._follow(command)
         if self._starts_in_place and self._fresh.any():
             # These targets carry the present load under the policy's gains.
@@ -164,6 +171,11 @@ class Observer:
         )
         return self.targets.copy()
 
+    def skip(self, steps: int) -> None:
+        """Let the gait run on over steps that were missed. A halting robot's stops as it would."""
+        for _ in range(steps):
+            self._follow(self.command)
+
     @property
     def planted(self) -> Array:
         """(n,) whether the gait has all four feet down: standing, or between two swings."""
@@ -176,6 +188,7 @@ class Observer:
         self.gait_step = (self.gait_step + self.stepping) % GAIT_STEPS
         # The clock stops only between swings, with all four feet down.
         self.stepping = ~self.planted | (np.abs(self.command).max(1) > 0.01)
+        self.stepping |= np.hypot(*self._sway.T) > self._catch_speed
 
     def _steer(self, yaw: Array) -> Array:
         self.heading[self._fresh] = yaw[self._fresh]

@@ -126,7 +126,9 @@ class Policy:
     def controller(self, count: int = 1, guard: bool = True) -> Controller:
         networks, carried = (self.odometry, self.actor), self.actor.outputs["action"][1] - 12
         in_place, size = self.format != FORMAT, self.memory.latent_size
-        observer = Observer(count, self.drive, self.layout, self.limits, self.robot, in_place)
+        observer = Observer(
+            count, self.drive, self.layout, self.limits, self.robot, in_place, self._catch_speed
+        )
         controller = Controller(count, self.drive, size, *networks, carried, observer, self.hazards)
         controller.guard.enabled &= guard
         controller.guard.allow_for(self.memory.vision.mount)
@@ -142,6 +144,7 @@ class Policy:
         self.obeys_commands: bool = description["obeys_commands"]
         self.robot = RobotSpec.from_values(robot) if robot else A1
         self.envelope: dict[str, float] | None = description.get("envelope")
+        self._catch_speed = float(description.get("catch_speed") or 0)
         trained = description.get("run", {}).get("student", {}).get("config", {})
         # Whether it was trained with cameras at other pitches than its mount's.
         self.any_pitch = bool(trained.get("pitched_share", self.format != FORMAT))

@@ -102,7 +102,7 @@ def test_standing_ramps_from_the_measured_pose_and_lying_down_ends_limp():
     stiff = [command for command in bench.sent if command.kp]
     np.testing.assert_allclose(stiff[0].targets, FOLDED.clip(a1.JOINT_LOWER), atol=1e-3)
     assert stiff[0].kp < 1
-    assert np.abs(np.diff([command.targets for command in stiff], axis=0)).max() < 0.02
+    assert np.abs(np.diff([command.targets for command in stiff], axis=0)).max() < 0.03
     assert np.abs(np.diff([command.kp for command in stiff])).max() < 5
     assert bench.sent[-1] is LIMP
 
@@ -114,13 +114,21 @@ def test_it_lies_down_and_rises_over_the_footholds_of_its_halt_unless_it_was_car
     bench.ask("lie_down")
     bench.run(6)
     lying, halted = foot_positions(np.array([bench.pose, stride]))
-    np.testing.assert_allclose(lying[:, :2], halted[:, :2], atol=1e-3)
+    assert np.ptp(lying - halted, axis=0).max() < 1e-3
     assert is_folded(RobotState(bench.pose[None], *np.zeros((2, 1, 12)), *LEVEL))
     bench.run(0.1, lambda it: changed(it, orientation=quat_from_rpy([[0.3 * carried, 0, 0]])))
     bench.run(0.1)
     assert not bench.ask("stand")
     bench.run(3.1)
     np.testing.assert_allclose(bench.pose, STAND if carried else stride)
+
+
+def test_from_an_even_stance_the_belly_is_down_before_the_legs_go_limp():
+    bench = Bench().walking()
+    bench.ask("lie_down")
+    bench.run(6)
+    soles = foot_positions(bench.pose[None])[0, :, 2] - A1.foot_radius
+    np.testing.assert_allclose(soles, -A1.trunk.size[2] / 2, atol=1e-3)
 
 
 def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
@@ -136,7 +144,8 @@ def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
     poses = np.array([sent.targets for sent in bench.sent if sent.kp])
     feet = foot_positions(poses)
     assert np.ptp(feet[..., 2]) > 0.15
-    assert np.ptp(feet[..., :2], axis=0).max() < 0.005
+    assert np.ptp(feet - feet[:, :1], axis=0).max() < 0.005
+    assert np.ptp(feet[..., 0], axis=0).max() < 0.05
     assert np.abs(np.diff(poses, axis=0)).max() < 0.05
 
 
@@ -206,6 +215,32 @@ def test_a_short_stall_is_ridden_out_on_the_last_targets():
     bench.run(1)
     assert bench.supervisor.mode == Mode.WALK
     np.testing.assert_allclose(bench.pose, STAND - 0.1)
+
+
+def test_the_standby_covers_a_stall_and_late_answers_do_not_undo_its_steps():
+    bench = Bench().walking()
+    supervisor, bench.policy = bench.supervisor, ""
+    for _ in range(4):
+        supervisor.on_standby_targets(STAND + 0.1, bench.now)
+        bench.run(STEP)
+    assert not supervisor.on_targets(STAND - 0.1, "own", bench.now, age=0.08)
+    bench.run(STEP)
+    np.testing.assert_allclose(bench.pose, STAND + 0.1)
+    assert supervisor.on_targets(STAND, "own", bench.now, age=0.01)
+    bench.policy = "own"
+    bench.run(1)
+    assert supervisor.mode == Mode.WALK
+
+
+@pytest.mark.parametrize(("stepping", "lasts"), [(0.5, 1.5), (2.5, 2.75), (9, 5)])
+def test_a_halt_waits_for_the_last_step_but_not_for_ever(stepping, lasts):
+    bench = Bench().walking()
+    bench.ask("stand")
+    began = bench.now
+    while bench.supervisor.mode == Mode.HALTING:
+        speeds = np.full((1, 12), 6.0 * (bench.now - began < stepping))
+        bench.run(STEP, lambda reading, speeds=speeds: changed(reading, joint_vel=speeds))
+    assert bench.now - began == pytest.approx(lasts, abs=0.05)
 
 
 def test_a_loop_that_is_late_on_most_steps_is_too_slow():

@@ -43,12 +43,17 @@ def next_state(rng, reading):
     return state
 
 
-@pytest.mark.parametrize("name", ["a1", "go2"])
-def test_observations_limits_and_odometry_inputs_are_the_robots(name):
+@pytest.mark.parametrize(("name", "catch"), [("a1", None), ("a1", 0.4), ("go2", None)])
+def test_observations_limits_and_odometry_inputs_are_the_robots(name, catch):
     rng, robot, limits = np.random.default_rng(0), robot_named(name), observation.FIELD_LIMITS
     reading = Reading(*(torch.zeros(COUNT, *s) for s in [[12]] * 3 + [[3], [3], [], [3, 3]]))
-    ours, inputs = onboard.Observer(Drive(), robot, reading), onboard.OdometryInputs(robot, reading)
-    theirs = observation.Observer(COUNT, Drive(), observation.FIELD_LAYOUT, limits, robot, True)
+    ours, inputs = (
+        onboard.Observer(Drive(), robot, reading, catch),
+        onboard.OdometryInputs(robot, reading),
+    )
+    theirs = observation.Observer(
+        COUNT, Drive(), observation.FIELD_LAYOUT, limits, robot, True, catch
+    )
     odometry = Odometry(COUNT, lambda _: np.zeros((COUNT, 3)), robot)
     for step in range(90):
         state, fresh = next_state(rng, reading), torch.full([COUNT], step == 0)
@@ -64,6 +69,7 @@ def test_observations_limits_and_odometry_inputs_are_the_robots(name):
         odometry.update(state)
         np.testing.assert_allclose(inputs.history, odometry.history, atol=2e-3, rtol=1e-3)
     assert not theirs.stepping.all()
+    assert theirs.stepping.any() == bool(catch)
 
 
 @pytest.mark.parametrize(("keep", "pitch"), [("coverage", 30), ("coverage", 0), ("distance", 30)])

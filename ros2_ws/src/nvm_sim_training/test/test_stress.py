@@ -48,6 +48,22 @@ def test_the_robot_halts_with_the_cause(row, cause):
     assert cause in robots.remark(0)
 
 
+def test_the_stride_goes_on_through_a_stall_and_the_policy_resumes_in_step():
+    def stall(scene):
+        robots, targets = scene.robots, []
+        observer = robots.pilot.controller.observer
+        gait = observer.gait_step[0]
+        for _ in mishaps.stall(scene, 0.1):
+            yield
+            targets.append(robots.supervisors[0].command(robots.now).targets)
+        yield
+        assert (np.abs(np.diff(targets, axis=0)).max(1)[1:] > 0.05).all()
+        assert observer.gait_step[0] == (gait + 6) % 24
+        assert robots._standby.controller.observer.gait_step[0] == observer.gait_step[0]
+
+    assert play(stall)[1] == ["walk"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("node", ["depth_buffer", "nvm_inference", "policy"])
 def test_the_robot_stands_still_while_a_node_is_down(node):

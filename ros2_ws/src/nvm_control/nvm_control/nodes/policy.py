@@ -47,6 +47,7 @@ class PolicyNode(NvmNode):
         self._simulated = self.get_parameter("use_sim_time").value
         self._pairing, self._pacer, self._backlog = Pairing(), Pacer(CONTROL_PERIOD), Backlog()
         self._claim = Claim(self, 0.0 if self._simulated else _LISTENING)
+        self._queued = 0  # States that have waited behind a stall.
         self._cross_check = OdometryCrossCheck()
         self._mode, self._walk_step, self._latent_ns, self._verdict = "", 0, -1, ""
         self._bad_state = self._bad_latent = ""
@@ -79,7 +80,8 @@ class PolicyNode(NvmNode):
         return "; ".join(filter(None, [self._claim.rival(), *notices, self._hindrance()]))
 
     def figures(self) -> dict[str, object]:
-        return {"guard": (self._verdict or "clear") if self._controller.guard.enabled else "off"}
+        guard = (self._verdict or "clear") if self._controller.guard.enabled else "off"
+        return {"guard": guard, "queued_states": self._queued}
 
     def _hindrance(self) -> str:
         if trouble := self._bad_state or self._bad_latent:
@@ -158,9 +160,9 @@ class PolicyNode(NvmNode):
             self._guard_out.publish(String())
         self._controller.sense(stamp, state)
         self._sensed = header
-        # While the motors hold through a stall, the gait must not run ahead of the legs.
-        stale = not self._simulated and self._backlog.holds(stamp, started)
-        if self._mode in POLICY_MODES and not stale:
+        self._queued += not self._simulated and self._backlog.holds(stamp, started)
+        # A state that queued is answered too: the standby has walked on, and the gait must follow.
+        if self._mode in POLICY_MODES:
             self._act(header)
         self.count_output(stamp, started)
         self._navigation.publish_odometry(header, state.gyro[0])

@@ -32,7 +32,7 @@ class StandbyRunner:
     def sense(
         self, stamp: float, state: RobotState, walking: bool, in_charge: bool
     ) -> Array | None:
-        """Call with every state. Returns (12,) targets while it is `in_charge`."""
+        """Call with every state. Returns (12,) targets while `in_charge`, or during a stall."""
         if not np.isfinite(np.hstack([*vars(state).values()])).all():
             return None
         with self._lock:
@@ -42,7 +42,8 @@ class StandbyRunner:
             self._has_sensed, self._in_charge = True, in_charge
             if not walking:
                 self._controller.start_walk(ROBOT)
-            return self._standby.halt()[0] if in_charge else None
+            own = self._standby.halt() if in_charge else self._standby.cover(walking)
+            return None if own is None else own[0]
 
     def keep_up(self, tag: TargetTag, targets: Array) -> None:
         """Call with each set of targets that the motors follow."""

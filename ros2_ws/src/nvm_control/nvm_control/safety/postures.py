@@ -12,6 +12,8 @@ from nvm_perception.geometry import Array, quat_to_matrix
 
 _SETTLING_TIME = 1.5  # s in which a robot that has gone limp may still shift.
 _BELOW_THE_HIPS = 0.02  # m. For a foot that is higher, `legs_reaching` may find other angles.
+_SPARE_LENGTH = 0.005  # m
+_FARTHEST_LEAN, _FRONT_FEET_AHEAD = 0.1, 0.04  # m. The second is from the trunk's centre.
 _CARRIED_TILT = np.radians(10)
 
 
@@ -27,9 +29,21 @@ def legs_reaching(feet: Array, robot: RobotSpec) -> Array:
 
 
 def folded_in_place(stance: Array, robot: RobotSpec) -> Array:
-    """(12,) angles that lower the trunk to its lying height over the feet of a (12,) stance."""
-    feet, lying = foot_positions(np.array([stance, robot.lying_pose]), robot)
-    feet[:, 2] += lying[:, 2].max() - feet[:, 2].max()
+    """(12,) angles that lay the belly on the ground, over the feet of a (12,) stance.
+
+    From any higher, the last drop would splay the limp legs off their footholds. A folded leg is
+    too long to stand under its hip there, so the trunk also moves forward.
+    """
+    feet = foot_positions(stance[None], robot)[0]
+    feet[:, 2] += robot.foot_radius - robot.trunk.size[2] / 2 - feet[:, 2].max()
+    x, y, z = (feet - robot.hip_positions).T
+    shortest = 2 * robot.segment_length * np.cos(robot.joint_lower[2::3] / 2) + _SPARE_LENGTH
+    depth_squared = np.maximum(y**2 + z**2 - robot.thigh_y**2, 0)
+    needed = (x + np.sqrt(np.maximum(shortest**2 - depth_squared, 0))).max()
+    lean = max(min(needed, _FARTHEST_LEAN, feet[:2, 0].min() - _FRONT_FEET_AHEAD), 0)
+    # Where that is not enough, it stays higher.
+    lowest = np.sqrt(np.maximum(shortest**2 - (x - lean) ** 2 + robot.thigh_y**2 - y**2, 0))
+    feet -= lean, 0, max((z + lowest).max(), 0)
     return legs_reaching(feet, robot)
 
 

@@ -1,7 +1,8 @@
 """A second copy of the policy beside the motors, which halts the robot if the first one fails.
 
 A trotting robot cannot just be frozen: its lifted feet come down wherever they are, and among gaps
-it falls. So this copy takes each step that the motors take, and can finish the stride.
+it falls. So this copy takes each step that the motors take, and can finish the stride. It also
+walks on through a short stall, until the first copy answers again or is given up.
 """
 
 import numpy as np
@@ -9,12 +10,15 @@ import numpy as np
 from nvm_control.controller import Controller
 from nvm_perception.geometry import Array
 
+_PATIENCE = 2  # States left unanswered, which is `target_watch.LATE`.
+
 
 class Standby:
     """n robots. Give `controller` the states and latents that the first copy gets."""
 
     def __init__(self, controller: Controller) -> None:
         self.controller = controller
+        self._unanswered: int | None = None  # States. Nothing is due before a walk's first answer.
 
     def step(self, in_charge: Array, command: Array, gait: Array, targets: Array) -> Array:
         """(n, 12) targets, which bring the robots that it is `in_charge` of to a halt.
@@ -22,7 +26,7 @@ class Standby:
         For the others it keeps up with what the motors last got from the first copy: its (n, 3)
         followed commands, its (n,) steps in the gait, and its (n, 12) targets.
         """
-        observer, following = self.controller.observer, ~in_charge
+        observer, following, self._unanswered = self.controller.observer, ~in_charge, 0
         own = self.controller.follow(np.where(in_charge[:, None], 0.0, command))
         observer.gait_step[following] = gait[following]
         observer.stepping[following] |= ~observer.planted[following]
@@ -32,3 +36,15 @@ class Standby:
     def halt(self) -> Array:
         """`step`, in charge of every robot."""
         return self.controller.follow(np.zeros_like(self.controller.followed))
+
+    def cover(self, walking: bool) -> Array | None:
+        """Call with each new state. Returns (n, 12) targets if the first copy has stalled."""
+        if not walking or self._unanswered is None:
+            self._unanswered = None
+            return None
+        self._unanswered += 1
+        if self._unanswered <= _PATIENCE:
+            return None
+        if self._unanswered == _PATIENCE + 1:  # The gait keeps time, as the first copy's will.
+            self.controller.observer.skip(_PATIENCE)
+        return self.controller.follow(self.controller.followed)

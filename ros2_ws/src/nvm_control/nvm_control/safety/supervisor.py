@@ -15,7 +15,7 @@ from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
 from nvm_control.safety.postures import Rest, folded_in_place, over_the_feet
-from nvm_control.safety.target_watch import STALL_TIME, TargetWatch
+from nvm_control.safety.target_watch import LATE, STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
 STATE_TIMEOUT, TARGET_TIMEOUT, READY_TIMEOUT = 0.06, STALL_TIME, 0.5  # s
@@ -26,6 +26,8 @@ _BLEND_TIME = 0.2  # s to change gains at a handover.
 _GATHER_TIME = 1.0  # s of standing up in which the feet go back to their footholds.
 _RAMP_TIMES = {Mode.STANDING_UP: STAND_UP_TIME, Mode.LYING_DOWN: LIE_DOWN_TIME}
 _SINK_TIME = 1.0  # s of damping before anything else may follow.
+# A halt lasts until no joint has been this fast for this long, but no longer than the last.
+_STEPPING_SPEED, _STILL_TIME, _LONGEST_HALT = 3.0, 0.25, 5.0  # rad/s, s and s
 _MAX_TRACKING_ERROR, _TRACKING_TIME = 0.45, 0.5  # rad, for this many seconds on end.
 
 
@@ -44,6 +46,7 @@ class Supervisor:
         self._rest: Rest | None = None
         self._reading: Reading | None = None
         self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
+        self._stepped_at = self._covered_at = -math.inf
         self._tracked_at = np.zeros(12)
         self._start = self._goal = self._sent = LIMP
         self._halt_ends, self._after_halt = 0.0, Mode.STAND
@@ -52,6 +55,8 @@ class Supervisor:
         self._reading, self._read_at = reading, now
         if self._may_drop and checks.is_folded(reading.state, self._robot):
             self._may_drop = False
+        if self.mode == Mode.HALTING and np.abs(reading.state.joint_vel).max() > _STEPPING_SPEED:
+            self._stepped_at = now
         if self.mode not in SOFT_MODES:
             self.trip(checks.fault(reading, self._robot) or checks.dropped_motor(reading), now)
         elif self._rest and (
@@ -84,13 +89,16 @@ class Supervisor:
         self.halt(halt, now)
         if not np.isfinite(targets).all():
             self._give_up("the joint targets hold a NaN", now)
-        if not self.needs_standby:
+        # What the standby has answered since is newer than a late answer.
+        obeyed = not self.needs_standby and (age <= LATE or now - self._covered_at > LATE)
+        if obeyed:
             self._follow(targets)
-        return not self.needs_standby
+        return obeyed
 
     def on_standby_targets(self, targets: Array, now: float) -> None:
-        if self.needs_standby and np.isfinite(targets).all():
-            self._standby_at = now
+        """Targets that halt the robot, or that carry its stride through a stall."""
+        if self.mode in POLICY_MODES and np.isfinite(targets).all():
+            self._standby_at = self._covered_at = now
             self._follow(targets)
 
     def stranger(self, now: float) -> str:
@@ -205,7 +213,7 @@ class Supervisor:
     def _watch_targets(self, now: float) -> None:
         if self.needs_standby:
             if now - self._standby_at > STALL_TIME:
-                self._halt_ends = now  # Nobody can finish the stride: hold the legs as they are.
+                self._halt_ends = -math.inf  # Nobody can finish the stride: hold the legs still.
         elif self.mode in POLICY_MODES and (cause := self._watch.failure(now)):
             self._give_up(cause, now)
 
@@ -220,7 +228,7 @@ class Supervisor:
             self._enter(Mode.STAND, self._goal, now)
         elif self.mode == Mode.LYING_DOWN and elapsed >= LIE_DOWN_TIME:
             self._enter(Mode.LIMP, LIMP, now)
-        elif self.mode == Mode.HALTING and now >= self._halt_ends:
+        elif self.mode == Mode.HALTING and self._has_halted(now):
             # The feet stay where the policy put them, which may be on stones, and keep their loads.
             pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
             stance = pose + share * (self._sent.targets - pose)
@@ -228,6 +236,11 @@ class Supervisor:
             self._enter(Mode.STAND, self._holding(stance), now)
             if self._after_halt == Mode.LYING_DOWN:
                 self.lie_down(now)
+
+    def _has_halted(self, now: float) -> bool:
+        """The policy may still be stepping to catch itself, and must not be cut off."""
+        is_still = now - self._stepped_at >= _STILL_TIME
+        return now >= self._halt_ends + (0 if is_still else _LONGEST_HALT - HALT_TIME)
 
     def _limited(self, command: MotorCommand) -> MotorCommand:
         """Torque and power are bounded against the newest state, in every stiff mode."""

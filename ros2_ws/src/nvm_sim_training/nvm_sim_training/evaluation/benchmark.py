@@ -81,7 +81,7 @@ def teacher_start(
         settings, own_robot, policy = load_field_teacher(checkpoint)
         robot = trial.robot or own_robot
         world = start_world(courses, settings.drive, trial.conditions, rng, trial.engine, robot)
-        return world, FieldTeacherDriver(world, policy, courses)
+        return world, FieldTeacherDriver(world, policy, courses, settings.catch_speed)
     config, actor = load_teacher(checkpoint)
     robot = trial.robot or A1
     world = start_world(courses, config.drive, trial.conditions, rng, trial.engine, robot)

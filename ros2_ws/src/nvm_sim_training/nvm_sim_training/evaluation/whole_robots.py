@@ -106,13 +106,18 @@ class WholeRobots:
     def _deliver(self, robots: list[int]) -> None:
         due = self.now - (self.lag_steps - 0.5) * CONTROL_PERIOD
         while self._answers and self._answers[0][0] <= due:
-            read_at, driven, targets, lost = self._answers.popleft()
-            for robot in robots:
-                if driven[robot]:
-                    self.supervisors[robot].on_targets(
-                        targets[robot],
-                        _POLICY_ID,
-                        self.now,
-                        age=self.now - read_at,
-                        halt=lost[robot],
-                    )
+            self._offer(robots, *self._answers.popleft())
+
+    def _offer(
+        self, robots: list[int], read_at: float, driven: Array, targets: Array, lost: Array
+    ) -> bool:
+        """Returns whether any robot obeys."""
+        age = self.now - read_at
+        obeyed = [
+            self.supervisors[robot].on_targets(
+                targets[robot], _POLICY_ID, self.now, age, halt=lost[robot]
+            )
+            for robot in robots
+            if driven[robot]
+        ]
+        return any(obeyed)

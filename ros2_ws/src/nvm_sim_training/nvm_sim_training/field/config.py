@@ -10,7 +10,7 @@ from nvm_control.drive import Drive
 from nvm_control.robot.spec import RobotSpec, robot_named
 from nvm_perception.calibration import check_mount
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.configs import Count, Seed, Share, strict
+from nvm_perception.configs import Count, Positive, Seed, Share, strict
 from nvm_perception.errors import InputError
 from nvm_sim_training.field.joystick import Orders
 from nvm_sim_training.field.rewards import WEIGHTS
@@ -84,6 +84,7 @@ class FieldConfig:
     commands: Orders = field(default_factory=Orders)
     hidden: Widths = (512, 256, 128)  # Layer widths of the actor, and of the critic.
     drive: Drive = Drive()
+    catch_speed: Positive | None = None  # m/s, over which a halted robot steps to catch itself.
     ppo: PpoConfig = _PPO
     rewards: dict[str, Weight] = field(default_factory=WEIGHTS.copy)
     fall_cost: Annotated[float, Field(ge=0, le=100)] = 2.0  # A second of good walking earns 5.

@@ -74,7 +74,7 @@ class FieldEnv:
         self.bank, self.courses = self.curriculum.bank, self.curriculum.course
         self.robots = robots = Robots(count, robot, self.bank.boxes)
         self.sensors = Sensors(robots, config.conditions)
-        self.observer = Observer(config.drive, robot, self.sensors.reading)
+        self.observer = Observer(config.drive, robot, self.sensors.reading, config.catch_speed)
         self.probes = Probes(robot, config.drive).to(device)
         self._builds, like = Builds(robots, config.conditions, config.drive), robots.state
         self._joystick = Joystick(config.commands, self.bank, self.courses, like)

@@ -68,6 +68,7 @@ def export_field_policy(checkpoint: Checkpoint, folder: Path) -> str:
         "drive": asdict(config.drive),
         "vision": asdict(perception.vision),
         "obeys_commands": True,
+        "catch_speed": config.catch_speed,
         "run": {
             "student": {key: checkpoint[key] for key in ("config", "effort")},
             "teacher": checkpoint["teacher"],

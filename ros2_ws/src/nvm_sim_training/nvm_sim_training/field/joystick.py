@@ -1,4 +1,4 @@
-"""What the training robots are told: follow the course, halt, back up, or anything at all."""
+"""What the training robots are told: follow the course, halt, back up, turn, or anything."""
 
 import math
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ from nvm_sim_training.field.tensors import put, wrapped
 
 Speed = Annotated[float, Field(gt=0, le=FIELD_LIMITS.upper[0])]
 
-_ONWARD, _HALT, _BACK, _FREE = range(4)
-_SECONDS = ((2.0, 7.0), (0.5, 2.5), (1.0, 4.0), (0.8, 3.0))  # That each of those lasts.
+_ONWARD, _HALT, _BACK, _FREE, _TURN = range(5)
+_SECONDS = ((2.0, 7.0), (0.5, 2.5), (1.0, 4.0), (0.8, 3.0), (1.0, 4.5))  # That each of those lasts.
 _LOOK_AHEAD, _ARRIVED = 0.6, 0.2  # m
 _STRAYED = 0.65  # m from a course's line, where even a course with no route is steered.
 
@@ -33,10 +33,11 @@ class Orders:
     free: Share = 0.11  # Any mix of walking, turning and side-stepping.
     usual_speed: Speed = 0.4  # m/s, for half of the onward commands.
     speeds: tuple[Speed, Speed] = (0.08, 1.0)  # For the other half.
+    turns: Share = 0.0  # On the spot, wherever the robot is. It must then turn back.
 
     def __post_init__(self) -> None:
-        if self.halts + self.backwards + self.free > 1:
-            raise InputError("halts, backwards and free may add up to 1 at most")
+        if self.halts + self.backwards + self.free + self.turns > 1:
+            raise InputError("halts, backwards, free and turns may add up to 1 at most")
 
 
 class Joystick:
@@ -53,8 +54,8 @@ class Joystick:
             like.new_tensor(FIELD_LIMITS.upper),
         )
         self._seconds = like.new_tensor(_SECONDS)
-        shares = [1 - orders.halts - orders.backwards - orders.free, orders.halts, orders.backwards]
-        self._bounds = like.new_tensor(shares).cumsum(0)
+        shares = [orders.halts, orders.backwards, orders.free]
+        self._bounds = like.new_tensor([1 - sum(shares) - orders.turns, *shares]).cumsum(0)
         self._draws = Draws(
             like,
             mode=((0, 1), 1),
@@ -64,6 +65,7 @@ class Joystick:
             back=((0.1, 0.45), 1),
             free=((-0.1, 1.1), 3),
             used=((-0.7, 1), 3),
+            turn=((0.35, 1.1), 1),  # Share of the fastest.
             gain=((1, 3), 1),
             caution=((0.3, 1.2), 1),  # rad off its aim at which the robot only turns.
             # m from a hazard. Some go nearer than the guard would, or a memory learns that what it
@@ -86,7 +88,10 @@ class Joystick:
         speed = speed * (2 - 2 * off_aim.abs() / drawn["caution"][:, 0]).clamp(0, 1)
         steered = torch.stack([speed, drawn["gain"][:, 0] * off_aim, torch.zeros_like(speed)], 1)
         free = self._lower.lerp(self._upper, drawn["free"]) * (drawn["used"] > 0)
-        command = torch.where((mode == _FREE)[:, None], free, steered) * (mode != _HALT)[:, None]
+        turn = torch.where(usual, self._lower[1], self._upper[1]) * drawn["turn"][:, 0]
+        command = torch.where((mode == _FREE)[:, None], free, steered)
+        command *= ((mode != _HALT) & (mode != _TURN))[:, None]
+        command[:, 1] += turn * (mode == _TURN)
         command = command.clamp(self._lower, self._upper)
 
         # A course that can be crossed is followed even past the guard's limits.

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from nvm_control.drive import CONTROL_PERIOD, MAX_POWER, MAX_TARGET_STEP, Drive
-from nvm_control.observation import FIELD_LAYOUT, GAIT_STEPS
+from nvm_control.observation import FIELD_LAYOUT, GAIT_STEPS, SWAY_SMOOTHING
 from nvm_control.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
 from nvm_control.robot import a1
 from nvm_control.robot.spec import RobotSpec
@@ -58,8 +58,11 @@ class Legs:
 
 
 class Observer:
-    def __init__(self, drive: Drive, robot: RobotSpec, reading: Reading) -> None:
+    def __init__(
+        self, drive: Drive, robot: RobotSpec, reading: Reading, catch_speed: float | None = None
+    ) -> None:
         self.drive, self._reading, like = drive, reading, reading.yaw
+        self._catch_speed, self._sway = catch_speed or math.inf, like.new_zeros(len(like), 2)
         self.legs, self.stand_pose = Legs(robot, like), like.new_tensor(drive.stand_pose)
         self.command, self.targets = like.new_zeros(len(like), 3), like.new_zeros(len(like), 12)
         self.heading, self.heading_error, self.gait_step = like.new_zeros(3, len(like))
@@ -77,6 +80,7 @@ class Observer:
         reading = self._reading
         put(chosen, self.command, 0.0)
         put(chosen, self.gait_step, 0.0)
+        put(chosen, self._sway, 0.0)
         self.stepping &= ~chosen
         put(chosen, self.heading, reading.yaw)
         put(chosen, self.targets, reading.joint_pos + reading.joint_torque / self.drive.kp)
@@ -87,7 +91,8 @@ class Observer:
         self.command += (command - self.command).clamp(-self._ramp, self._ramp)
         self.gait_step.copy_((self.gait_step + self.stepping) % GAIT_STEPS)
         mid_swing = self.gait_step % (GAIT_STEPS // 2) != 0
-        self.stepping.copy_(mid_swing | (self.command.abs().amax(1) > 0.01))
+        toppling = self._sway.lerp_(velocity[:, :2], SWAY_SMOOTHING).norm(dim=1) > self._catch_speed
+        self.stepping.copy_(mid_swing | toppling | (self.command.abs().amax(1) > 0.01))
         error = wrapped(self.heading + self.command[:, 1] * CONTROL_PERIOD - reading.yaw)
         self.heading_error.copy_(error.clamp(-_MAX_HEADING_ERROR, _MAX_HEADING_ERROR))
         self.heading.copy_(reading.yaw + self.heading_error)

@@ -68,7 +68,9 @@ class FailingRobots(WholeRobots):
             self._backlog.append((self.now + self.clock_offset, state))
         if self.hung:
             return
-        for stamp, waiting in self._backlog:
+        for number, (stamp, waiting) in enumerate(self._backlog):
+            if number and self._driven.any():  # Too late to be obeyed, but the gait goes on.
+                controller.follow(controller.followed)
             controller.sense(stamp, waiting)
             keeper.follow(stamp, controller.odometry.pose, controller.legs, self._halts)
         self._backlog.clear()
@@ -95,16 +97,23 @@ class FailingRobots(WholeRobots):
             self._tags.append((controller.followed.copy(), controller.observer.gait_step.copy()))
 
     def _deliver(self, robots: list[int]) -> None:
-        standby, answers = self._standby, list(self._answers)
-        standby.controller.start_walk(self._everyone[~self.in_mode(*POLICY_MODES)])
-        super()._deliver(robots)
-        in_charge, own = np.array([each.needs_standby for each in self.supervisors]), None
-        for _, _, targets, _ in answers[: len(answers) - len(self._answers)]:
-            own = standby.step(in_charge, *self._tags.popleft(), targets)
-        if self._was_in_charge and not in_charge[robots].any():
+        """A node fails for all the robots at once, so one standby serves them all."""
+        standby, walking = self._standby, self.in_mode(*POLICY_MODES)
+        standby.controller.start_walk(self._everyone[~walking])
+        in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
+        if self._was_in_charge and not in_charge:
             self._halts = copy.deepcopy(standby.controller.track)
-        self._was_in_charge = bool(in_charge[robots].any())
-        if in_charge.any():
-            own = standby.halt() if own is None else own
-            for robot in np.flatnonzero(in_charge):
+        self._was_in_charge = in_charge
+        own = standby.halt() if in_charge else standby.cover(walking[robots].any())
+        if own is not None:
+            for robot in robots:
                 self.supervisors[robot].on_standby_targets(own[robot], self.now)
+        super()._deliver(robots)
+
+    def _offer(
+        self, robots: list[int], read_at: float, driven: Array, targets: Array, lost: Array
+    ) -> bool:
+        tag = self._tags.popleft()
+        if obeyed := super()._offer(robots, read_at, driven, targets, lost):
+            self._standby.step(np.zeros_like(driven), *tag, targets)
+        return obeyed

@@ -29,10 +29,16 @@ def load_field_teacher(checkpoint: Checkpoint) -> tuple[FieldConfig, RobotSpec, 
 
 
 class FieldTeacherDriver:
-    def __init__(self, world: World, policy: FieldPolicy, courses: Sequence[Course]) -> None:
+    def __init__(
+        self,
+        world: World,
+        policy: FieldPolicy,
+        courses: Sequence[Course],
+        catch_speed: float | None = None,
+    ) -> None:
         self._world, self._policy, self._bank = world, policy, Bank(courses, "cpu")
         self._observer = Observer(
-            world.count, world.drive, FIELD_LAYOUT, FIELD_LIMITS, world.robot, starts_in_place=True
+            world.count, world.drive, FIELD_LAYOUT, FIELD_LIMITS, world.robot, True, catch_speed
         )
         self._carried = torch.zeros(world.count, CARRIED_SIZE)
 
