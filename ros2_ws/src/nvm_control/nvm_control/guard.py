@@ -7,6 +7,7 @@ meet a hazard sets the speed that is allowed.
 import numpy as np
 
 from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.gaps import HeightMap
 from nvm_control.hazards import DROP, LIKELY, WALL, HazardMaps
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.camera import Mount
@@ -39,9 +40,14 @@ _LEFT_BEHIND = 0.25  # m from the place of a stop, beyond which it is forgotten.
 _RELEASE_ROOM, _RELEASE_STEPS = np.array([0.25, 0.05]), 50
 _TURN_RELEASE_STEPS = 30
 _STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
+_GAP, _STRIDE = 2, 0.1  # The third hazard; and m around the feet in which a turn may meet one.
 _STILL = 0.01  # m/s and rad/s
 
-_HAZARDS = {"drop": "a drop, or ground that it cannot see,", "wall": "a wall or a high step"}
+_HAZARDS = {
+    "drop": "a drop, or ground that it cannot see,",
+    "wall": "a wall or a high step",
+    "gap": "a gap to step into",
+}
 _SIDES = {"ahead": "ahead", "left": "on its left", "behind": "behind it", "right": "on its right"}
 _ACTIONS = {"slow": "slows the robot", "stop": "stops the robot", "hold": "refuses the turn"}
 
@@ -71,6 +77,7 @@ class Guard:
         """Without `maps`, as with a policy of format 1, every command passes."""
         self.maps, self.enabled = maps, maps is not None
         self.stopped = np.zeros(count, bool)  # Whether the last command's travel was refused.
+        self.heights: HeightMap | None = None  # Without it, turns among gaps pass.
         self._gains = np.ones((2, 1, 1))  # On each hazard's chance.
         nose, flank = robot.head.centre[0] + robot.head.half_sizes[0], robot.hip_y + robot.thigh_y
         self._outlines = np.array(
@@ -80,6 +87,7 @@ class Guard:
             ]
         )
         foot = complex(robot.hip_x, flank)
+        self._turning_reach = abs(foot) + _STRIDE
         corners = np.array([[foot, -foot], [complex(nose, robot.head.half_sizes[1]), -foot]])
         self._corners = corners * (1 + _SWING_MARGIN / np.abs(corners))  # They lead a left turn.
 
@@ -92,6 +100,7 @@ class Guard:
         self._allowed, self._clear_for = np.full(count, np.inf), np.zeros(count, int)
         self._limit, self._limit_way = np.zeros((2, count), complex)  # See `_kept_room`.
         self._turn_wait = np.zeros((count, 2), int)  # Steps, for turns to the right and left.
+        self._gap_wait = np.zeros(count, int)
 
     def allow_for(self, mount: Mount) -> None:
         """A level camera cannot tell a ledge from a way down, so it stops on a smaller chance."""
@@ -99,7 +108,7 @@ class Guard:
 
     def reset(self, robots: Array) -> None:
         self._allowed[robots], self._turn_wait[robots] = np.inf, 0
-        self._limit_way[robots] = 0
+        self._limit_way[robots] = self._gap_wait[robots] = 0
         self.stopped[robots] = self._slowed[robots] = self._turn_held[robots] = False
 
     def verdict(self, robot: int = 0) -> str:
@@ -140,7 +149,20 @@ class Guard:
         self._turn_wait -= self._turn_wait > 0
         if len(turning := np.flatnonzero(np.abs(turn) > _STILL)):
             trimmed[turning, 1] *= self._turn_share(turning, turn[turning], latents, moved[turning])
+        self._limit_turn_among_gaps(trimmed, latents, moved)
         return trimmed
+
+    def _limit_turn_among_gaps(self, command: Array, latents: Array, moved: Array) -> None:
+        """There it may only steer as it walks: a turn on the spot soon puts a foot into one."""
+        self._gap_wait -= self._gap_wait > 0
+        most = _MAX_CURVATURE * np.hypot(command[:, 0], command[:, 2])
+        for robot in np.flatnonzero(np.abs(command[:, 1]) > most + _STILL):
+            reach = self._turning_reach
+            if self.heights and self.heights.has_gap(latents[robot], moved[robot, :2], reach):
+                self._gap_wait[robot] = _TURN_RELEASE_STEPS
+            if self._gap_wait[robot]:
+                command[robot, 1] = np.copysign(most[robot], command[robot, 1])
+                self._turn_held[robot], self._turn_hazard[robot] = True, _GAP
 
     def _look(
         self, robots: Array, way: Array, curvature: Array, latents: Array, moved: Array

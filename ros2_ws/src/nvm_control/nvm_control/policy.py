@@ -6,6 +6,7 @@ from typing import Any
 
 from nvm_control.controller import Controller
 from nvm_control.drive import CONTROL_PERIOD, Drive
+from nvm_control.gaps import HeightMap
 from nvm_control.hazards import HazardMaps
 from nvm_control.observation import (
     FIELD_LAYOUT,
@@ -131,6 +132,7 @@ class Policy:
         )
         controller = Controller(count, self.drive, size, *networks, carried, observer, self.hazards)
         controller.guard.enabled &= guard
+        controller.guard.heights = self._heights
         controller.guard.allow_for(self.memory.vision.mount)
         return controller
 
@@ -164,3 +166,7 @@ class Policy:
         if hazards := description.get("hazards"):
             self.hazards = HazardMaps(**{**hazards, "shape": tuple(hazards["shape"])})
             self.hazards.check_fits(self.memory.latent_size)
+        self._heights: HeightMap | None = None
+        if heights := description.get("heights"):
+            self._heights = HeightMap(**{**heights, "shape": tuple(heights["shape"])})
+            self._heights.check_fits(self.memory.latent_size)

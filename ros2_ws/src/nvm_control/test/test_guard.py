@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nvm_control.gaps import HeightMap
 from nvm_control.guard import Guard, explain
 from nvm_control.hazards import DROP, WALL, HazardMaps
 from nvm_perception.camera import Mount
@@ -97,6 +98,29 @@ def test_a_stopped_robot_may_back_away_or_turn_and_leave(kind):
     stopped_at = walker.walk(TURN, np.pi).place.real
     assert walker.yaw > 2.8
     assert walker.walk(AHEAD, 1).place.real < stopped_at - 0.2
+
+
+GROUNDS = {
+    "floor": (lambda x, y: 0 * x, False),
+    "stairs": (lambda x, y: 0.18 * np.round((x + y) / 0.4), False),
+    "two kerbs": (lambda x, y: 0.15 * (abs(abs(x) - 0.2) < 0.05), False),
+    "a gap farther on": (lambda x, y: -0.2 * (abs(x - 0.6) < 0.15), False),
+    "a gap underneath": (lambda x, y: -0.2 * (abs(x + 0.3 * y) < 0.15), True),
+    "stones": (lambda x, y: -0.2 * ((x % 0.35 < 0.06) | (y % 0.3 < 0.06)), True),
+}
+
+
+@pytest.mark.parametrize("name", GROUNDS)
+def test_among_gaps_it_steers_as_it_walks_and_does_not_turn_on_the_spot(name):
+    (ground, has_gaps), guard, still = GROUNDS[name], Guard(1, MAPS), np.zeros((1, 3))
+    floor = drawn(DROP, beyond(9))
+    guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
+    heights = ground(*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6))
+    latent = np.hstack([floor, heights.reshape(1, -1) / 0.125])
+    for command, among_gaps in [((0.4, 0.5, 0), 0.5), ((0.2, -1, 0), -0.3), (TURN, 0)]:
+        turn = guard.trim(np.array([command], float), latent, still, still)[0, 1]
+        assert turn == pytest.approx(among_gaps if has_gaps else command[1])
+    assert guard.verdict() == "hold:gap:left" * has_gaps
 
 
 def test_a_flickering_map_and_a_tapped_stick_win_no_ground():

@@ -13,7 +13,14 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_perception.configs import with_changes
 from nvm_sim_training.field.actor import CARRIED_SIZE
 from nvm_sim_training.field.config import FieldConfig
-from nvm_sim_training.field.maps import FINE, HAZARDS, HEIGHT_UNIT, LATENT_SIZE, split_latent
+from nvm_sim_training.field.maps import (
+    FINE,
+    HAZARDS,
+    HEIGHT_UNIT,
+    HEIGHTS,
+    LATENT_SIZE,
+    split_latent,
+)
 from nvm_sim_training.field.memory import MapMemory
 from nvm_sim_training.field.networks import FieldPolicy, Perception
 from nvm_sim_training.field.onboard import OBSERVATION_SIZE
@@ -65,6 +72,7 @@ def export_field_policy(checkpoint: Checkpoint, folder: Path) -> str:
     }
     description = {
         **field_contract(robot, hazards=HAZARDS, envelope={"step": MAX_STEP, "gap": MAX_GAP}),
+        "heights": asdict(HEIGHTS),
         "drive": asdict(config.drive),
         "vision": asdict(perception.vision),
         "obeys_commands": True,

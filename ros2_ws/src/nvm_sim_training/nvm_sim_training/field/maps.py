@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from nvm_control.gaps import HeightMap
 from nvm_control.hazards import HazardMaps
 from nvm_sim_training.field.actor import GROUND_POINTS
 from nvm_sim_training.field.bank import Bank
@@ -22,6 +23,7 @@ LATENT_SIZE = 3 * FINE.size + 3 * WIDE.size
 HAZARDS = HazardMaps(3 * FINE.size + WIDE.size, WIDE.x_min, WIDE.y_min, WIDE.cell, WIDE.shape)
 HEIGHT_UNIT, TO_SAFE_UNIT = 0.125, 0.05  # m
 HEIGHT_RANGE = 0.7  # ± m about level ground
+HEIGHTS = HeightMap(0, FINE.x_min, FINE.cell, FINE.shape, HEIGHT_UNIT)
 
 _HAZARD_SAMPLES = 26  # Along each way. Two never span more than one stair.
 

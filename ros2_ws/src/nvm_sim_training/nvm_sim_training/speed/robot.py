@@ -59,13 +59,15 @@ def soak(minutes: float, policy: str = "") -> dict[str, float]:
             raise InputError(f"the soak's recording needs {needed:.0f} MB: set TMPDIR to more room")
         rig.parameters[RECORDER] = {"bag": str(bag)}
 
-        def on_targets(message: Message) -> None:
+        # Each is timed as it reaches this process, and not after its wait for the callback.
+        def on_targets(message: Message, info: dict[str, int]) -> None:
             # The first targets of a walk answer a state that arrived before the walk began.
             if message.header.frame_id.split()[1] != "0":
-                ages["targets"].append(time.time() - stamp_of(message))
+                ages["targets"].append(info["received_timestamp"] / 1e9 - stamp_of(message))
 
-        def on_latent(message: Message) -> None:
-            ages["latent"].append(time.time() - stamp_of(message) - FRAME_PERIOD)
+        def on_latent(message: Message, info: dict[str, int]) -> None:
+            published = stamp_of(message) + FRAME_PERIOD
+            ages["latent"].append(info["received_timestamp"] / 1e9 - published)
 
         rig.start()
         ask_for_real_time(_LISTENER_PRIORITY)

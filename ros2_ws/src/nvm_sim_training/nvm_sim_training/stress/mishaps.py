@@ -14,6 +14,7 @@ from nvm_sim_training.stress.failing_robots import FailingRobots, Node
 
 _RESTART_TIME = 3.0  # s
 _PATIENCE = 15.0  # s that a person waits for a mode, or for a turn.
+_REFUSAL = 3.0  # s
 _TURN_GAIN, _TURN_RATE, _ON_HEADING = 2.0, 0.8, 0.02  # 1/s, rad/s and rad
 
 Script = Iterator[None]  # It yields once for each control step.
@@ -96,14 +97,21 @@ def lie_down(scene: Scene, seconds: float) -> Script:
 
 
 def turn_and_back(scene: Scene, degrees: float) -> Script:
-    """On the spot, steered from the true heading: every other robot to the left."""
-    physics = scene.robots.world.physics
+    """On the spot, steered from the true heading: every other robot to the left.
+
+    A person gives up a turn that the robot has refused for some time.
+    """
+    physics, guard = scene.robots.world.physics, scene.robots.pilot.controller.guard
     turned = yaw_of(physics.pose[:, 3:])
     for goal in (turned + np.radians(degrees) * (-1) ** np.arange(physics.count), 0):
-        arrived = np.zeros(physics.count, bool)
+        arrived, refused = np.zeros(physics.count, bool), np.zeros(physics.count)
         for _ in scene.wait(_PATIENCE, arrived.copy):
             turned += wrap_angle(yaw_of(physics.pose[:, 3:]) - turned)
-            arrived |= np.abs(goal - turned) < _ON_HEADING
+            refused += [
+                CONTROL_PERIOD * guard.verdict(i).startswith("hold") for i in range(physics.count)
+            ]
+            arrived |= (np.abs(goal - turned) < _ON_HEADING) | (refused > _REFUSAL)
             scene.command[:] = 0
             scene.command[:, 1] = (_TURN_GAIN * (goal - turned)).clip(-_TURN_RATE, _TURN_RATE)
+            scene.command[arrived] = 0
             yield
