@@ -16,6 +16,7 @@ from attention_nav.evolution.search_space import SearchSpace
 from attention_nav.maze.episode import Episode, play
 from attention_nav.maze.errand import ARRIVED, STRAIGHT, TIME_LEFT, Errand, draw_errand, run_errand
 from attention_nav.maze.layout import parse_maze
+from attention_nav.maze.render import render
 from attention_nav.maze.rules import new_player
 
 SHAPE, BODY = Shape("depth", stride=8, goal=True), BODIES["a1"]
@@ -59,6 +60,29 @@ def test_a_mirrored_search_gives_agents_that_favour_neither_side(seed):
             other.act(flipped, goal_inputs(ahead, -left)), actions * (-1, -1, 1), atol=1e-6
         )
         assert abs(actions[0]) > 1e-3
+
+
+def test_the_mirrored_preset_first_attends_to_a_near_wall(tmp_path):
+    agent = open_evolution(Job(tmp_path, "goal-mirrored")).agent()
+    level, camera, _ = Episode(SHAPE, "a1", parse_maze(CORRIDOR), (0,)).draw()
+    player = new_player(level)
+    player.state[:3] = 0.5, 0.7, 0  # 0.45 m from the wall on its left.
+    render(level, player, camera, 0)
+    rows, columns = agent.attend(camera.image.reshape(64, 64, 1)).corners[:5].T
+    assert max(rows) < 48
+    assert max(columns) < 24
+
+
+def test_waking_more_cells_leaves_an_agent_s_actions_as_they_were():
+    rng = np.random.default_rng(0)
+    few, more = (SearchSpace(SHAPE, Search(cells=cells, mirrored=True)) for cells in (4, 8))
+    before = few.first_weights(rng)
+    after = more.awakened(before, rng)
+    listening = split(after, SHAPE.tensors)["input"].reshape(4, SHAPE.cells, -1).any((0, 2))
+    assert listening.sum() == 8
+    minds = [Mind(Agent(SHAPE, "a1", weights)) for weights in (before, after)]
+    for image in rng.random((4, 64, 64, 1)):
+        np.testing.assert_allclose(*(mind.act(image, goal_inputs(1, 2)) for mind in minds))
 
 
 def test_errands_follow_the_benchmark_s_rules():

@@ -39,7 +39,7 @@ class Train(_Evolving):
     out: Path = Path("runs/attention")
     """The run's folder, for agent.json, its checkpoint and TensorBoard curves."""
     preset: str | None = None
-    """maze (the default), a1, goal, paper, or a row of the paper's Table 1, such as C3."""
+    """maze (the default), a1, goal, goal-mirrored, paper, or a row of its Table 1, such as C3."""
     minutes: float | None = None
     """Stop after this long, and not only after the config's `generations`."""
     resume: bool = False

@@ -44,10 +44,13 @@ class Search:
     mirrored: bool = False
     # On how depth changes down a patch. That tells a wall from the floor, and is small.
     upright_gain: Positive = 1.0
+    first_walls: bool = False  # The first agents attend to the nearest walls, or else the floor.
 
     def __post_init__(self) -> None:
         if self.mirrored and (self.cells % 2 or not self.smooth):
             raise InputError("a mirrored search must be smooth, with an even number of cells")
+        if self.first_walls and not (self.smooth and self.attention and self.filter_modes > 1):
+            raise InputError("first_walls needs a smooth search of the attention, with two modes")
 
 
 @strict
@@ -131,3 +134,12 @@ PRESETS = {
         search=Search(cells=CELLS + GOAL_CELLS, groups=16),
     ),
 }
+PRESETS["goal-mirrored"] = replace(
+    PRESETS["goal"],
+    generations=700,
+    population=128,
+    opened_share=0.12,
+    randomised_share=0.5,
+    rewards=Rewards(exploration=0.3, collision=-0.05, progress=5.0, haste=9.0),
+    search=Search(sigma=0.2, cells=8, groups=16, mirrored=True, upright_gain=6.0, first_walls=True),
+)

@@ -44,6 +44,8 @@ class Evolution:
         self._origin = start.weights if start else first
         if start and config.shape.goal and not start.shape.goal:
             self._origin = with_goal_cells(start.shape, start.weights)
+        elif start and config.search.mirrored:
+            self._origin = self._space.awakened(start.weights, np.random.default_rng(config.seed))
         self._average = np.zeros(self._space.size)
 
     def agent(self) -> Agent:

@@ -16,6 +16,7 @@ from numpy.random import Generator
 
 from attention_nav.agent.shape import ACTIONS, GOAL_INPUTS, Shape, split
 from attention_nav.evolution.config import Search
+from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
 _COLOUR, _DISPARITY = (0.5, 0.3), (0.2, 0.12)  # The usual mean and spread of a channel.
@@ -23,6 +24,9 @@ _EDGE_GAIN = 2.0  # A patch varies less within itself than from place to place.
 _PLACE_GAIN = 8.0
 _GOAL_GAIN = np.array([1.5, 1.5, 3.0])
 _FORWARD_BIAS = 1.5
+_WALL_ATTENTION = 0.8, 0.7, 1.4  # A query's bias; a key's nearness, and its fall down the patch.
+_ADMIT, _KEEP = 0, 1  # Gates
+_WAKING_SPREAD, _WAKING_MEMORY = 0.3, (-2.0, 5.0)  # The second is the bias of the gate that keeps.
 
 # What a mirror does to a patch's row and column, to the goal's inputs, and to the actions.
 _MIRRORED_PLACE, _MIRRORED_GOAL = np.array([1, -1]), np.array([1, -1, 1])
@@ -38,6 +42,12 @@ def _cosines(count: int, length: int) -> Array:
 class SearchSpace:
     def __init__(self, shape: Shape, search: Search) -> None:
         self._shape, self._search = shape, search
+        if search.first_walls and not (shape.sees_depth and shape.patch > 1):
+            raise InputError("first_walls needs an agent that sees depth, in patches of 2 or more")
+        if search.mirrored and search.cells > shape.cells:
+            raise InputError(
+                f"a mirrored search has {search.cells} cells, and the agent {shape.cells}"
+            )
         along = _cosines(min(search.filter_modes, shape.patch), shape.patch)
         along[1:] *= _EDGE_GAIN
         down = np.vstack([along[:1], search.upright_gain * along[1:]])
@@ -67,13 +77,35 @@ class SearchSpace:
 
     def first_weights(self, rng: Generator) -> Array:
         """Small and random, with a wish to go forward."""
-        weights = self.weights(rng.normal(0, self._search.sigma, self.size))
+        genome = rng.normal(0, self._search.sigma, self.size)
+        if self._search.first_walls:
+            genes, channels = split(genome, self._sizes), self._shape.channels
+            genes["filters"][:] = genes["query_bias"][:] = 0
+            depth = genes["filters"][1, 0, channels - 1 :: channels]
+            genes["query_bias"][0], depth[0], depth[math.isqrt(len(depth))] = _WALL_ATTENTION
+        weights = self.weights(genome)
         split(weights, self._shape.tensors)["output_bias"][:] = (
             0,
             self._search.first_strafe,
             _FORWARD_BIAS,
         )
         return weights
+
+    def awakened(self, weights: Array, rng: Generator) -> Array:
+        """An agent's weights, in which the searched cells that were unused listen and remember.
+
+        They are not yet heard. From all zeros a search must find a cell's input and output at once.
+        """
+        genes = split(genome := rng.normal(0, _WAKING_SPREAD, self.size), self._sizes)
+        genes["bias"][_KEEP] += np.linspace(*_WAKING_MEMORY, genes["bias"].shape[1])
+        genes["bias"][_ADMIT] -= genes["bias"][_KEEP] / 2
+        result, drawn = weights.copy(), split(self.weights(genome), self._shape.tensors)
+        own, count = split(result, self._shape.tensors), self._shape.cells
+        unused = ~own["input"].reshape(4, count, -1).any((0, 2)) & ~own["output"].any(0)
+        for name in own.keys() & {"input", "input_bias", "hidden", "hidden_bias", "goal"}:
+            rows = np.tile(unused, 4)
+            own[name][rows] = drawn[name][rows]
+        return result
 
     def weights(self, genome: Array) -> Array:
         if not self._search.smooth:
