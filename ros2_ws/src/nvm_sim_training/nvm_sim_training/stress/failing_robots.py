@@ -104,7 +104,7 @@ class FailingRobots(WholeRobots):
         if self._was_in_charge and not in_charge:
             self._halts = copy.deepcopy(standby.controller.track)
         self._was_in_charge = in_charge
-        own = standby.halt() if in_charge else standby.cover(walking[robots].any())
+        own = standby.halt() if in_charge else standby.cover(bool(walking[robots].any()))
         if own is not None:
             for robot in robots:
                 self.supervisors[robot].on_standby_targets(own[robot], self.now)
