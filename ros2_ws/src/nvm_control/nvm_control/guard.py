@@ -41,6 +41,7 @@ _RELEASE_ROOM, _RELEASE_STEPS = np.array([0.25, 0.05]), 50
 _TURN_RELEASE_STEPS = 30
 _STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _GAP, _STRIDE = 2, 0.1  # The third hazard; and m around the feet in which a turn may meet one.
+_SAME_SPOT = 0.15  # m
 _STILL = 0.01  # m/s and rad/s
 
 _HAZARDS = {
@@ -100,7 +101,8 @@ class Guard:
         self._allowed, self._clear_for = np.full(count, np.inf), np.zeros(count, int)
         self._limit, self._limit_way = np.zeros((2, count), complex)  # See `_kept_room`.
         self._turn_wait = np.zeros((count, 2), int)  # Steps, for turns to the right and left.
-        self._gap_wait = np.zeros(count, int)
+        self._gap_wait, self._whole_for = np.zeros((2, count), int)
+        self._spot = np.zeros(count, complex)  # Where no gap has shown for `_whole_for` steps.
 
     def allow_for(self, mount: Mount) -> None:
         """A level camera cannot tell a ledge from a way down, so it stops on a smaller chance."""
@@ -108,7 +110,7 @@ class Guard:
 
     def reset(self, robots: Array) -> None:
         self._allowed[robots], self._turn_wait[robots] = np.inf, 0
-        self._limit_way[robots] = self._gap_wait[robots] = 0
+        self._limit_way[robots] = self._gap_wait[robots] = self._whole_for[robots] = 0
         self.stopped[robots] = self._slowed[robots] = self._turn_held[robots] = False
 
     def verdict(self, robot: int = 0) -> str:
@@ -149,17 +151,25 @@ class Guard:
         self._turn_wait -= self._turn_wait > 0
         if len(turning := np.flatnonzero(np.abs(turn) > _STILL)):
             trimmed[turning, 1] *= self._turn_share(turning, turn[turning], latents, moved[turning])
-        self._limit_turn_among_gaps(trimmed, latents, moved)
+        self._limit_turn_among_gaps(trimmed, latents, moved, pose)
         return trimmed
 
-    def _limit_turn_among_gaps(self, command: Array, latents: Array, moved: Array) -> None:
-        """There it may only steer as it walks: a turn on the spot soon puts a foot into one."""
+    def _limit_turn_among_gaps(
+        self, command: Array, latents: Array, moved: Array, pose: Array
+    ) -> None:
+        """There it may only steer as it walks: a turn on the spot soon puts a foot into one.
+
+        A spot is judged as the turn begins. Halfway round, a staircase can be drawn with hollows.
+        """
         self._gap_wait -= self._gap_wait > 0
-        most = _MAX_CURVATURE * np.hypot(command[:, 0], command[:, 2])
+        most, place = _MAX_CURVATURE * np.hypot(*command[:, ::2].T), pose[:, 0] + 1j * pose[:, 1]
+        self._whole_for[np.abs(place - self._spot) > _SAME_SPOT] = 0
         for robot in np.flatnonzero(np.abs(command[:, 1]) > most + _STILL):
-            reach = self._turning_reach
-            if self.heights and self.heights.has_gap(latents[robot], moved[robot, :2], reach):
-                self._gap_wait[robot] = _TURN_RELEASE_STEPS
+            if self.heights and self._whole_for[robot] < _TURN_RELEASE_STEPS:
+                self._whole_for[robot] += 1
+                self._spot[robot] = place[robot]
+                if self.heights.has_gap(latents[robot], moved[robot, :2], self._turning_reach):
+                    self._gap_wait[robot], self._whole_for[robot] = _TURN_RELEASE_STEPS, 0
             if self._gap_wait[robot]:
                 command[robot, 1] = np.copysign(most[robot], command[robot, 1])
                 self._turn_held[robot], self._turn_hazard[robot] = True, _GAP
