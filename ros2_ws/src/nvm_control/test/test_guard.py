@@ -123,6 +123,20 @@ def test_among_gaps_it_steers_as_it_walks_and_does_not_turn_on_the_spot(name):
     assert guard.verdict() == "hold:gap:left" * has_gaps
 
 
+def test_a_turn_that_began_on_whole_ground_goes_on_until_the_robot_has_moved():
+    guard, floor, still = Guard(1, MAPS), drawn(DROP, beyond(9)), np.zeros((1, 3))
+    guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
+    heights = GROUNDS["stones"][0](*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6)).reshape(1, -1)
+
+    def turn(heights, x=0.0):
+        latent, pose = np.hstack([floor, heights / 0.125]), np.array([[x, 0, 0]])
+        return guard.trim(np.array([TURN], float), latent, still, pose)[0, 1]
+
+    assert all(turn(0 * heights) == 1 for _ in range(40))
+    assert turn(heights) == 1
+    assert turn(heights, 0.2) == 0
+
+
 def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
     walker, rng = Walker(DROP, beyond(1)).walk(AHEAD, 4), np.random.default_rng(0)
     stopped_at, walker.blind = walker.place, lambda: rng.random() < 0.5
