@@ -146,7 +146,7 @@ class Guard:
             allowed = self._settle(going, way, speed, room, braking, pose[going])
             trimmed[going, ::2] *= np.minimum(allowed / speed, 1)[:, None]
             self._slowed[going], self.stopped[going] = allowed < speed, allowed == 0
-        # Mere steering would keep it marking time at the edge, where the memory drifts.
+        # Mere steering would keep it marking time at the edge, where it can creep nearer.
         trimmed[self.stopped & (self._hazard == DROP) & (np.abs(turn) < _STEERING), 1] = 0
         self._turn_wait -= self._turn_wait > 0
         if len(turning := np.flatnonzero(np.abs(turn) > _STILL)):
