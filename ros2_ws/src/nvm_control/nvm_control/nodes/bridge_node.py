@@ -9,7 +9,6 @@ from queue import SimpleQueue
 from typing import Any
 
 from geometry_msgs.msg import Twist, Vector3
-from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
 from nvm_control.bridge.link import Link
@@ -21,6 +20,7 @@ from nvm_control.nodes.robot_node import RobotNode
 from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.messages import stamp_of
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_perception.pacer import Pacer
 
@@ -75,8 +75,7 @@ class BridgeNode(RobotNode):
         signal.signal(signal.SIGTSTP, signal.SIG_IGN)  # Ctrl-Z would leave the motors stiff.
         sys.setswitchinterval(0.0005)
         self._real_time = ask_for_real_time(_PRIORITY)
-        executor = SingleThreadedExecutor(context=self.context)
-        executor.add_node(self)
+        executor = NodeExecutor(self)
         try:
             with ThreadPoolExecutor(2) as threads:
                 motors, news = threads.submit(self.loop.run), threads.submit(self._pass_on_news)
@@ -88,7 +87,7 @@ class BridgeNode(RobotNode):
                     self.loop.stopping.set()
                     self._news.put(None)
         finally:
-            executor.remove_node(self)
+            executor.release()
             self.after_motors()
             self.link.close()
         motors.result()

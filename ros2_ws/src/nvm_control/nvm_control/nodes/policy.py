@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import rclpy
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Imu, JointState
 from std_msgs.msg import Header, String
@@ -27,6 +26,7 @@ from nvm_perception import topics
 from nvm_perception.errors import InputError, printable
 from nvm_perception.messages import Message, nanoseconds_of, stamp_of
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_perception.pacer import Pacer
 from nvm_perception.pairing import Pairing
@@ -205,7 +205,7 @@ class PolicyNode(NvmNode):
 def _spin(node: PolicyNode) -> None:
     if not node.get_parameter("use_sim_time").value:
         ask_for_real_time(_PRIORITY)
-    rclpy.spin(node)
+    NodeExecutor(node).spin()
 
 
 def main() -> None:

@@ -11,7 +11,6 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs import msg as nav
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState
@@ -24,6 +23,7 @@ from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
 from nvm_perception.nodes.depth_input import CameraInfoInput
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.user_files import home_path
 
 # Our own publishers are reliable, and keep only their last few messages, so none waits for us.
@@ -143,8 +143,7 @@ class Recorder(NvmNode):
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stopping.set())
-        executor = SingleThreadedExecutor(context=self.context)
-        executor.add_node(self)
+        executor = NodeExecutor(self)
         while not stopping.is_set():
             executor.spin_once(0.1)
         self._recording.ours_only = True

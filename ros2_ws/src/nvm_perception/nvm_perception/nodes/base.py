@@ -26,6 +26,7 @@ from rclpy.signals import SignalHandlerOptions
 from nvm_perception.calibration import Calibration, read_calibration
 from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time, watch_parent
 from nvm_perception.topics import GLOBAL_TOPICS
 
@@ -166,7 +167,7 @@ def spin_perception(node: Node) -> None:
     """Ahead of every ordinary program, where the system allows it."""
     if not node.get_parameter("use_sim_time").value:
         ask_for_real_time(_PERCEPTION_PRIORITY)
-    rclpy.spin(node)
+    NodeExecutor(node).spin()
 
 
 def run_node(build: Callable[[], Node], spin: Callable[[Any], None] = rclpy.spin) -> None:

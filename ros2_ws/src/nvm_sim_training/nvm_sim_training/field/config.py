@@ -89,6 +89,8 @@ class FieldConfig:
     rewards: dict[str, Weight] = field(default_factory=WEIGHTS.copy)
     fall_cost: Annotated[float, Field(ge=0, le=100)] = 2.0  # A second of good walking earns 5.
     map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.012  # m by which true ground seems moved.
+    # Whether a teacher feels its speed by the shipped leg odometry, which sliding feet mislead.
+    leg_odometry: bool = False
     anneal_from: Count | None = None  # The step from which rates fall. By default 60% of `steps`.
     # Control steps for which a new teacher first imitates the shipped classic one.
     head_start: Seed = 600_000

@@ -6,7 +6,7 @@ from typing import Protocol
 import torch
 from numpy.random import Generator
 from tensordict import TensorDict
-from torch import Tensor
+from torch import Tensor, nn
 
 from nvm_control.drive import CONTROL_PERIOD
 from nvm_sim_training import registry
@@ -25,6 +25,7 @@ from nvm_sim_training.field.engine import layout as at
 from nvm_sim_training.field.engine.robots import Robots
 from nvm_sim_training.field.joystick import Joystick
 from nvm_sim_training.field.onboard import Observer
+from nvm_sim_training.field.reckoning import Reckoning
 from nvm_sim_training.field.replayed import Replayed
 from nvm_sim_training.field.rewards import REWARDS, Facts, Referee
 from nvm_sim_training.field.sensors import Builds, Draws, Sensors
@@ -39,6 +40,7 @@ _SLOWEST_PACE, _SPARE_TIME, _STOPPING_TIME = 0.2, 6.0, 12.0  # m/s, s and s
 _STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
 _STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
 _MAP_ERROR_MEMORY = 0.98  # The share kept each step.
+_UNCORRECTED = 0.7  # The share of the odometry's error that depth does not undo.
 
 # What only the critic sees: true velocity, foot contacts, the body's build, and how stuck it is.
 _SECRETS = symmetry.joined(
@@ -88,6 +90,7 @@ class FieldEnv:
         self._term_means = torch.zeros_like(self._weights)
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
+        self._legs: Reckoning | None = None
         self._errors = Draws(
             like,
             speed=((0.95, 1.05), 1),
@@ -110,9 +113,18 @@ class FieldEnv:
         self._secrets = like.new_zeros(count, len(_SECRETS[0]))
         self._replayed = Replayed(self._step, device)
 
-    def begin(self, levels: Mapping[str, float], eyes: Eyes | None = None) -> None:
-        """Start every robot. Without `eyes` they get the true velocity and ground, blurred."""
+    def begin(
+        self,
+        levels: Mapping[str, float],
+        eyes: Eyes | None = None,
+        odometry: nn.Module | None = None,
+    ) -> None:
+        """Start every robot. Without `eyes` they get the true ground, blurred; and likewise the
+        true velocity, unless they have an `odometry` network.
+        """
         self._eyes, everyone = eyes, torch.ones_like(self._over)
+        if odometry:
+            self._legs = Reckoning(self.robots, self.config.spec, self.sensors.reading, odometry)
         self.curriculum.restore(levels)
         self._restart(everyone)
         self._observe(everyone)
@@ -206,9 +218,7 @@ class FieldEnv:
         held_heading = yaw + observer.heading - self.sensors.reading.yaw
         command = self._joystick.command(robots.position, yaw, held_heading)
         true_velocity = turn(robots.velocity, -yaw)
-        self._velocity.lerp_(true_velocity, 0.5)
-        blurred = self._velocity + 0.04 * torch.randn_like(self._velocity)
-        velocity = self._eyes.move(fresh) if self._eyes else blurred
+        velocity = self._felt_velocity(true_velocity, fresh, yaw)
         observation = observer.observe(velocity * self._errors["speed"], command)
 
         points = self.probes.points(observation)
@@ -235,6 +245,17 @@ class FieldEnv:
         ]
         secrets = [2 * true_velocity, robots.foot_forces[..., 2] > 1, torch.stack(build, 1)]
         self._secrets.copy_(self._secret_mirror(torch.cat(secrets, 1), self.mirrored))
+
+    def _felt_velocity(self, true: Tensor, fresh: Tensor, yaw: Tensor) -> Tensor:
+        if self._eyes:
+            return self._eyes.move(fresh)
+        if not self._legs:
+            return self._velocity.lerp_(true, 0.5) + 0.04 * torch.randn_like(true)
+        # A foot that slides misleads the odometry, and so moves the remembered ground too.
+        estimate = self._legs.step(fresh)
+        self._map_error.add_(turn(estimate - self._legs.moved, yaw), alpha=_UNCORRECTED)
+        put(fresh, self._map_error, 0.0)
+        return self._velocity.lerp_(estimate / CONTROL_PERIOD, 0.5)
 
     def _blurred_ground(self, points: Tensor, yaw: Tensor) -> Tensor:
         """The truth, wrong as a student's memory will be, so that the teacher keeps a margin."""

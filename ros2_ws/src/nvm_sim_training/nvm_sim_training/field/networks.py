@@ -18,10 +18,20 @@ from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.maps import read_maps
 from nvm_sim_training.field.memory import MEMORIES, MapMemory
 from nvm_sim_training.student.odometry_network import OdometryNetwork
+from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 
 def memory_named(name: str) -> type[MapMemory]:
     return MEMORIES.get(name) or registry.MEMORIES.named(name)
+
+
+def shipped_odometry(config: FieldConfig) -> OdometryNetwork:
+    shipped = load_checkpoint(shipped_field_run("student", config.spec.name), "student")
+    network = OdometryNetwork()
+    network.load_state_dict(
+        {name: shipped["perception"][f"odometry.{name}"] for name in network.state_dict()}
+    )
+    return network
 
 
 class FieldPolicy(nn.Module):

@@ -12,7 +12,7 @@ from nvm_sim_training.field.cameras import Cameras
 from nvm_sim_training.field.env import FieldEnv
 from nvm_sim_training.field.maps import LATENT_SIZE, TrueMaps, read_maps
 from nvm_sim_training.field.networks import Perception
-from nvm_sim_training.field.onboard import OdometryInputs
+from nvm_sim_training.field.reckoning import Reckoning
 from nvm_sim_training.field.stacks import Stacks
 from nvm_sim_training.field.tensors import chain, heading_of, put, rotation_by, turn, turn_frame
 
@@ -32,8 +32,8 @@ class Sight:
         self._env, self._perception, self._reading = env, perception, env.sensors.reading
         like, count = env.robots.state, env.count
         self.true_maps = TrueMaps(env.bank, env.probes.height)
-        self.inputs = OdometryInputs(env.config.spec, self._reading)
-        self.moved, self._true_position = like.new_zeros(2, count, 3)  # m. The first is true too.
+        self._legs = Reckoning(env.robots, env.config.spec, self._reading, perception.odometry)
+        self.inputs, self.moved = self._legs.inputs, self._legs.moved
         self.sighted = like.new_zeros(count, dtype=torch.bool)  # The rest still get the truth.
         self._cameras = Cameras(env.robots, perception.vision, env.config)
         self._stacks = Stacks(perception.vision, like)
@@ -49,18 +49,13 @@ class Sight:
         self._frames = 0
 
     def move(self, fresh: Tensor) -> Tensor:
-        robots, drawn = self._env.robots, self._cameras.draws
+        drawn = self._cameras.draws
         self._clock += 1
         drawn.renew(fresh)
         self._cameras.pitch_for_stairs_down(self._env.bank.descended[self._env.courses])
         put(fresh, self._began, self._clock)
         self._stacks.empty |= fresh
-        moved = turn(robots.position - self._true_position, -heading_of(robots.rotation))
-        self.moved.copy_(moved * ~fresh[:, None])
-        self._true_position.copy_(robots.position)
-        self.inputs.update(fresh)
-        estimate = self._perception.odometry(self.inputs.history)
-        estimate = torch.where(self.sighted[:, None], estimate, self.moved)
+        estimate = torch.where(self.sighted[:, None], self._legs.step(fresh), self.moved)
         # On the robot, depth corrects a part of the odometry's error.
         self._stride.copy_(turn(self.moved.lerp(estimate, drawn["residual"]), self._reading.yaw))
         self._position += self._stride

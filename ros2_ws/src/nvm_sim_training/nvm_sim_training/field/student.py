@@ -13,12 +13,12 @@ from torch import Tensor
 
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.env import Eyes
-from nvm_sim_training.field.networks import Perception
+from nvm_sim_training.field.networks import Perception, shipped_odometry
 from nvm_sim_training.field.sight import STEPS_PER_FRAME, Sight, low_precision
 from nvm_sim_training.field.teacher import FieldTeacher
 from nvm_sim_training.student.odometry_network import odometry_loss
 from nvm_sim_training.terrain.course import Course
-from nvm_sim_training.training.checkpoint import Checkpoint, load_checkpoint, shipped_field_run
+from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.learner import Learner, Result
 from nvm_sim_training.training.soap import Soap
 
@@ -54,10 +54,7 @@ class FieldStudent(FieldTeacher):
         if own:
             self.perception.load_state_dict(start["perception"])
         else:  # The odometry does not depend on the memory, so none need start from nothing.
-            shipped = load_checkpoint(shipped_field_run("student", config.spec.name), "student")
-            odometry.load_state_dict(
-                {name: shipped["perception"][f"odometry.{name}"] for name in odometry.state_dict()}
-            )
+            odometry.load_state_dict(shipped_odometry(config).state_dict())
         self._clock, self._runs = 0, list[tuple[Tensor, ...]]()
         super().__init__(config, start, courses, device)
         with torch.no_grad():

@@ -9,6 +9,7 @@ from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.env import Eyes, FieldEnv
 from nvm_sim_training.field.head_start import imitate
 from nvm_sim_training.field.lessons import Lessons
+from nvm_sim_training.field.networks import shipped_odometry
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.ppo import build_ppo
 from nvm_sim_training.terrain.course import Course
@@ -37,7 +38,9 @@ class FieldTeacher:
         torch.manual_seed(rng.integers(2**31))
         self.env = FieldEnv(config, own_share(config.robots), courses, rng, device)
         with torch.no_grad():
-            self.env.begin(start["levels"] if start else {}, self._eyes())
+            eyes = self._eyes()
+            legs = shipped_odometry(config).to(device) if config.leg_odometry and not eyes else None
+            self.env.begin(start["levels"] if start else {}, eyes, legs)
         networks = TeacherConfig(hidden=config.hidden, ppo=config.ppo)
         self._ppo = build_ppo(networks, self.env.observation, config.ppo.rollout_steps, device)
         if start:

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Header, String
 
 from nvm_control.drive import Drive
@@ -19,6 +18,7 @@ from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.nodes.camera_output import CameraOutput
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.emulator.board import Board
 from nvm_sim_training.emulator.faults import Faults, parse_faults
@@ -71,8 +71,7 @@ class EmulatorNode(NvmNode):
         sys.setswitchinterval(0.001)
         gc.freeze()
         ask_for_real_time(_PRIORITY)
-        executor, due = SingleThreadedExecutor(context=self.context), time.monotonic()
-        executor.add_node(self)
+        executor, due = NodeExecutor(self), time.monotonic()
         with ThreadPoolExecutor(1) as thread:
             board = thread.submit(self.serve_board)
             try:

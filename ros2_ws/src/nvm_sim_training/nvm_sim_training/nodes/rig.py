@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, Twist, Vector3
-from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
 from nvm_perception import topics
 from nvm_perception.messages import pose_of
 from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
+from nvm_perception.nodes.executor import NodeExecutor
 from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes import a1_emulator
 
@@ -45,8 +45,7 @@ class Operator(NvmNode):
         self.create_subscription(PoseStamped, a1_emulator.TRUE_POSE, self._on_pose, 1)
         self.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, 10)
         self.create_timer(0.1, self._send_command)
-        self._executor = SingleThreadedExecutor(context=self.context)
-        self._executor.add_node(self)
+        self._executor = NodeExecutor(self)
 
     def wait(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
