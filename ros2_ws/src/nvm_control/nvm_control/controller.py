@@ -19,6 +19,7 @@ MOTION_SIZE = 4  # x, y, z and yaw of the trunk, in the level frame of the laten
 DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a halt.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _BLIND_AFTER = 1.0  # s since a latent's stamp
+_AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
 
 class Controller:
@@ -53,6 +54,7 @@ class Controller:
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
         self._seen = np.full(count, np.inf)  # The latents' stamps.
+        self._rested = np.full(count, np.inf)  # Steps since a stride or a loss, during a walk.
 
     def reset(self, robots: Array) -> None:
         self.odometry.reset(robots)
@@ -69,15 +71,17 @@ class Controller:
     def end_walk(self, robots: Array) -> None:
         """The policy no longer moves these robots, wherever their strides had got to."""
         self.observer.reset(robots)
+        self._rested[robots] = np.inf
 
     def lose(self, robots: Array, cause: str) -> None:
         """These robots' memories are gone. Each halts on its last latent, and stays halted."""
+        self._rested[robots[(self.lost[robots] == "") & np.isfinite(self._rested[robots])]] = 0
         self.lost[robots] = np.where(self.lost[robots] == "", cause, self.lost[robots])
 
     @property
     def holds_last_latent(self) -> Array:
         """(n,) whether each is still halting after a loss, on ground that no new latent shows."""
-        return (self.lost != "") & self.observer.stepping
+        return (self.lost != "") & (self._rested < _AT_REST)
 
     def sense(self, stamp: float, state: RobotState) -> None:
         """Call once a control step, in every mode."""
@@ -138,6 +142,7 @@ class Controller:
     def _step(self, command: Array, motion: Array) -> Array:
         self.followed = command
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
+        self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
         context = np.hstack([motion, self._carried])
         outputs = self._policy(observation, self.latents, context.astype(np.float32))
         self._carried[:] = outputs[:, 12:]

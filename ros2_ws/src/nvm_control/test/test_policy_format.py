@@ -56,24 +56,27 @@ def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_p
         assert controller.followed[0, 0] == followed
 
 
-def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk():
+@pytest.mark.parametrize("speed", [0.4, 0.0])
+def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
     controller, held = Policy("format1").controller(), []
 
     def step(number):
         now = 0.02 * number
         controller.sense(now, STANDING)
         controller.remember(ONE, 0 * controller.latents + number / 1e3, np.array([now]), now)
-        controller.act(np.array([[0.4, 0.0]]), now)
+        controller.act(np.array([[speed if number < 150 else 0.4, 0.0]]), now)
         held.append((round(1e3 * controller.latents[0, 0]), controller.observer.stepping[0]))
 
-    for number in range(80):
+    for number in range(150):
         if number == 20:
             controller.lose(ONE, "gone")
         step(number)
-    assert {latent for latent, stepping in held[20:] if stepping} == {19}
-    assert (held[-1], controller.lost[0], controller.followed.any()) == ((79, False), "gone", False)
+    # Its stride ends within 0.5 s, and for a while after that it may have to catch itself.
+    assert {latent for latent, _ in held[20:90]} == {19}
+    assert (held[-1], controller.lost[0]) == ((149, False), "gone")
+    assert not controller.followed.any()
     controller.start_walk(ONE)
-    step(80)
+    step(150)
     assert controller.followed[0, 0] == 0.4
 
 
