@@ -1,5 +1,7 @@
 """The one frame keeper of `Pilot`, `depth_buffer` and replay."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nvm_perception.correction import Correction
@@ -84,11 +86,17 @@ class FrameKeeper:
         return Correction.from_rows(known.rows())  # To the bit as a node would send it.
 
     def see(
-        self, robots: Array, depth: Array, stamps: Array, upright: bool | Array = True
+        self,
+        robots: Array,
+        depth: Array,
+        stamps: Array,
+        upright: bool | Array = True,
+        on_stacked: Callable[[], None] = lambda: None,
     ) -> Array:
         """One frame of `vision`'s size for each of k robots. Returns (k,) whether it was used.
 
         A robot is `upright` while it stands or walks. With no odometry yet, it is taken as still.
+        If a frame is used, `on_stacked` is called as soon as the stack and its correction are whole.
         """
         located = np.isfinite(self.track.span[1])
         self.refused[robots] = self.lost[robots] = ""
@@ -111,6 +119,9 @@ class FrameKeeper:
                 self.stack.push(
                     robots, depth, np.tile(IDENTITY_POSE, (len(robots), 1)), stamps[used]
                 )
+            on_stacked()
+            if self._locator:
+                self._locator.learn()
         return used
 
     def _looks_up(self, robots: Array) -> Array:
@@ -147,7 +158,8 @@ class FrameKeeper:
         else:
             kept = stack.kept_by_distance(robots)
         if self._locator:
-            self.lost[robots[self._locator.push(robots, depth, stamps, kept, upright)]] = CARRIED
+            carried = self._locator.push(robots, depth, stamps, kept, upright, learn=False)
+            self.lost[robots[carried]] = CARRIED
         else:  # Nothing would tell if a lying robot were carried.
             stack.clear(robots[~upright])
             stack.push(robots, depth, track.at(robots, stamps), stamps, kept)

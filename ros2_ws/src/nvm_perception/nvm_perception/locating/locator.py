@@ -4,6 +4,9 @@ The newest frame always lies where the odometry says, so that the policy can go 
 odometry alone. A correction moves all the older frames instead.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from nvm_perception.correction import Correction
@@ -52,9 +55,11 @@ class Locator:
         self._fitted = np.zeros(count, bool)  # Whether they were still there at the last frame.
         self._unexplained = np.zeros((count, 5))  # Lately: x, y, z, yaw; and the distance walked.
         self._contradictions = np.zeros(count, int)
+        self._used = np.zeros((2, count))  # The clock offset and pitch that placed the newest.
+        self._lessons: list[Callable[[], None]] = []
 
     def correction(self, robots: Array) -> Correction:
-        values = self.clock.value, self.scale.value, self.pitch.value, self._shift
+        values = self._used[0], self.scale.value, self._used[1], self._shift
         return Correction(*(value[robots] for value in values))
 
     def start(self, robots: Array, known: Correction) -> None:
@@ -62,6 +67,7 @@ class Locator:
         self.clock.reset(robots, known.clock_offset)
         self.scale.reset(robots, known.scale)
         self.pitch.reset(robots, known.pitch)
+        self._used[:, robots] = self.clock.value[robots], self.pitch.value[robots]
         self._shift[robots], self._feet[robots] = known.shift, np.nan
         self._last[robots] = self._stack.poses[robots, 0]
         self._last[robots, :3] -= known.shift
@@ -75,9 +81,19 @@ class Locator:
         self._last[robots, :3] += shifts
 
     def push(
-        self, robots: Array, depth: Array, stamps: Array, kept: Array, upright: Array
+        self,
+        robots: Array,
+        depth: Array,
+        stamps: Array,
+        kept: Array,
+        upright: Array,
+        learn: bool = True,
     ) -> Array:
-        """As `FrameStack.push`. Returns (k,) whether each robot was carried, and so forgot."""
+        """As `FrameStack.push`. Returns (k,) whether each robot was carried, and so forgot.
+
+        A caller in a hurry may `learn` afterwards, before it calls anything else but `correction`.
+        """
+        self._used[:, robots] = self.clock.value[robots], self.pitch.value[robots]
         stack, times = self._stack, stamps + self.clock.value[robots]
         odometry, legs = self._track.at(robots, times), self._track.legs_at(robots, times)
         feet = np.full((len(robots), 4, 3), np.nan) if legs is None else legs[:, :, 2]
@@ -98,8 +114,17 @@ class Locator:
         self._last[robots], self._shift[robots] = odometry, pose[:, :3] - odometry[:, :3]
         push_onto(self._samples, robots, surfaces.samples, kept, stack.is_empty(robots))
         stack.push(robots, depth, pose, stamps, kept)
-        self._level(robots, surfaces.samples[:, :PER_KIND], pose, level_soles(feet))
+        self._lessons.append(
+            partial(self._level, robots, surfaces.samples[:, :PER_KIND], pose, feet)
+        )
+        if learn:
+            self.learn()
         return carried
+
+    def learn(self) -> None:
+        """Update the camera's clock offset and pitch from the last frames, for the next ones."""
+        while self._lessons:
+            self._lessons.pop(0)()
 
     def _tilted(self, robots: Array, odometry: Array) -> Array:
         """(k, 7) trunk poses that put the calibrated mount where the camera is thought to be."""
@@ -110,10 +135,10 @@ class Locator:
         up = quat_to_matrix(poses[:, 3:])[:, 2] @ quat_to_matrix(self._mount[3:])
         return find_surfaces(depth, self._lens, up)
 
-    def _level(self, robots: Array, ground: Array, pose: Array, soles: Array) -> None:
+    def _level(self, robots: Array, ground: Array, pose: Array, feet: Array) -> None:
         camera = pose_matrix(compose(pose, self._mount))
         points = ground[..., :3] @ camera[..., :3].swapaxes(1, 2)
-        soles = soles + (self._last[robots, :3] - camera[..., 3])[:, None]
+        soles = level_soles(feet) + (self._last[robots, :3] - camera[..., 3])[:, None]
         normals = ground[..., 6:] * ground[..., 3:6] @ camera[..., :3].swapaxes(1, 2)
         level = rotate_z(np.hstack([points, normals, soles]), -yaw_of(pose[:, None, 3:]))
         self.pitch.update(robots, *np.split(level, [PER_KIND, 2 * PER_KIND], 1))
@@ -155,7 +180,8 @@ class Locator:
         # Both ups are taken in the frame that the kept frames now lie in.
         has_ground = is_steady & (found.seen[:, 3, 3] + found.seen[:, 4, 4] > 1.8)
         sway = np.where(has_ground[:, None], up_of(pose) - up_of(old[:, 0]), np.nan)
-        self.clock.update(robots, np.column_stack([before, stamps]), sway, self._track)
+        pairs = np.column_stack([before, stamps])
+        self._lessons.append(partial(self.clock.update, robots, pairs, sway, self._track))
 
         stayed = (planted_at - pose[:, None, :3]) @ quat_to_matrix(undo[:, 3:]).swapaxes(1, 2)
         stayed += undo[:, None, :3]

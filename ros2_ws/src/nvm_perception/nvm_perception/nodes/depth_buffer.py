@@ -3,6 +3,8 @@
 import math
 import time
 from collections import deque
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -41,14 +43,14 @@ class DepthBuffer(NvmNode):
         self._heir: StackHeir | None = StackHeir(self, memory.policy_id)
         self._waiting: deque[tuple[Message, Array, float]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._legs: deque[Image] = deque(maxlen=50)
-        self._published: tuple[Image, Path, Image] | None = None
+        self._published: list[Message] = []
         self._upright, self._trouble, self._last_image = True, "", -math.inf
         self._loss, self._lost_at = "", -math.inf
         self._standby: PoseTrack | None = None  # The halt that the bridge last made by itself.
         self._outputs = (
             self.create_publisher(Image, topics.CORRECTION, 2),
-            self.create_publisher(Path, topics.FRAME_POSES, 2),
             self.create_publisher(Image, topics.FRAMES, 2),
+            self.create_publisher(Path, topics.FRAME_POSES, 2),
         )
         self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
@@ -112,7 +114,9 @@ class DepthBuffer(NvmNode):
     def _on_image(self, image: Message) -> None:
         self._last_image = received = time.monotonic()
         if self._published and image.header.stamp == self._published[0].header.stamp:
-            self._publish()  # A simulator in lockstep repeats a frame whose answer it missed.
+            # A simulator in lockstep repeats a frame whose answer it missed.
+            for publisher, message in zip(self._outputs, self._published, strict=True):
+                publisher.publish(message)
             return
         if self._heir and self._heir.is_waiting():
             return
@@ -138,32 +142,31 @@ class DepthBuffer(NvmNode):
             if self._heir and not self._heir.give(keeper):
                 self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=RESTARTED))
             self._heir = None
-            used = keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright)[0]
+            announce = partial(self._announce, image.header, received)
+            keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright, announce)
             self._trouble = keeper.refused[0]
-            if keeper.lost[0]:
-                self._loss, self._lost_at = keeper.lost[0], received
-                self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=self._loss))
-            if used:
-                self._compose(image.header)
-                self._publish()
-                self.count_output(stamp_of(image), received)
 
-    def _compose(self, source: Header) -> None:
-        stack, header = self._keeper.stack, Header(stamp=source.stamp, frame_id=self._policy_id)
+    def _announce(self, source: Header, received: float) -> None:
+        keeper, header = self._keeper, Header(stamp=source.stamp, frame_id=self._policy_id)
+        if keeper.lost[0]:
+            self._loss, self._lost_at = keeper.lost[0], received
+            self._lost_out.publish(Header(stamp=source.stamp, frame_id=self._loss))
+        self._published = []
+        # Each goes as soon as it is made, so the frames are on their way while the poses are listed.
+        for publisher, message in zip(self._outputs, self._messages(header), strict=True):
+            publisher.publish(message)
+            self._published.append(message)
+        self.count_output(stamp_of(self._published[0]), received)
+
+    def _messages(self, header: Header) -> Iterator[Message]:
+        stack = self._keeper.stack
+        yield compose.image(header, self._keeper.correction(_ROBOT).rows())
+        yield compose.image(header, stack.depth[0].reshape(-1, stack.depth.shape[-1]))
         poses = [
             PoseStamped(header=compose.header(taken, topics.ODOM_FRAME), pose=compose.pose(pose))
             for taken, pose in zip(stack.stamps[0].clip(0), stack.poses[0], strict=True)
         ]
-        self._published = (
-            compose.image(header, self._keeper.correction(_ROBOT).rows()),
-            Path(header=Header(stamp=source.stamp, frame_id=topics.ODOM_FRAME), poses=poses),
-            compose.image(header, stack.depth[0].reshape(-1, stack.depth.shape[-1])),
-        )
-
-    def _publish(self) -> None:
-        assert self._published
-        for publisher, message in zip(self._outputs, self._published, strict=True):
-            publisher.publish(message)
+        yield Path(header=Header(stamp=header.stamp, frame_id=topics.ODOM_FRAME), poses=poses)
 
 
 def main() -> None:

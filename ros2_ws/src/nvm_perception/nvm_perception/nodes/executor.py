@@ -47,7 +47,8 @@ class NodeExecutor:
         asked = any(wait_set.get_ready_entities(kind) for kind in ("timer", "client", "service"))
         for subscription in [s for s in subscriptions if s.handle.pointer in ready]:
             _serve(subscription)
-        if asked or time.monotonic() - self._rest_served > _LONGEST_WAIT:
+        due = asked or time.monotonic() - self._rest_served > _LONGEST_WAIT
+        if due and node.context.ok():
             self._rest_served = time.monotonic()
             self._rest.spin_once(0)
 
