@@ -44,8 +44,8 @@ class Board:
     def motors(self) -> str:
         """What the last command asked for."""
         command = self._command
-        stiff = command["kp"].any() or command["tau"].any()
-        return "stiff" if stiff else "damping" if command["kd"].any() else "limp"
+        stiff = np.count_nonzero(command["kp"]) or np.count_nonzero(command["tau"])
+        return "stiff" if stiff else "damping" if np.count_nonzero(command["kd"]) else "limp"
 
     def obey(self, *terms: ArrayLike) -> None:
         """Take q, dq, tau, kp and kd in SI units: twelve of each, or one for all."""

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import Image, Imu, JointState
+from sensor_msgs.msg import CameraInfo, Image, Imu, JointState
 
 from nvm_control.disk import free_megabytes
 from nvm_perception import topics
@@ -14,7 +14,6 @@ from nvm_perception.errors import InputError
 from nvm_perception.messages import Message, stamp_of
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.demo.processes import PILOT_NODES
-from nvm_sim_training.nodes.a1_emulator import FRAME_PERIOD
 from nvm_sim_training.nodes.rig import BRIDGE, RECORDER, Rig
 
 _SPEED = 0.4  # m/s
@@ -53,6 +52,7 @@ def _megabytes(rig: Rig) -> float:
 def soak(minutes: float, policy: str = "") -> dict[str, float]:
     """A recorded walk, as a listener in another process sees it. Latencies are 99th percentiles."""
     ages: dict[str, list[float]] = {"targets": [], "latent": []}
+    filmed: dict[float, float] = {}  # When each frame was sent, by its stamp.
     with TemporaryDirectory() as folder, Rig({"terrain": "flat"}, policy) as rig:
         operator, bag = rig.operator, Path(folder, "bag")
         if free_megabytes(bag) < (needed := _RECORDED_MB * (minutes + 2)):
@@ -65,24 +65,30 @@ def soak(minutes: float, policy: str = "") -> dict[str, float]:
             if message.header.frame_id.split()[1] != "0":
                 ages["targets"].append(info["received_timestamp"] / 1e9 - stamp_of(message))
 
+        def on_camera_info(message: Message, info: dict[str, int]) -> None:
+            filmed[stamp_of(message)] = info["source_timestamp"] / 1e9  # Just before its image.
+
         def on_latent(message: Message, info: dict[str, int]) -> None:
-            published = stamp_of(message) + FRAME_PERIOD
-            ages["latent"].append(info["received_timestamp"] / 1e9 - published)
+            if stamp_of(message) in filmed:
+                ages["latent"].append(info["received_timestamp"] / 1e9 - filmed[stamp_of(message)])
 
         rig.start()
         ask_for_real_time(_LISTENER_PRIORITY)
         started = time.monotonic()
         rig.walk(_SPEED)
-        operator.create_subscription(
-            JointState, topics.JOINT_TARGETS, on_targets, qos_profile_sensor_data
-        )
-        operator.create_subscription(Image, topics.LATENT, on_latent, qos_profile_sensor_data)
+        for kind, topic, hear in (
+            (JointState, topics.JOINT_TARGETS, on_targets),
+            (CameraInfo, topics.camera_info_topic(topics.DEPTH_TOPICS[-1]), on_camera_info),
+            (Image, topics.LATENT, on_latent),
+        ):
+            operator.create_subscription(kind, topic, hear, qos_profile_sensor_data)
         operator.turn = _SPEED / 2  # In a circle, to stay on the ground.
         operator.wait(6 * minutes)
         early = _megabytes(rig)
         operator.wait(54 * minutes)
         if operator.mode != "walk" or operator.problems["nvm_recorder"] != "ok":
-            raise RuntimeError(f"the walk or its recording ended early: {operator.problems}")
+            troubles = "; ".join(f"{n}: {t}" for n, t in operator.problems.items() if t != "ok")
+            raise InputError(f"the walk or its recording ended early ({troubles})")
         recorded = sum(file.stat().st_size for file in bag.iterdir()) / 1e6
         return {
             "sensor_to_target_ms": round(1000 * float(np.percentile(ages["targets"], 99)), 1),
