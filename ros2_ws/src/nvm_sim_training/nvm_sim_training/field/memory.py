@@ -1,5 +1,6 @@
 """The field memory: frames are lifted to points, fused in voxels, and refined into the maps."""
 
+import math
 from abc import ABC, abstractmethod
 
 import torch
@@ -99,8 +100,9 @@ class FieldMemory(MapMemory):
         near_parts = (everything, slice(far, None), everything), (newest, slice(far), everything)
         fine = self._voxelise(FINE, depth, transforms, *near_parts)
         wide = self._voxelise(WIDE, depth, transforms, (everything, *[slice(0, None, 2)] * 2))
-        span = fine[..., _TOP : _TOP + 1] - fine[..., _TOP + 1 : _TOP + 2]
-        return torch.cat([fine, span], 3), torch.cat([wide, self._looked_at(transforms)], 3)
+        fine += [fine[-3] - fine[-2]]
+        wide += [self._looked_at(transforms)]
+        return tuple(torch.cat(channels, 1).permute(0, 2, 3, 1) for channels in (fine, wide))
 
     def refine(self, *prepared: Tensor) -> Tensor:
         fine, wide = (volume.permute(0, 3, 1, 2) for volume in prepared)
@@ -124,48 +126,49 @@ class FieldMemory(MapMemory):
 
     def _voxelise(
         self, grid: Grid, depth: Tensor, transforms: Tensor, *parts: tuple[slice, ...]
-    ) -> Tensor:
-        """For each layer the points' density and their mean height in it. Then the column's
-        highest and lowest such heights in 0.25 m, and whether it holds any. Each of `parts` picks
-        frames, rows and columns.
+    ) -> list[Tensor]:
+        """Each (n, channels, x cells, y cells): for each layer the points' density, and their mean
+        height in it; the column's highest and lowest such heights in 0.25 m; and whether it holds
+        any. Each of `parts` picks frames, rows and columns.
         """
         (size_x, size_y), count = grid.shape, depth.shape[0]
         # Lost points and those outside land in a border of cells, or a top layer, that is cut off.
         shape = size_x + 2, size_y + 2, _LAYERS + 1
+        units = depth.new_tensor([grid.cell, grid.cell, _LAYER_HEIGHT])[:, None]
         origins = grid.x_min - grid.cell, grid.y_min - grid.cell, _BOTTOM - self.height
-        weights, heights = (
-            depth.new_zeros(count, shape[0] * shape[1] * shape[2]) for _ in range(2)
-        )
+        scaled = (transforms - functional.pad(units.new_tensor(origins)[:, None], (3, 0))) / units
+        indices, weights, heights = [], [], []
         for frames, rows, columns in parts:
-            ranges, places = depth[:, frames, rows, columns], []
-            for axis, unit in enumerate((grid.cell, grid.cell, _LAYER_HEIGHT)):
-                across, down, ahead, shift = (
-                    transforms[:, frames, axis, :, None, None] / unit
-                ).unbind(2)
-                rays = across * self.slopes_x[columns] + (down * self.slopes_y[rows, None] + ahead)
-                place = torch.addcmul(shift - origins[axis] / unit, rays, ranges)
-                places.append(place.clamp(0.0, shape[axis] - 0.5).flatten(1))
+            ranges = depth[:, frames, rows, columns]
+            x, y = self.slopes_x[columns], self.slopes_y[rows, None]
+            rays = torch.stack(torch.broadcast_tensors(x, y, torch.ones_like(x))).flatten(1)
+            moves, flat = scaled[:, frames].transpose(1, 2), ranges.flatten(2)
+            points = torch.addcmul(moves[..., 3:], moves[..., :3] @ rays, flat[:, None]).flatten(2)
+            places = [points[:, axis].clamp(0.0, shape[axis] - 0.5) for axis in range(3)]
             x, y, z = (place.floor() for place in places)
-            index = z.add(y, alpha=shape[2]).add(x, alpha=shape[1] * shape[2]).long()
-            weight = (ranges / (ranges * ranges * ranges * (1 / _TRUSTED_RANGE**2) + 0.25)).flatten(
-                1
-            )
-            weights = weights.scatter_add(1, index, weight)
-            heights = heights.scatter_add(1, index, weight * (places[2] - z))
-        weights, heights = (
-            v.reshape(count, *shape)[:, 1:-1, 1:-1, :-1] for v in (weights, heights)
+            flat = flat.flatten(1)
+            indices.append(y.add(x, alpha=shape[1]).add(z, alpha=shape[0] * shape[1]).long())
+            weights.append(flat / (flat * flat * flat * (1 / _TRUSTED_RANGE**2) + 0.25))
+            heights.append(weights[-1] * (places[2] - z))
+        # Layers come first, as onnxruntime is slow along a short last axis.
+        index, empty = torch.cat(indices, 1), depth.new_zeros(count, math.prod(shape))
+        weight, height = (
+            empty.scatter_add(1, index, torch.cat(values, 1)).view(count, shape[2], *shape[:2])[
+                :, :-1, 1:-1, 1:-1
+            ]
+            for values in (weights, heights)
         )
-        held = weights.sign()
-        within = heights / weights.clamp(min=1e-6)
-        levels = within + torch.arange(_LAYERS, device=depth.device)
-        seen = held.amax(3, keepdim=True)
-        top = (levels * held).amax(3, keepdim=True)
-        low = (levels + _LAYERS * (1 - held)).amin(3, keepdim=True)
-        ends = (torch.cat([top, low], 3) * _LAYER_HEIGHT + _BOTTOM) * (4 * seen)
-        return torch.cat([2 * weights / (weights + 2), 2 * within - held, ends, seen], 3)
+        held = weight.sign()
+        within = height / weight.clamp(min=1e-6)
+        levels = within + torch.arange(_LAYERS, device=depth.device)[:, None, None]
+        seen = held.amax(1, keepdim=True)
+        top = (levels * held).amax(1, keepdim=True)
+        low = (levels + _LAYERS * (1 - held)).amin(1, keepdim=True)
+        top, low = ((end * _LAYER_HEIGHT + _BOTTOM) * (4 * seen) for end in (top, low))
+        return [2 * weight / (weight + 2), 2 * within - held, top, low, seen]
 
     def _looked_at(self, transforms: Tensor) -> Tensor:
-        """(n, x cells, y cells, 1): whether a frame would have shown a floor there."""
+        """(n, 1, x cells, y cells): whether a frame would have shown a floor there."""
         to_camera, place = transforms[..., :3].transpose(2, 3), transforms[..., 3:]
         level = -self.height - 0.03
         origin = to_camera[..., 2:] * level - to_camera @ functional.pad(
@@ -173,7 +176,7 @@ class FieldMemory(MapMemory):
         )
         x, y, z = (to_camera[..., :2] @ self.wide_cells.flatten(0, 1).T + origin).unbind(2)
         in_view = (x.abs() < z * self._half_view[0]) & (y.abs() < z * self._half_view[1])
-        return in_view.to(z.dtype).amax(1).reshape(-1, *WIDE.shape, 1)
+        return in_view.to(z.dtype).amax(1).reshape(-1, 1, *WIDE.shape)
 
 
 MEMORIES: dict[str, type[MapMemory]] = {"field": FieldMemory}
