@@ -20,6 +20,7 @@ from nvm_sim_training.field.export import export_field_policy, load_networks
 from nvm_sim_training.field.head_start import ClassicTeacher
 from nvm_sim_training.field.maps import FINE, LATENT_SIZE
 from nvm_sim_training.field.memory import FieldMemory
+from nvm_sim_training.field.onboard import SCALES, TERMS
 from nvm_sim_training.field.student import FieldStudent
 from nvm_sim_training.field.teacher import FieldTeacher
 from nvm_sim_training.sim.physics import Physics
@@ -211,3 +212,18 @@ def test_the_export_computes_what_training_does(student, tmp_path):
     ):
         errors = np.abs(exported(*(x.numpy() for x in inputs)) - trained(*inputs).detach().numpy())
         assert np.quantile(errors, 0.99) < 1e-3  # A point on a voxel's face may fall either way.
+
+
+@pytest.mark.parametrize(("leg_odometry", "felt"), [(False, 1.0), (True, 0.0)])
+def test_leg_odometry_hides_from_a_teacher_that_it_slides(leg_odometry, felt):
+    terrains = dict.fromkeys(FieldConfig().terrains, 0) | {"flat": 1}
+    changes = {"terrains": terrains, "head_start": 0, "leg_odometry": leg_odometry}
+    changes["conditions"] = {"friction": [0.01, 0.01]}
+    env = FieldTeacher(with_changes(FieldConfig(), TINY | changes, "test")).env
+    with torch.no_grad():
+        for step in range(40):
+            if step == 25:
+                env.robots.velocity[:, :2] = env.robots.rotation[:, :2, 0]  # 1 m/s ahead
+            env.step(torch.zeros(env.count, 12))
+    speeds = env.observation["inputs"][:, TERMS["velocity"].start] / SCALES["velocity"]
+    assert speeds.median() == pytest.approx(felt, abs=0.25)
