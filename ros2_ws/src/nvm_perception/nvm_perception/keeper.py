@@ -96,7 +96,7 @@ class FrameKeeper:
         """One frame of `vision`'s size for each of k robots. Returns (k,) whether it was used.
 
         A robot is `upright` while it stands or walks. With no odometry yet, it is taken as still.
-        If a frame is used, `on_stacked` is called as soon as the stack and its correction are whole.
+        If a frame is used, `on_stacked` is called once the stack and its correction are whole.
         """
         located = np.isfinite(self.track.span[1])
         self.refused[robots] = self.lost[robots] = ""

@@ -152,7 +152,7 @@ class DepthBuffer(NvmNode):
             self._loss, self._lost_at = keeper.lost[0], received
             self._lost_out.publish(Header(stamp=source.stamp, frame_id=self._loss))
         self._published = []
-        # Each goes as soon as it is made, so the frames are on their way while the poses are listed.
+        # Each goes once it is made, so the frames are on their way while the poses are listed.
         for publisher, message in zip(self._outputs, self._messages(header), strict=True):
             publisher.publish(message)
             self._published.append(message)
