@@ -18,6 +18,7 @@ from nvm_sim_training.field.bank import Bank
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.export import export_field_policy, load_networks
 from nvm_sim_training.field.head_start import ClassicTeacher
+from nvm_sim_training.field.joystick import Joystick, Orders
 from nvm_sim_training.field.maps import FINE, LATENT_SIZE
 from nvm_sim_training.field.memory import FieldMemory
 from nvm_sim_training.field.onboard import SCALES, TERMS
@@ -27,6 +28,7 @@ from nvm_sim_training.sim.physics import Physics
 from nvm_sim_training.terrain.approach import WIDE, floor
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.places import level_change, trench
+from nvm_sim_training.terrain.places import step as step_course
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 TINY = {
@@ -89,6 +91,25 @@ def test_a_teacher_sees_a_crack_blurred_and_on_a_raised_top_not_at_all(top, lowe
     bank = bank_of(block((-2, 0.5), WIDE, (-1, 0)), *slats)
     assert bank.sample(*ahead(bank, 0.83))[0, 0, survey.HEIGHT] == pytest.approx(top - 0.2)
     assert lowest < bank.sample(*ahead(bank, 0.83), torch.ones(1, 1))[0, 0, survey.HEIGHT] < highest
+
+
+@pytest.mark.parametrize("slatted", [False, True])
+def test_a_pallet_is_known_by_its_cracks(slatted):
+    rng = np.random.default_rng(0)
+    bank = Bank([step_course(rng, 1, slatted_share=slatted) for _ in range(6)], "cpu")
+    assert bank.cracked.tolist() == [slatted] * 6
+
+
+def test_some_halts_are_long_enough_to_show_a_sagging_stance():
+    torch.manual_seed(0)
+    place, still = torch.zeros(400, 3), torch.zeros(400)
+    orders = Orders(halts=0.1, backwards=0, free=0)
+    joystick = Joystick(orders, bank_of(floor()), still.long(), place)
+    halted = longest = still
+    for _ in range(1000):
+        halted = (halted + 0.02) * ~joystick.command(place, still, still).any(1)
+        longest = longest.maximum(halted)
+    assert 0 < (longest > 10).sum() < (longest > 0).sum() / 4
 
 
 def test_lessons_bring_a_teacher_nearer_to_the_classic_one_on_stones():

@@ -64,6 +64,7 @@ class Bank:
         self.roamed = rows([course.terrain in ROAMED for course in courses], torch.bool)
         self.descended = rows([course.terrain in _DESCENDED for course in courses], torch.bool)
         self.boundless = rows([course.terrain == "flat" for course in courses], torch.bool)
+        self.cracked = rows([one.cracked for one in surveys], torch.bool)
         self.lengths = self.waypoints.diff(dim=1).norm(dim=2).sum(1)
 
         shapes = np.array([one.fields.shape[:2] for one in surveys])

@@ -79,7 +79,10 @@ def high_step(rng: Generator, scale: float) -> Course:
 
 def pallet(rng: Generator, scale: float) -> Course:
     """Its slots can trap a foot, and the camera hardly sees them."""
-    return step(rng, scale, slatted_share=1)
+    course = step(rng, scale, slatted_share=1)
+    # Most start close, as the floor before it teaches nothing.
+    yaw, ahead = course.start[3], min(rng.uniform(0, 1.5), 0.65)
+    return replace(course, start=(ahead * np.cos(yaw), ahead * np.sin(yaw), 0.0, yaw))
 
 
 def kerbs(rng: Generator, scale: float) -> Course:

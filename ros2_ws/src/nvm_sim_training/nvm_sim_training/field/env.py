@@ -40,6 +40,9 @@ _SLOWEST_PACE, _SPARE_TIME, _STOPPING_TIME = 0.2, 6.0, 12.0  # m/s, s and s
 _STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
 _STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
 _MAP_ERROR_MEMORY = 0.98  # The share kept each step.
+# More blur where a top is cracked. The least trace of a slot would spare a teacher from learning
+# to pull its foot out of one, and most cameras show none.
+_CRACKS_HIDDEN = 0.45
 _UNCORRECTED = 0.7  # The share of the odometry's error that depth does not undo.
 
 # What only the critic sees: true velocity, foot contacts, the body's build, and how stuck it is.
@@ -265,7 +268,8 @@ class FieldEnv:
         )
         place = self.robots.position + self._errors["map"] * self._map_error
         jitter = 0.5 * self.config.map_error * torch.randn_like(points)
-        ground = self.bank.sample(self.courses, place, yaw, points + jitter, self._errors["blur"])
+        blur = self._errors["blur"] + _CRACKS_HIDDEN * self.bank.cracked[self.courses, None]
+        ground = self.bank.sample(self.courses, place, yaw, points + jitter, blur.clamp(max=1))
         ground[..., 1:CLEARANCE] *= self._errors["sureness"][..., None]
         ground[..., 0] += (points * self._errors["slope"][:, None]).sum(2) + jitter[..., 0].flip(1)
         return ground

@@ -20,6 +20,9 @@ Speed = Annotated[float, Field(gt=0, le=FIELD_LIMITS.upper[0])]
 
 _ONWARD, _HALT, _BACK, _FREE, _TURN = range(5)
 _SECONDS = ((2.0, 7.0), (0.5, 2.5), (1.0, 4.0), (0.8, 3.0), (1.0, 4.5))  # That each of those lasts.
+# The share of halts that last this many times longer. A stance may sag too slowly to show in a few
+# seconds, and the guard holds a robot for as long as it is told to go on.
+_LONG_HALTS, _LONGER = 0.15, 6.0
 _LOOK_AHEAD, _ARRIVED = 0.6, 0.2  # m
 _STRAYED = 0.65  # m from a course's line, where even a course with no route is steered.
 
@@ -60,6 +63,7 @@ class Joystick:
             like,
             mode=((0, 1), 1),
             duration=((0, 1), 1),
+            long=((_LONG_HALTS - 1, _LONG_HALTS), 1),
             usual=((-1, 1), 1),
             speed=(orders.speeds, 1),
             back=((0.1, 0.45), 1),
@@ -114,7 +118,9 @@ class Joystick:
         roaming = self._bank.roamed[self._courses] & (mode != _HALT)
         self._mode.copy_(torch.where(roaming, _FREE, mode))
         least, most = self._seconds[self._mode].unbind(1)
-        put(due, self._left, least.lerp(most, drawn["duration"][:, 0]) * (1 + roaming))
+        long = (self._mode == _HALT) & (drawn["long"][:, 0] > 0)
+        seconds = least.lerp(most, drawn["duration"][:, 0])
+        put(due, self._left, seconds * torch.where(long, _LONGER, 1 + roaming))
         self._blocked &= ~due
 
     def _follow_path(self, position: Tensor, yaw: Tensor, held: Tensor) -> tuple[Tensor, Tensor]:

@@ -26,6 +26,7 @@ _SAFE_CELLS = 2  # From an edge.
 _BLUR = 0.022  # m, the standard deviation with which a memory places an edge.
 _MAX_BLUR = 0.1  # m of height. A wall does not bleed into the floor beside it.
 _CRACK, _RAISED = 0.08, 0.1  # m. The camera looks along a raised top, and misses cracks in it.
+_CRACKED_AREA = 0.1  # m² of them. Less is a corner's rounding.
 _VOID = 2.0  # m below the lowest box's top.
 
 
@@ -35,6 +36,7 @@ class Survey:
     # (x cells, y cells, FIELDS) int16 mm. `BRIDGED` is the height with every crossable gap filled.
     # From `BLUR` on: what to add to the first three fields, to see them as a memory draws them.
     fields: Array
+    cracked: bool = False  # Whether a raised top has cracks, which a memory leaves out.
 
 
 def _may_be_overhead(part: Array, start_z: float) -> Array:
@@ -135,8 +137,10 @@ def _to_safe(height: Array, firm: Array) -> Array:
     return offsets
 
 
-def _as_remembered(fields: Array, firm: Array, start_z: float) -> Array:
-    """(x cells, y cells, 3) mm: the height and the way to a foothold, as a memory draws them."""
+def _as_remembered(fields: Array, firm: Array, start_z: float) -> tuple[Array, bool]:
+    """(x cells, y cells, 3) mm: the height and the way to a foothold, as a memory draws them.
+    Also whether it leaves out cracks.
+    """
     seen, height = fields[..., :CLEARANCE].astype(np.float32), fields[..., HEIGHT].copy()
     closed = _bridged(height, _CRACK)
     cracks = (closed - height > 1000 * _EDGE) & (closed > 1000 * (start_z + _RAISED))
@@ -144,7 +148,8 @@ def _as_remembered(fields: Array, firm: Array, start_z: float) -> Array:
         seen[..., HEIGHT] = height = np.where(cracks, closed, height)
         seen[..., TO_SAFE_X:] = 1000 * _to_safe(height, firm | cracks)
     blur = cv2.GaussianBlur(seen, (5, 5), _BLUR / CELL) - seen
-    return seen + blur.clip(-1000 * _MAX_BLUR, 1000 * _MAX_BLUR)
+    cracked = bool(cracks.sum() * CELL**2 > _CRACKED_AREA)
+    return seen + blur.clip(-1000 * _MAX_BLUR, 1000 * _MAX_BLUR), cracked
 
 
 def survey(course: Course, low: Array, high: Array) -> Survey:
@@ -160,5 +165,6 @@ def survey(course: Course, low: Array, high: Array) -> Survey:
     fields[..., BRIDGED] = _bridged(height, MAX_GAP)
     fields[..., TO_SAFE_X : TO_SAFE_Y + 1] = np.rint(1000 * _to_safe(height, firm))
     fields[..., CLEARANCE] = 1000 * clearance
-    fields[..., BLUR:] = np.rint(_as_remembered(fields, firm, course.start[2]) - fields[..., :3])
-    return Survey(low, fields)
+    remembered, cracked = _as_remembered(fields, firm, course.start[2])
+    fields[..., BLUR:] = np.rint(remembered - fields[..., :3])
+    return Survey(low, fields, cracked)
