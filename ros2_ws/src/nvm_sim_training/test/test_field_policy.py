@@ -14,6 +14,7 @@ from nvm_perception.memory import camera_transforms
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.field.export import load_networks
+from nvm_sim_training.sim.conditions import FIELD_CONDITIONS
 from nvm_sim_training.terrain.builders import block, course_of
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
@@ -80,3 +81,17 @@ def test_marking_time_at_a_deep_ledge_keeps_its_height_and_its_place(robot):
         errors.append(odometry.pose[0, 2] - world.physics.pose[0, 2])
     assert np.ptp(errors[300:]) < 0.1  # Summed steps alone would err by 0.28 m.
     assert 0.8 < world.physics.pose[0, 0] < 1.3
+
+
+@pytest.mark.slow
+def test_held_at_a_ledge_for_half_a_minute_it_neither_sags_nor_leans(robot):
+    ledge = course_of("ledge", [block((-2, 1.5), (-0.9, 0.9), (-3, 0))], finish_x=5)
+    trial = Trial(robot=robot_named(robot), conditions=FIELD_CONDITIONS)
+    world, driver = student_start(trial, [ledge] * 4, np.random.default_rng(0))
+    robots, poses = WholeRobots(world, driver), []
+    for step in range(1750):
+        robots.step(step, np.tile([0.4, 0, 0], (4, 1)), np.arange(4))
+        poses.append(world.physics.pose.copy())
+    held = np.array(poses[250:])
+    assert (held[0, :, 2] - held[..., 2]).max() < 0.05
+    assert np.abs(held[..., 4:6]).max() < 0.1  # A roll or a pitch of 11°.
