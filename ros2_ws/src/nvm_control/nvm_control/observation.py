@@ -45,6 +45,8 @@ _PARTS = (("forward", "m/s"), ("turn", "rad/s"), ("leftward", "m/s"))
 _COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD
 _MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
 SWAY_SMOOTHING = 0.15  # Of the trunk's speed over the ground, for each control step.
+# m from the trunk's centre to its front or its rear feet, below which it tips too slowly to notice.
+LEAST_SUPPORT = 0.065
 
 
 @dataclass(frozen=True)
@@ -111,12 +113,13 @@ class Observer:
     ) -> None:
         """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose.
 
-        A robot that is told to stand steps to catch itself, while it moves over `catch_speed` m/s.
+        With a `catch_speed`, a robot that is told to stand steps to catch itself: while it moves
+        over that many m/s, or while its weight is nearly past its front or its rear feet.
         """
         check_layout(layout)
         self.drive, self.layout, self.limits, self.robot = drive, layout, limits, robot
-        self._starts_in_place, self._catch_speed = starts_in_place, catch_speed or np.inf
-        self._sway = np.zeros((count, 2))
+        self._starts_in_place, self._catch_speed = starts_in_place, catch_speed
+        self._sway, self._toppling = np.zeros((count, 2)), np.zeros(count, bool)
         parts = next((size for name, size, _ in layout if name == "command"), 2)
         self.command = np.zeros((count, parts))
         self.heading = np.zeros(count)  # Where each robot should face, as its IMU counts yaw.
@@ -130,7 +133,7 @@ class Observer:
         """Start these robots from standing. Each holds the heading of its next state."""
         self.command[robots] = self._sway[robots] = 0
         self.gait_step[robots] = 0
-        self.stepping[robots] = False
+        self.stepping[robots] = self._toppling[robots] = False
         self.targets[robots] = self.drive.stand_pose
         self._fresh[robots] = True
 
@@ -140,15 +143,19 @@ class Observer:
         `velocity` is (n, 3) m/s in the level frame; `command` is (n, 2) or (n, 3): forward
         in m/s, turn in rad/s, and leftward in m/s.
         """
-        self._sway += SWAY_SMOOTHING * (velocity[:, :2] - self._sway)
+        tilt = tilt_matrix(state.orientation)
+        feet = foot_positions(state.joint_pos, self.robot) @ tilt.transpose(0, 2, 1)
+        if self._catch_speed:
+            self._sway += SWAY_SMOOTHING * (velocity[:, :2] - self._sway)
+            support = np.minimum(feet[:, :2, 0].mean(1), -feet[:, 2:, 0].mean(1))
+            swaying = np.hypot(*self._sway.T) > self._catch_speed
+            self._toppling = swaying | (support < LEAST_SUPPORT)
         self._follow(command)
         if self._starts_in_place and self._fresh.any():
             # These targets carry the present load under the policy's gains.
             holding = state.joint_pos + state.joint_torque / self.drive.kp
             self.targets[self._fresh] = holding[self._fresh]
-        tilt = tilt_matrix(state.orientation)
         phase = 2 * np.pi * (self.gait_step + 0.5) / GAIT_STEPS
-        feet = foot_positions(state.joint_pos, self.robot) @ tilt.transpose(0, 2, 1)
         parts = {
             "up": tilt[:, 2] - [0, 0, 1],
             "gyro": state.gyro,
@@ -187,8 +194,7 @@ class Observer:
         self.command = np.clip(command, self.command - ramp, self.command + ramp)
         self.gait_step = (self.gait_step + self.stepping) % GAIT_STEPS
         # The clock stops only between swings, with all four feet down.
-        self.stepping = ~self.planted | (np.abs(self.command).max(1) > 0.01)
-        self.stepping |= np.hypot(*self._sway.T) > self._catch_speed
+        self.stepping = ~self.planted | (np.abs(self.command).max(1) > 0.01) | self._toppling
 
     def _steer(self, yaw: Array) -> Array:
         self.heading[self._fresh] = yaw[self._fresh]

@@ -33,6 +33,15 @@ def test_format_1_takes_either_command_and_never_steps_sideways(command):
     np.testing.assert_allclose(observation[0, SLICES["command"]], [0.06, 0.16], rtol=1e-6)
 
 
+@pytest.mark.parametrize(("thigh", "steps"), [(0.8, False), (0.5, False), (0.2, True), (1.3, True)])
+def test_a_halted_robot_steps_once_its_weight_is_nearly_past_its_feet(thigh, steps):
+    state = replace(STANDING, joint_pos=np.tile([[0, thigh, -1.5]], 4))
+    for catch_speed in (None, 0.1):
+        observer = Observer(1, Drive(), FIELD_LAYOUT, FIELD_LIMITS, catch_speed=catch_speed)
+        observer.observe(state, np.zeros((1, 3)), np.zeros((1, 3)))
+        assert observer.stepping[0] == (steps and bool(catch_speed))
+
+
 def test_a_walk_in_format_2_starts_from_the_legs_as_they_are():
     state = replace(STANDING, joint_pos=STAND + 0.3, joint_torque=0 * STAND + 3)
     observer = Observer(1, Drive(), FIELD_LAYOUT, FIELD_LIMITS, starts_in_place=True)

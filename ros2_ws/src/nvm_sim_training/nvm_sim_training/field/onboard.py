@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from nvm_control.drive import CONTROL_PERIOD, MAX_POWER, MAX_TARGET_STEP, Drive
-from nvm_control.observation import FIELD_LAYOUT, GAIT_STEPS, SWAY_SMOOTHING
+from nvm_control.observation import FIELD_LAYOUT, GAIT_STEPS, LEAST_SUPPORT, SWAY_SMOOTHING
 from nvm_control.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
 from nvm_control.robot import a1
 from nvm_control.robot.spec import RobotSpec
@@ -62,7 +62,7 @@ class Observer:
         self, drive: Drive, robot: RobotSpec, reading: Reading, catch_speed: float | None = None
     ) -> None:
         self.drive, self._reading, like = drive, reading, reading.yaw
-        self._catch_speed, self._sway = catch_speed or math.inf, like.new_zeros(len(like), 2)
+        self._catch_speed, self._sway = catch_speed, like.new_zeros(len(like), 2)
         self.legs, self.stand_pose = Legs(robot, like), like.new_tensor(drive.stand_pose)
         self.command, self.targets = like.new_zeros(len(like), 3), like.new_zeros(len(like), 12)
         self.heading, self.heading_error, self.gait_step = like.new_zeros(3, len(like))
@@ -91,13 +91,16 @@ class Observer:
         self.command += (command - self.command).clamp(-self._ramp, self._ramp)
         self.gait_step.copy_((self.gait_step + self.stepping) % GAIT_STEPS)
         mid_swing = self.gait_step % (GAIT_STEPS // 2) != 0
-        toppling = self._sway.lerp_(velocity[:, :2], SWAY_SMOOTHING).norm(dim=1) > self._catch_speed
-        self.stepping.copy_(mid_swing | toppling | (self.command.abs().amax(1) > 0.01))
+        feet = rotate(reading.tilt[:, None], self.legs.feet(reading.joint_pos))
+        self.stepping.copy_(mid_swing | (self.command.abs().amax(1) > 0.01))
+        if self._catch_speed:
+            sway = self._sway.lerp_(velocity[:, :2], SWAY_SMOOTHING).norm(dim=1)
+            support = torch.minimum(feet[:, :2, 0].mean(1), -feet[:, 2:, 0].mean(1))
+            self.stepping |= (sway > self._catch_speed) | (support < LEAST_SUPPORT)
         error = wrapped(self.heading + self.command[:, 1] * CONTROL_PERIOD - reading.yaw)
         self.heading_error.copy_(error.clamp(-_MAX_HEADING_ERROR, _MAX_HEADING_ERROR))
         self.heading.copy_(reading.yaw + self.heading_error)
         phase = (self.gait_step + 0.5) * (2 * math.pi / GAIT_STEPS)
-        feet = rotate(reading.tilt[:, None], self.legs.feet(reading.joint_pos))
         parts = {
             "up": reading.tilt[:, 2] - self._up,
             "gyro": reading.gyro,
