@@ -105,8 +105,20 @@ def wide_gap(rng: Generator, scale: float) -> Course:
     return _facing("wide_gap", parts, rng.uniform(-0.6, 0.6), finish)
 
 
+def _raised_brink(rng: Generator) -> Course:
+    """A step up with a drop behind it. Else a memory learns that floor lies past any step."""
+    near, height = rng.uniform(0.7, 1.3), rng.uniform(0.1, 0.26)
+    far = near + rng.uniform(0.7, 1.7)
+    parts = [block((BEHIND, near), WIDE, (_DEEP, 0)), block((near, far), WIDE, (_DEEP, height))]
+    if rng.random() < 0.8:
+        parts.append(floor(height - 0.36 - rng.exponential(0.6)))
+    return _facing("barrier", parts, rng.uniform(-0.6, 0.6), far + 1, should_stop=True)
+
+
 def barrier(rng: Generator, _scale: float) -> Course:
     """What must stop the robot, met at any angle."""
+    if rng.random() < 0.4:
+        return _raised_brink(rng)
     x, kind = rng.uniform(0.7, 1.8), rng.integers(5)
     if kind == 0:
         parts = level_change(x, rng.choice([-1, 1]) * rng.uniform(0.29, 0.65))
