@@ -18,6 +18,7 @@ from nvm_sim_training.nodes.rig import BRIDGE, RECORDER, Rig
 
 _SPEED = 0.4  # m/s
 _LISTENER_PRIORITY = 15  # Its own wait for a core would count as the nodes' delay.
+_SETTLING = 3.0  # s. The nodes outrank the emulator, and their first frames can starve it.
 _RECORDED_MB = 450  # In a minute, with some to spare.
 
 
@@ -73,6 +74,7 @@ def soak(minutes: float, policy: str = "") -> dict[str, float]:
                 ages["latent"].append(info["received_timestamp"] / 1e9 - filmed[stamp_of(message)])
 
         rig.start()
+        operator.wait(_SETTLING)
         ask_for_real_time(_LISTENER_PRIORITY)
         started = time.monotonic()
         rig.walk(_SPEED)
