@@ -95,3 +95,18 @@ def test_held_at_a_ledge_for_half_a_minute_it_neither_sags_nor_leans(robot):
     held = np.array(poses[250:])
     assert (held[0, :, 2] - held[..., 2]).max() < 0.05
     assert np.abs(held[..., 4:6]).max() < 0.1  # A roll or a pitch of 11°.
+
+
+@pytest.mark.slow
+def test_it_stops_at_a_drop_that_lies_behind_a_step_up(robot):
+    heights = {(-2, 1.0): 0, (1.0, 2.3): 0.15, (2.3, 8): -0.8}
+    parts = [block(x, (-2, 2), (-3, top)) for x, top in heights.items()]
+    courses = [course_of("brink", parts, finish_x=5)] * 4
+    world, driver = student_start(
+        Trial(robot=robot_named(robot)), courses, np.random.default_rng(0)
+    )
+    robots = WholeRobots(world, driver)
+    for step in range(600):
+        robots.step(step, np.tile([0.4, 0, 0], (4, 1)), np.arange(4))
+    assert world.physics.pose[:, 2].min() > 0.35  # On the step, and on its feet.
+    assert world.physics.pose[:, 0].max() < 2.15
