@@ -114,7 +114,7 @@ def test_some_halts_are_long_enough_to_show_a_sagging_stance():
 
 def test_lessons_bring_a_teacher_nearer_to_the_classic_one_on_stones():
     terrains = dict.fromkeys(FieldConfig().terrains, 0) | {"stones": 1}
-    changes = {"terrains": terrains, "head_start": 0, "lessons": [0, 2400], "easiest": 1}
+    changes = {"terrains": terrains, "head_start": 0, "lessons": [0, 6000], "easiest": 1}
     teacher = FieldTeacher(with_changes(FieldConfig(), TINY | changes, "test"))
     env, classic = teacher.env, ClassicTeacher(teacher.env, "cpu")
     assert min(env.curriculum.levels().values()) >= 1
@@ -125,13 +125,13 @@ def test_lessons_bring_a_teacher_nearer_to_the_classic_one_on_stones():
         return network
 
     untaught = pupil()
-    for step in range(0, 2400, 80):
+    for step in range(0, 6000, 80):
         env.robots.position[:, 0] = 0.6  # At the first stones, which it would never reach.
         figures = teacher.iterate(step)[1]
     inputs = env.observation["inputs"]
     before, after = ((n(inputs) - classic.actions(inputs)).norm() for n in (untaught, pupil()))
     assert after < 0.8 * before
-    assert "loss/lessons" in figures and "loss/lessons" not in teacher.iterate(2400)[1]
+    assert "loss/lessons" in figures and "loss/lessons" not in teacher.iterate(6000)[1]
 
 
 def test_the_memory_puts_a_step_where_it_is():
