@@ -94,3 +94,21 @@ def test_the_command_scores_the_chosen_rows_beside_none():
 
 def test_an_unknown_row_lists_the_known():
     assert "halt of 60 s" in error_of("stress", "--rows", "earthquake")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("down", [2.5, 6.0])
+def test_the_frames_outlast_a_restart_of_the_policy_during_or_after_a_long_halt(down):
+    def restart(scene):
+        robots, supervisor = scene.robots, scene.robots.supervisors[0]
+        robots.kill("policy")
+        for _ in scene.wait(down):
+            supervisor._stepped_at = robots.now  # As if it still had to catch itself.
+            yield
+        assert supervisor.needs_standby == (down < 5)
+        oldest = robots.pilot.stack.stamps[0].min()
+        robots.restart("policy")
+        yield from scene.wait(0.3)
+        assert robots.pilot.stack.stamps[0].min() < oldest + 1.5
+
+    play(restart)

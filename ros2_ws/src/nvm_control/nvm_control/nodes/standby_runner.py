@@ -18,14 +18,14 @@ from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
 
-_PATH_POSES = 32
+_PATH_POSES = 96
 
 
 class StandbyRunner:
     def __init__(self, node: NvmNode, policy: Policy, clock: Callable[[], float]) -> None:
         self._controller, self._clock = policy.controller(), clock
         self._standby, self._lock = Standby(self._controller), threading.Lock()
-        self._has_sensed = self._in_charge = False
+        self._has_sensed = False
         self._latents = LatentInput(node, policy.id, self._on_latent)
         self._path_out = node.create_publisher(Path, topics.STANDBY_PATH, LATCHED)
 
@@ -36,10 +36,9 @@ class StandbyRunner:
         if not np.isfinite(np.hstack([*vars(state).values()])).all():
             return None
         with self._lock:
-            self._controller.sense(stamp, state)
-            if self._in_charge and not in_charge:
+            if self._standby.sense(stamp, state, in_charge):
                 self._publish_path()
-            self._has_sensed, self._in_charge = True, in_charge
+            self._has_sensed = True
             if not walking:
                 self._controller.start_walk(ROBOT)
             own = self._standby.halt() if in_charge else self._standby.cover(walking)
@@ -61,7 +60,7 @@ class StandbyRunner:
 
     def _publish_path(self) -> None:
         """The way walked with no `odom`, over which `depth_buffer` carries its frames."""
-        track = self._controller.track
+        track = self._standby.path
         stamps = np.linspace(*track.span, _PATH_POSES)
         poses = [
             PoseStamped(header=compose.header(stamp, topics.ODOM_FRAME), pose=compose.pose(pose))

@@ -8,9 +8,13 @@ walks on through a short stall, until the first copy answers again or is given u
 import numpy as np
 
 from nvm_control.controller import Controller
+from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import Array
+from nvm_perception.pose_track import PoseTrack
 
 _PATIENCE = 2  # States left unanswered, which is `target_watch.LATE`.
+_PATH_STRIDE = 3  # States between two poses of the path, which then outlasts the longest halt.
+_USUAL_HALT, _REMINDER = 75, 6  # States. A longer halt sends its path as it goes.
 
 
 class Standby:
@@ -19,6 +23,20 @@ class Standby:
     def __init__(self, controller: Controller) -> None:
         self.controller = controller
         self._unanswered: int | None = None  # States. Nothing is due before a walk's first answer.
+        self.path = PoseTrack(controller.track.count)  # The kept frames are carried over it.
+        self._states = self._halted_for = 0
+
+    def sense(self, stamp: float, state: RobotState, in_charge: bool) -> bool:
+        """Call with every state. Returns whether the frame keeper should get `path` now.
+
+        The first copy may start again while a robot is still catching itself.
+        """
+        self.controller.sense(stamp, state)
+        if self._states % _PATH_STRIDE == 0:
+            self.path.add(stamp, self.controller.odometry.pose)
+        has_ended = self._halted_for > 0 and not in_charge
+        self._states, self._halted_for = self._states + 1, (self._halted_for + 1) * in_charge
+        return has_ended or (self._halted_for > _USUAL_HALT and self._halted_for % _REMINDER == 0)
 
     def step(self, in_charge: Array, command: Array, gait: Array, targets: Array) -> Array:
         """(n, 12) targets, which bring the robots that it is `in_charge` of to a halt.

@@ -33,8 +33,8 @@ class FailingRobots(WholeRobots):
         self._backlog: list[tuple[float, RobotState]] = []
         self._tags: deque[tuple[Array, Array]] = deque()  # What goes with each of the answers.
         self._is_held = True  # Whether `nvm_inference` has the last stack.
-        self._halts: PoseTrack | None = None  # The standby's odometry at the end of its last halt.
-        self._was_in_charge = False
+        self._halts: PoseTrack | None = None  # The standby's path, as it was last sent.
+        self._in_charge = False
         self.hung = False  # As `stalled`, but its states queue up, and the standby goes on.
         self.pilot.keeper = self._new_keeper()
 
@@ -63,7 +63,8 @@ class FailingRobots(WholeRobots):
 
     def _perceive(self, state: RobotState) -> None:
         controller, keeper = self.pilot.controller, self.pilot.keeper
-        self._standby.controller.sense(self.now + self.clock_offset, state)
+        if self._standby.sense(self.now + self.clock_offset, state, self._in_charge):
+            self._halts = copy.deepcopy(self._standby.path)
         if "policy" not in self._down:
             self._backlog.append((self.now + self.clock_offset, state))
         if self.hung:
@@ -100,11 +101,8 @@ class FailingRobots(WholeRobots):
         """A node fails for all the robots at once, so one standby serves them all."""
         standby, walking = self._standby, self.in_mode(*POLICY_MODES)
         standby.controller.start_walk(self._everyone[~walking])
-        in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
-        if self._was_in_charge and not in_charge:
-            self._halts = copy.deepcopy(standby.controller.track)
-        self._was_in_charge = in_charge
-        own = standby.halt() if in_charge else standby.cover(bool(walking[robots].any()))
+        self._in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
+        own = standby.halt() if self._in_charge else standby.cover(bool(walking[robots].any()))
         if own is not None:
             for robot in robots:
                 self.supervisors[robot].on_standby_targets(own[robot], self.now)
