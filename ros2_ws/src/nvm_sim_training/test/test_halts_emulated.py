@@ -124,7 +124,7 @@ def test_a_killed_policy_leaves_it_standing_until_a_person_asks(rig, operator):
 @pytest.mark.parametrize("module", [INFERENCE, DEPTH_BUFFER])
 def test_either_half_of_the_memory_may_restart(rig, operator, module):
     rig.nodes.processes[module].kill()
-    operator.wait(2 * SLOWDOWN)
+    operator.wait(3.5 * SLOWDOWN)  # It walks on for 0.5 s, and may then step to catch itself.
     assert_it_stands_still(operator)
     rig.start(module)
     walk_to(operator, operator.pose[0] + 0.5)
