@@ -8,13 +8,16 @@ walks on through a short stall, until the first copy answers again or is given u
 import numpy as np
 
 from nvm_control.controller import Controller
+from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.robot.state import RobotState
+from nvm_control.safety.supervisor import HALT_TIME
 from nvm_perception.geometry import Array
 from nvm_perception.pose_track import PoseTrack
 
 _PATIENCE = 2  # States left unanswered, which is `target_watch.LATE`.
 _PATH_STRIDE = 3  # States between two poses of the path, which then outlasts the longest halt.
-_USUAL_HALT, _REMINDER = 75, 6  # States. A longer halt sends its path as it goes.
+_USUAL_HALT = round(HALT_TIME / CONTROL_PERIOD)  # States
+_REMINDER = 6  # States between two sendings of the path, in a longer halt.
 
 
 class Standby:
