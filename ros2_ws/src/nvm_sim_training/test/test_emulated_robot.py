@@ -7,6 +7,7 @@ import subprocess
 
 import programs
 import pytest
+from halts import AMONG_GAPS, assert_it_comes_to_rest
 from programs import SLOWDOWN
 
 from nvm_perception.calibration import read_calibration
@@ -40,13 +41,9 @@ def operator(rig):
 
 
 def assert_it_halts(operator):
-    """Within 2 s of the robot's time, on its feet."""
-    operator.wait(1.5 * SLOWDOWN)
-    x = operator.pose[0]
-    operator.wait(0.5 * SLOWDOWN)
+    """And stays ready to walk on."""
+    assert_it_comes_to_rest(operator)
     assert operator.mode == "walk", str(operator.problems)
-    assert operator.pose[0] == pytest.approx(x, abs=0.02)
-    assert operator.pose[2] > 0.2
 
 
 def doctor(rig, tmp_path, *options):
@@ -105,6 +102,7 @@ def test_the_doctor_finds_a_second_controller_and_an_upside_down_camera(rig, ope
 
 
 @slow
+@AMONG_GAPS
 def test_two_seconds_without_depth_at_a_gap_leave_the_robot_on_its_feet(rig, operator):
     operator.put_back("stages")
     rig.walk(0.4)

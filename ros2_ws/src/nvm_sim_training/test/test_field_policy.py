@@ -67,6 +67,24 @@ def test_with_no_frames_the_remembered_ground_stays_under_a_standing_robot(robot
 
 
 @pytest.mark.slow
+def test_blinded_in_any_phase_of_its_stride_it_stops_stepping_within_two_seconds(robot):
+    count, floor = 12, course_of("floor", [block((-1, 9), (-3, 3), (-1, 0))], finish_x=5)
+    world, driver = student_start(
+        Trial(robot=robot_named(robot)), [floor] * count, np.random.default_rng(0)
+    )
+    robots, everyone, history = WholeRobots(world, driver), np.arange(count), []
+    blinded = 100 + 2 * everyone
+    for step in range(blinded.max() + 101):
+        robots.sighted = step < blinded
+        robots.step(step, np.tile([0.4, 0, 0], (count, 1)), everyone)
+        history.append([world.physics.pose[:, 0].copy(), robots.pilot.controller.observer.stepping])
+    x, stepping = np.array(history).transpose(1, 0, 2)
+    assert stepping[blinded, everyone].all()
+    assert stepping[blinded + 100, everyone].sum() <= 1  # It may be catching itself.
+    assert (x.max(0) - x[blinded, everyone]).max() < 0.5
+
+
+@pytest.mark.slow
 def test_marking_time_at_a_deep_ledge_keeps_its_height_and_its_place(robot):
     ledge = course_of("ledge", [block((-2, 1.5), (-0.9, 0.9), (-3, 0))], finish_x=5)
     world, driver = student_start(

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import programs
 import pytest
+from halts import AMONG_GAPS, assert_it_comes_to_rest, is_upright
 from programs import SLOWDOWN
 
 from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
-# No two real-time walks are alike, and a halt among gaps sometimes puts a foot into one. These
-# tests catch a response that is wrong four times running; `nvm stress` gives the rate of falls.
-pytestmark = [pytest.mark.slow, pytest.mark.flaky(reruns=3)]
+pytestmark = [pytest.mark.slow, AMONG_GAPS]
 
 DEPTH_BUFFER, INFERENCE, POLICY = PILOT_NODES
 FIRST_GAP, GAP, PITCH, GAPS = 0.8, 0.15, 0.75, 20  # m, and their number
@@ -52,27 +51,15 @@ def operator(rig):
     return operator
 
 
-def is_upright(operator):
-    return operator.pose[2] > 0.2 and abs(operator.pose[3]) > 0.9
-
-
 def walk_to(operator, x):
     operator.until(lambda: operator.pose[0] > x or operator.mode != "walk", 30)
     assert operator.mode == "walk", str(operator.problems)
     assert is_upright(operator), str(operator.problems)
 
 
-def assert_it_stands_still(operator):
-    x = operator.pose[0]
-    operator.wait(0.5 * SLOWDOWN)
-    assert operator.motors == "stiff", str(operator.problems)
-    assert operator.pose[0] == pytest.approx(x, abs=0.02), str(operator.problems)
-    assert is_upright(operator), str(operator.problems)
-
-
 def assert_it_is_halted(operator, cause):
     operator.until(lambda: operator.mode == "stand", 15)
-    assert_it_stands_still(operator)
+    assert_it_comes_to_rest(operator)
     assert operator.problems["a1_bridge"].startswith("halted"), str(operator.problems)
     assert cause in operator.problems["a1_bridge"], str(operator.problems)
 
@@ -124,8 +111,7 @@ def test_a_killed_policy_leaves_it_standing_until_a_person_asks(rig, operator):
 @pytest.mark.parametrize("module", [INFERENCE, DEPTH_BUFFER])
 def test_either_half_of_the_memory_may_restart(rig, operator, module):
     rig.nodes.processes[module].kill()
-    operator.wait(3.5 * SLOWDOWN)  # It walks on for 0.5 s, and may then step to catch itself.
-    assert_it_stands_still(operator)
+    assert_it_comes_to_rest(operator)
     rig.start(module)
     walk_to(operator, operator.pose[0] + 0.5)
 
