@@ -112,7 +112,7 @@ def test_it_lies_down_and_rises_over_the_footholds_of_its_halt_unless_it_was_car
     bench, stride = Bench().walking(), STAND + np.outer([1, -1, -1, 1], [0.05, 0.3, 0]).ravel()
     bench.targets = stride
     bench.ask("lie_down")
-    bench.run(6)
+    bench.run(7)
     lying, halted = foot_positions(np.array([bench.pose, stride]))
     assert np.ptp(lying - halted, axis=0).max() < 1e-3
     assert is_folded(RobotState(bench.pose[None], *np.zeros((2, 1, 12)), *LEVEL))
@@ -129,6 +129,53 @@ def test_from_an_even_stance_the_belly_is_down_before_the_legs_go_limp():
     bench.run(6)
     soles = foot_positions(bench.pose[None])[0, :, 2] - A1.foot_radius
     np.testing.assert_allclose(soles, -A1.trunk.size[2] / 2, atol=1e-3)
+
+
+def pitched(degrees):
+    return lambda it: changed(it, orientation=quat_from_rpy([[0, np.radians(degrees), 0]]))
+
+
+@pytest.mark.parametrize(
+    ("sinking", "degrees", "cause"), [(0, -20, "on a step"), (1.5, 11, "tips"), (3, -11, "tips")]
+)
+def test_where_it_cannot_rest_it_stands_again_and_lies_down_only_if_asked_twice(
+    sinking, degrees, cause
+):
+    bench = Bench().walking()
+    bench.ask("stand")
+    bench.run(2)
+    bench.sent.clear()
+    assert not bench.ask("lie_down")
+    bench.run(sinking)
+    bench.run(2, pitched(degrees))
+    assert bench.supervisor.mode == Mode.STAND
+    assert cause in bench.supervisor.stays_up
+    np.testing.assert_allclose(bench.pose, STAND)
+    poses = [sent.targets for sent in bench.sent if sent.kp]
+    assert np.abs(np.diff(poses, axis=0)).max() < 0.06
+    assert not bench.ask("lie_down")
+    bench.run(2.6, pitched(degrees))
+    assert (bench.supervisor.mode, bench.supervisor.stays_up) == (Mode.LIMP, "")
+
+
+def test_a_leaning_trunk_that_settles_level_is_not_taken_for_tipping():
+    bench = Bench().walking()
+    bench.ask("lie_down")
+    bench.run(3, pitched(12))
+    bench.run(2.2)
+    assert bench.supervisor.mode == Mode.LIMP
+
+
+def test_asked_to_stand_just_after_its_legs_let_go_it_starts_from_where_they_are():
+    bench = Bench().walking()
+    bench.ask("lie_down")
+    bench.run(4.5)
+    assert (bench.supervisor.mode, bench.sent[-1]) == (Mode.LYING_DOWN, LIMP)
+    bench.pose = sprawled = np.tile([0.3, 1.5, -2.5], 4)
+    bench.run(STEP)
+    assert not bench.ask("stand")
+    bench.run(STEP)
+    np.testing.assert_allclose(bench.sent[-1].targets, sprawled, atol=0.01)
 
 
 def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():

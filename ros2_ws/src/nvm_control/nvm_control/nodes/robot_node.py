@@ -72,6 +72,8 @@ class RobotNode(NvmNode):
         supervisor = self.supervisor
         if supervisor.fault:
             return f"damping: {supervisor.fault}"
+        if supervisor.stays_up:
+            return f"not lying down, as {supervisor.stays_up}: walk on, or hold it and ask again"
         if supervisor.halted and supervisor.mode in (Mode.HALTING, Mode.STAND):
             return f"halted: {supervisor.halted}"
         return printable(supervisor.stranger(self.now()))

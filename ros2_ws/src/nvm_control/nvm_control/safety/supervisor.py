@@ -13,6 +13,7 @@ from nvm_control.robot import a1
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
+from nvm_control.safety.descent import Descent
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
 from nvm_control.safety.postures import Rest, folded_in_place, over_the_feet
 from nvm_control.safety.target_watch import LATE, STALL_TIME, TargetWatch
@@ -39,11 +40,13 @@ class Supervisor:
         self.mode = Mode.LIMP
         self.fault = ""  # Why it damps.
         self.halted = ""  # Why it ended a walk by itself, until it is asked to walk again.
+        self.stays_up = ""  # Why it gave up lying down. Asked again there, it lies down anyway.
         self.needs_standby = False  # Whether the policy has failed, and a `Standby` is to halt.
         self._drive, self._robot, self._dry_run = drive, robot, dry_run
         self._watch = TargetWatch(policy_id)
         self._may_drop = True  # It may have been standing when we started.
         self._rest: Rest | None = None
+        self._descent: Descent | None = None
         self._reading: Reading | None = None
         self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
         self._stepped_at = self._covered_at = -math.inf
@@ -57,6 +60,8 @@ class Supervisor:
             self._may_drop = False
         if self.mode == Mode.HALTING and np.abs(reading.state.joint_vel).max() > _STEPPING_SPEED:
             self._stepped_at = now
+        if self._descent:
+            self._descent.watch(reading.state, now - self._entered)
         if self.mode not in SOFT_MODES:
             self.trip(checks.fault(reading, self._robot) or checks.dropped_motor(reading), now)
         elif self._rest and (
@@ -131,7 +136,7 @@ class Supervisor:
         assert self._reading
         if refusal := checks.unfit_to_stand(self._reading, self._robot):
             return refusal
-        if self.mode in SOFT_MODES:
+        if self.mode in SOFT_MODES or self._sent is LIMP:
             self._sent = replace(self._sent, targets=self._measured_pose())
         stance = self._rest.stance if self._rest else np.array(self._drive.stand_pose)
         self._enter(Mode.STANDING_UP, self._holding(stance), now)
@@ -155,7 +160,11 @@ class Supervisor:
             return self._halt(Mode.LYING_DOWN, now)
         if self.mode in (Mode.STANDING_UP, Mode.STAND):
             folded = self._rest.folded if self._rest else np.array(self._robot.lying_pose)
+            is_wary = self._rest and self.mode == Mode.STAND and not self.stays_up
+            stance = self._goal
             self._enter(Mode.LYING_DOWN, self._holding(folded), now)
+            if is_wary:
+                self._descent = Descent(self._start, stance, self._goal, LIE_DOWN_TIME, self._robot)
         elif self.mode == Mode.DAMPING:
             if refusal := self._still_sinking(now):
                 return refusal
@@ -191,6 +200,8 @@ class Supervisor:
             gathered = self._start.towards(self._holding(self._rest.folded), elapsed / _GATHER_TIME)
             rising = (elapsed - _GATHER_TIME) / (STAND_UP_TIME - _GATHER_TIME)
             return over_the_feet(gathered, self._goal, rising, self._robot)
+        if self._descent:
+            return self._descent.command(elapsed)
         if self.mode == Mode.LYING_DOWN and self._rest:
             return over_the_feet(self._start, self._goal, elapsed / LIE_DOWN_TIME, self._robot)
         return self._start.towards(self._goal, elapsed / _RAMP_TIMES.get(self.mode, _BLEND_TIME))
@@ -198,6 +209,7 @@ class Supervisor:
     def _enter(self, mode: Mode, goal: MotorCommand, now: float) -> None:
         self.mode, self._start, self._goal, self._entered = mode, self._sent, goal, now
         self._tracked_at[:], self.needs_standby = now, False
+        self._descent, self.stays_up = None, ""
 
     def _halt(self, then: Mode, now: float) -> str:
         if self.mode == Mode.WALK:
@@ -226,6 +238,11 @@ class Supervisor:
         elapsed = now - self._entered
         if self.mode == Mode.STANDING_UP and elapsed >= STAND_UP_TIME:
             self._enter(Mode.STAND, self._goal, now)
+        elif (descent := self._descent) and not descent.has_ended(elapsed):
+            return
+        elif descent and descent.given_up:
+            self._enter(Mode.STAND, descent.stance, now)
+            self.stays_up = descent.given_up
         elif self.mode == Mode.LYING_DOWN and elapsed >= LIE_DOWN_TIME:
             self._enter(Mode.LIMP, LIMP, now)
         elif self.mode == Mode.HALTING and self._has_halted(now):
@@ -273,7 +290,7 @@ class Supervisor:
         assert self._reading
         error = np.abs(self._sent.targets - self._reading.state.joint_pos[0])
         bound = _MAX_TRACKING_ERROR * self._robot.stand_kp / max(self._sent.kp, self._drive.kp)
-        self._tracked_at[(error <= bound) | self._dry_run] = now
+        self._tracked_at[(error <= bound) | (self._dry_run or self._sent is LIMP)] = now
         if now - self._tracked_at.min() <= _TRACKING_TIME:
             return ""
         joint = a1.JOINT_NAMES[self._tracked_at.argmin()]

@@ -69,7 +69,8 @@ class WholeRobots:
     def remark(self, robot: int) -> str:
         """What the robot itself says is wrong."""
         supervisor = self.supervisors[robot]
-        return supervisor.fault or supervisor.halted or self.pilot.controller.guard.verdict(robot)
+        trouble = supervisor.fault or supervisor.halted or supervisor.stays_up
+        return trouble or self.pilot.controller.guard.verdict(robot)
 
     def _supervise(self, state: RobotState, robots: list[int]) -> None:
         columns = list(vars(state).values())

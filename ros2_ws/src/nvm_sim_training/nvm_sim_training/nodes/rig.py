@@ -72,7 +72,7 @@ class Operator(NvmNode):
             return self.ask(request).success
 
         self.until(granted)
-        self.until(lambda: self.mode == mode, 10)
+        self.until(lambda: self.mode == mode, 30)
 
     def plant(self, faults: str) -> None:
         self.until(self._faults.get_subscription_count)
