@@ -22,6 +22,7 @@ DISPLACEMENT_UNIT = 0.01  # m
 _GRAVITY = np.array([0.0, 0.0, 9.81])
 _VELOCITY_SMOOTHING = 0.5
 _FORCE_UNIT = 50.0  # N
+_STEADY = 0.003  # m by which a planted foot's displacement changes from one step to the next.
 
 
 def foot_forces(state: RobotState, robot: RobotSpec = A1) -> Array:
@@ -35,11 +36,14 @@ def kinematic_displacement(history: Array) -> Array:
     """(n, 3) m moved in a step with nothing learned: feet weighted by their load.
 
     A swinging leg's inertia reads as a passing load. So this is the step before the last, by the
-    feet that were loaded before it and after it too.
+    feet that were loaded before it and after it too. A foot that scrapes up a riser is loaded as
+    well, but from the side, and it moves in jerks.
     """
-    steps = history[:, :3, :24].reshape(-1, 3, 2, 4, 3)
-    load = steps[:, :, 1, :, 2:].min(1).clip(1e-3) ** 4
-    return DISPLACEMENT_UNIT * (load * steps[:, 1, 0]).sum(1) / load.sum(1)
+    moved, forces = np.moveaxis(history[:, :3, :24].reshape(-1, 3, 2, 4, 3), 2, 0)
+    load = (forces[..., 2] - 0.5 * np.linalg.norm(forces[..., :2], axis=-1)).min(1).clip(1e-3)
+    jerk = DISPLACEMENT_UNIT * np.linalg.norm(np.diff(moved, axis=1), axis=-1).max(1)
+    trust = (load**4 / (1 + (jerk / _STEADY) ** 4))[..., None]
+    return DISPLACEMENT_UNIT * (trust * moved[:, 1]).sum(1) / trust.sum(1)
 
 
 class Odometry:

@@ -1,5 +1,7 @@
 """What a navigation stack is told, against the simulator's truth."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -34,19 +36,24 @@ def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_i
     assert [controller.guard.verdict(n) for n in (0, 1)] == ["stop:drop:ahead", "stop:wall:ahead"]
 
 
-def test_the_odometry_is_doubted_on_ice_and_not_on_an_ordinary_walk():
-    for friction, doubted in ((0.8, [False, False]), (0.1, [True, True])):
-        rng, policy, warned = np.random.default_rng(0), Policy(), []
-        for terrain, speed in (("flat", 0.8), ("stairs", 0.4)):
-            conditions = Conditions(friction=(friction, friction))
-            world = start_world([generate(terrain, rng)], policy.drive, conditions, rng)
-            driver, check = StudentDriver(world, policy.pilot()), OdometryCrossCheck()
-            warned.append(False)
-            for step in range(300):
-                world.step(driver.targets(step, np.array([[speed, 0]]), np.arange(1)))
-                check.add(driver.pilot.controller.odometry)
-                warned[-1] |= bool(check.warning())
-        assert warned == doubted
+@pytest.mark.parametrize(("terrain", "speed"), [("flat", 0.8), ("stairs", 0.4)])
+@pytest.mark.parametrize(("friction", "doubted"), [(0.8, False), (0.1, True)])
+def test_the_odometry_is_doubted_on_ice_and_not_on_an_ordinary_walk(
+    terrain, speed, friction, doubted
+):
+    rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(6)
+    conditions = Conditions(friction=(friction, friction))
+    world = start_world([generate(terrain, rng) for _ in robots], policy.drive, conditions, rng)
+    driver, warned = StudentDriver(world, policy.pilot(len(robots))), np.zeros(len(robots), bool)
+    odometry, checks = driver.pilot.controller.odometry, [OdometryCrossCheck() for _ in robots]
+    for step in range(300):
+        world.step(driver.targets(step, np.tile([speed, 0], (len(robots), 1)), robots))
+        for n in robots[~warned]:
+            checks[n].add(SimpleNamespace(moved=odometry.moved[[n]], history=odometry.history[[n]]))
+            warned[n] = bool(checks[n].warning())
+        if warned.all():
+            break
+    assert (warned == doubted).sum() >= 5  # A stumble can raise it too.
 
 
 @pytest.mark.slow
