@@ -9,7 +9,7 @@ from nvm_control.odometry import Odometry, kinematic_displacement
 from nvm_perception.geometry import Array
 
 _WINDOW = 2.0  # s
-_TOLERANCE = 0.32  # m over the window. With grip they differ by up to 0.25, on stairs.
+_TOLERANCE = 0.32  # m over the window. With grip they differ by up to 0.28, on stairs.
 
 
 class OdometryCrossCheck:
