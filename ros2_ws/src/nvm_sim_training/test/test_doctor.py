@@ -116,7 +116,7 @@ def test_a_go2_s_camera_is_measured_with_a_go2_s_legs(views):
     ("pitch", "any_pitch", "ok", "words"),
     [
         (30, True, True, "all the ground"),
-        (1, True, True, "cannot see stairs going down"),
+        (1, True, True, "cannot see stairs going down, and can miss a drop"),
         (1, False, True, "FLAT FLOORS ONLY"),
         (50, True, False, "outside"),
     ],

@@ -5,6 +5,7 @@ from go2_bench import Bench
 
 from nvm_control.go2.bus import Answer
 from nvm_control.go2.handover import RIVAL
+from nvm_control.safety import descent
 
 STANDING, LYING = 0.28, 0.17  # m
 
@@ -199,6 +200,18 @@ def test_a_draining_battery_warns_then_forbids_walking_then_lays_the_robot_down(
     assert bench.mode == "stand"
     bench.plant("battery=5")
     bench.until(lambda: bench.mode == "lying_down", 0.5)
+
+
+def test_an_empty_battery_lays_it_down_even_where_it_would_rather_stand(bench, monkeypatch):
+    monkeypatch.setattr(descent, "_UNEVEN", -1)  # Any ground is a step.
+    bench.ask("stand")
+    bench.until(lambda: bench.mode == "stand")
+    bench.supervisor.on_ready("own", bench.now)
+    assert not bench.ask("walk")
+    bench.plant("battery=5")
+    bench.until(lambda: bench.supervisor.stays_up)
+    bench.until(lambda: bench.mode == "limp", 3)
+    assert bench.height < LYING
 
 
 def test_a_fallen_robot_is_not_handed_back(bench):

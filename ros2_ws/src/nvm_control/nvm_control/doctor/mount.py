@@ -98,4 +98,5 @@ def check_ground(mount: Mount, any_pitch: bool) -> Verdict:
         cause = "this policy never trained with so level a camera"
         return Verdict("ground", True, f"FLAT FLOORS ONLY: {cause}. {advice} the rest")
     fit = "floors, ramps, steps and stairs going UP only: so level a camera cannot see stairs"
-    return Verdict("ground", True, f"{fit} going down. {advice} those, and for gaps and stones")
+    blind = "going down, and can miss a drop behind a step"
+    return Verdict("ground", True, f"{fit} {blind}. {advice} those, and for gaps and stones")
