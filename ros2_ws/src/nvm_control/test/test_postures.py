@@ -83,6 +83,18 @@ def test_where_it_cannot_rest_it_stands_again_and_lies_down_only_if_asked_twice(
     assert (bench.supervisor.mode, bench.supervisor.stays_up) == (Mode.LIMP, "")
 
 
+def test_asked_to_stand_just_after_it_gave_up_lying_down_it_does_not_fold():
+    bench = Bench().walking()
+    bench.ask("lie_down")
+    bench.run(2, pitched(-20))
+    assert bench.supervisor.mode == Mode.LYING_DOWN
+    bench.sent.clear()
+    assert not bench.ask("stand")
+    bench.run(3.1, pitched(-20))
+    assert bench.supervisor.mode == Mode.STAND
+    assert np.abs([sent.targets - STAND for sent in bench.sent]).max() < 0.01
+
+
 def test_a_leaning_trunk_that_settles_level_is_not_taken_for_tipping():
     bench = Bench().walking()
     bench.ask("lie_down")

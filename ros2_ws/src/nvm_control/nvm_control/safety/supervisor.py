@@ -127,7 +127,8 @@ class Supervisor:
     def stand(self, now: float) -> str:
         if self.mode in POLICY_MODES:
             return self._halt(Mode.STAND, now)
-        if self.mode in (Mode.STANDING_UP, Mode.STAND):
+        is_rising_again = self._descent and self._descent.given_up  # Standing up would fold first.
+        if self.mode in (Mode.STANDING_UP, Mode.STAND) or is_rising_again:
             return ""
         if self.fault:
             return f"damping since a fault: {self.fault}. Call a1/lie_down to clear it"
