@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from nvm_perception.discovery import discovery_variables
+from nvm_perception.ros.discovery import discovery_variables
 
 os.environ.update(discovery_variables("localhost"))
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # Many tests run several processes at once.

@@ -19,7 +19,7 @@ def node(role, reach=""):
     from rclpy.executors import ExternalShutdownException
     from std_msgs.msg import String
 
-    from nvm_perception.discovery import discovery_variables
+    from nvm_perception.ros.discovery import discovery_variables
 
     os.environ.update(discovery_variables(reach) if reach else {})
     rclpy.init()

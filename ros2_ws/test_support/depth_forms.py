@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from nvm_perception.bags.bag import typestore
-from nvm_perception.bags.records import zstd
+from nvm_perception.files.zstandard import zstd
 
 TYPES = typestore().types
 

@@ -4,9 +4,9 @@ import json
 
 import onnx
 
-from nvm_control.hazards import HazardMaps
-from nvm_control.observation import LAYOUT
-from nvm_control.policy import field_contract, find_policy
+from nvm_control.guard.hazards import HazardMaps
+from nvm_control.policy.observation import LAYOUT
+from nvm_control.policy.policy import field_contract, find_policy
 
 
 def described(folder, **changes):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from nvm_control.bridge.remote import Remote
-from nvm_control.drive import Drive
-from nvm_control.go2.bus import Answer
-from nvm_control.go2.link import Go2Link
-from nvm_control.go2.supervisor import Go2Supervisor
+from nvm_control.hardware.go2.bus import Answer
+from nvm_control.hardware.go2.link import Go2Link
+from nvm_control.hardware.go2.supervisor import Go2Supervisor
+from nvm_control.hardware.remote import Remote
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_sim_training.emulator.board import Board
 from nvm_sim_training.emulator.faults import parse_faults
 from nvm_sim_training.emulator.go2_computer import Go2Computer
-from nvm_sim_training.sim.model import PHYSICS_STEP
-from nvm_sim_training.sim.single import SingleRobot
+from nvm_sim_training.mujoco.model import PHYSICS_STEP
+from nvm_sim_training.mujoco.single import SingleRobot
 
 GO2 = robot_named("go2")
 

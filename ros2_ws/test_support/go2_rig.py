@@ -8,10 +8,10 @@ from std_msgs.msg import String
 
 from nvm_perception.geometry import quat_to_matrix
 from nvm_perception.nodes.base import LATCHED
-from nvm_sim_training.demo.processes import PILOT_NODES
+from nvm_sim_training.mujoco.single import choose_course
 from nvm_sim_training.nodes import go2_emulator
+from nvm_sim_training.nodes.processes import PILOT_NODES
 from nvm_sim_training.nodes.rig import Rig
-from nvm_sim_training.sim.single import choose_course
 
 BRIDGE, EMULATOR = "nvm_control.nodes.go2_bridge", go2_emulator.__name__
 

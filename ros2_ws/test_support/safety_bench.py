@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.supervisor import Supervisor

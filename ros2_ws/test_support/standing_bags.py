@@ -4,10 +4,10 @@ import bag_forms
 import numpy as np
 from depth_forms import header, raw
 
-from nvm_control.replay.command import Replay
+from nvm_control.commands.replay import Replay
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Intrinsics
-from nvm_perception.messages import nanoseconds_of, pixels_of
+from nvm_perception.ros.messages import nanoseconds_of, pixels_of
 
 DEPTH, INFO = "/camera/depth/image_rect_raw", "/camera/depth/camera_info"
 SECOND = 10**9

@@ -6,14 +6,14 @@ import numpy as np
 from bag_forms import camera_info, imu, joint_state, make
 from depth_forms import header, raw
 
-from nvm_control.messages import TargetTag
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
+from nvm_control.ros.messages import TargetTag
+from nvm_control.ros.setup_note import SetupNote
 from nvm_control.safety.checks import tilt_degrees
-from nvm_control.setup_note import SetupNote
-from nvm_perception.calibration import Calibration
 from nvm_perception.camera import Intrinsics
-from nvm_sim_training.sim.conditions import Conditions
-from nvm_sim_training.sim.single import ROBOT, SingleRobot, millimetres
+from nvm_perception.files.calibration import Calibration
+from nvm_sim_training.config.conditions import Conditions
+from nvm_sim_training.mujoco.single import ROBOT, SingleRobot, millimetres
 
 LENS, DEPTH = Intrinsics.from_fov(106, 60), "/camera/depth/image_rect_raw"
 _START, _STEP, _SETTLING = 10**9, 20_000_000, 25

@@ -26,12 +26,12 @@ setup(
             "policy = nvm_control.nodes.policy:main",
         ],
         "nvm.commands": [
-            "doctor = nvm_control.doctor.command:Doctor",
-            "replay = nvm_control.replay.command:Replay",
+            "doctor = nvm_control.commands.doctor:Doctor",
+            "replay = nvm_control.commands.replay:Replay",
         ],
         "nvm.policies": [
-            "find = nvm_control.policy:find_policy",
-            "shipped = nvm_control.policy:SHIPPED_POLICY",
+            "find = nvm_control.policy.policy:find_policy",
+            "shipped = nvm_control.policy.policy:SHIPPED_POLICY",
         ],
     },
 )

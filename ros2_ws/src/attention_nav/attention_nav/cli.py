@@ -1,6 +1,6 @@
 """`attention-nav`: the subcommands of whichever packages are installed."""
 
-from nvm_perception.command_line import run_command
+from nvm_perception.files.command_line import run_command
 
 
 def main() -> None:

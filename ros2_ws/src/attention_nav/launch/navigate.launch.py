@@ -2,8 +2,8 @@
 
 from launch import Action, LaunchDescription
 
-from attention_nav.mission import Orders
-from attention_nav.steering import Limits
+from attention_nav.navigator.mission import Orders
+from attention_nav.navigator.steering import Limits
 from nvm_perception.nodes.launching import NODE_ARGUMENTS, Arguments, describe_launch, node
 
 TEXTS = {

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from programs import ATTENTION_NAV, error_of, result_of
 
+from attention_nav.agent.body import BODIES
 from attention_nav.agent.compiled import act, make_brain, make_layout
 from attention_nav.agent.file import read_agent, write_agent
 from attention_nav.agent.reference import Agent, Mind
 from attention_nav.agent.senses import goal_inputs
 from attention_nav.agent.shape import Shape, split
-from attention_nav.body import BODIES
 from attention_nav.evolution.config import Search
 from attention_nav.evolution.run import Job, open_evolution
 from attention_nav.evolution.search_space import SearchSpace

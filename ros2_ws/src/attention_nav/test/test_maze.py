@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs import ATTENTION_NAV, result_of
 
+from attention_nav.agent.body import BODIES, NEAREST
 from attention_nav.agent.shape import Shape
-from attention_nav.body import BODIES, NEAREST
 from attention_nav.maze.env import MazeEnv
 from attention_nav.maze.episode import Episode
 from attention_nav.maze.generator import generate_maze
@@ -18,7 +18,7 @@ from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import compose, yaw_quat
 from nvm_sim_training.demo.places import maze_boxes
-from nvm_sim_training.sim.reference import MultiRayCamera
+from nvm_sim_training.mujoco.reference import MultiRayCamera
 
 CORRIDOR = "***************\n*P A         G*\n***************\n"
 FORWARD = np.array([0, 0, 1], np.float32)

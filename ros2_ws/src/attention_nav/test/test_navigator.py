@@ -7,13 +7,13 @@ import pytest
 
 from attention_nav.agent.file import read_agent
 from attention_nav.agent.senses import shrunk
-from attention_nav.barriers import scan_points, with_barriers
-from attention_nav.mission import Mission, Orders
-from attention_nav.navigator import Navigator
-from attention_nav.steering import Limits
+from attention_nav.navigator.barriers import scan_points, with_barriers
+from attention_nav.navigator.mission import Mission, Orders
+from attention_nav.navigator.navigator import Navigator
+from attention_nav.navigator.steering import Limits
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose, rotate_z, yaw_quat
-from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.mujoco.render import render_depth
 
 LENS, PERIOD = Intrinsics.from_fov(64, 64), 0.2
 FLOOR, BEARINGS = [-30, -30, -1, 30, 30, 0], np.radians(np.arange(-180, 180, 2))

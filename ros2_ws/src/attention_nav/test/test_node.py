@@ -12,13 +12,13 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from attention_nav.agent.file import read_agent
+from attention_nav.navigator.steering import Limits, Steering, clear_ahead
 from attention_nav.nodes.attention_nav import GOAL, OVERLAY, PATCHES, STATUS, AttentionNav
-from attention_nav.steering import Limits, Steering, clear_ahead
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose
 from nvm_perception.nodes.base import LATCHED, own_node
 from nvm_perception.nodes.camera_output import CameraOutput
-from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.mujoco.render import render_depth
 
 RNG, FLOOR = np.random.default_rng(0), [-9, -9, -1, 9, 9, 0]
 

@@ -8,7 +8,7 @@ from PIL import Image
 from attention_nav.commands.view import View
 from attention_nav.maze.env import MazeEnv
 from nvm_perception.errors import InputError
-from nvm_perception.video import VideoFile
+from nvm_perception.files.video import VideoFile
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from launch import Action, LaunchDescription
 
-from nvm_control.bridge.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT
+from nvm_control.hardware.a1.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT
 from nvm_control.nodes import real_launch
 from nvm_perception.nodes.launching import Arguments, describe_launch
 

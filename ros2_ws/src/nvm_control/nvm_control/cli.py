@@ -2,7 +2,7 @@
 
 import os
 
-from nvm_perception.command_line import run_command
+from nvm_perception.files.command_line import run_command
 
 
 def main() -> None:

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_control.bridge.remote import Remote
-from nvm_control.go2 import wire
-from nvm_control.go2.handover import is_lying
-from nvm_control.go2.health import Health
-from nvm_control.go2.wire import LOW_COMMAND, LOW_STATE
+from nvm_control.hardware.go2 import wire
+from nvm_control.hardware.go2.handover import is_lying
+from nvm_control.hardware.go2.health import Health
+from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
+from nvm_control.hardware.remote import Remote
 from nvm_control.robot.spec import A1, robot_named
 from nvm_control.safety import checks
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_control.gaps import HeightMap
-from nvm_control.guard import Guard, explain
-from nvm_control.hazards import DROP, WALL, HazardMaps
+from nvm_control.guard.gaps import HeightMap
+from nvm_control.guard.guard import Guard, explain
+from nvm_control.guard.hazards import DROP, WALL, HazardMaps
 from nvm_perception.camera import Mount
 
 MAPS, STEP, PADDING = HazardMaps(offset=7), 0.02, np.ones(7)

@@ -21,16 +21,16 @@ from rosbags.interfaces import QosDurability
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import String
 
-from nvm_control.bridge import protocol
-from nvm_control.bridge.remote import key_bits
+from nvm_control.hardware.a1 import protocol
+from nvm_control.hardware.remote import key_bits
 from nvm_control.robot.spec import A1
-from nvm_control.setup_note import SETUP_TOPIC
-from nvm_perception import topics
+from nvm_control.ros.setup_note import SETUP_TOPIC
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, own_node, ros_arguments
 from nvm_perception.nodes.depth_input import DepthInput
+from nvm_perception.ros import topics
 
 BRIDGE, RECORDER = (["-m", f"nvm_control.nodes.{name}"] for name in ("a1_bridge", "recorder"))
 NAMESPACE = f"/processes_{os.getpid()}"

@@ -26,20 +26,20 @@ from standing_bags import (
     with_depth,
 )
 
-from nvm_control.joint_names import joint_order
-from nvm_control.replay.command import Replay
+from nvm_control.commands.replay import Replay
 from nvm_control.replay.events import Events, Frame
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Wishes, find_sources
 from nvm_control.replay.states import StateMaker
 from nvm_control.replay.timeline import Timeline
+from nvm_control.robot.joint_names import joint_order
 from nvm_control.robot.spec import A1
 from nvm_perception.bags.bag import Bag
 from nvm_perception.bags.low_state import low_state_types
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
-from nvm_perception.messages import nanoseconds_of, pixels_of
+from nvm_perception.ros.messages import nanoseconds_of, pixels_of
 
 
 @pytest.fixture(scope="module")

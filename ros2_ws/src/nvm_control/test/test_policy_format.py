@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from described_policy import described
 
-from nvm_control.drive import Drive
-from nvm_control.messages import TargetTag
-from nvm_control.observation import FIELD_LAYOUT, FIELD_LIMITS, SLICES, Observer
-from nvm_control.policy import SHIPPED_POLICY, Policy, find_policy
+from nvm_control.policy.observation import FIELD_LAYOUT, FIELD_LIMITS, SLICES, Observer
+from nvm_control.policy.policy import SHIPPED_POLICY, Policy, find_policy
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
+from nvm_control.ros.messages import TargetTag
 from nvm_perception.errors import InputError
 
 ONE, STAND = np.array([0]), np.array([Drive().stand_pose])

@@ -14,16 +14,16 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Header, String
 
-from nvm_control.drive import Drive
-from nvm_control.hazards import DROP
-from nvm_control.messages import TargetTag
+from nvm_control.guard.hazards import DROP
 from nvm_control.nodes.policy import PolicyNode
 from nvm_control.nodes.robot_node import state_messages
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.state import RobotState
-from nvm_perception import topics
+from nvm_control.ros.messages import TargetTag
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
+from nvm_perception.ros import topics
 
 STAND = np.array([Drive().stand_pose])
 LEVEL = (np.array([[1.0, 0, 0, 0]]), np.zeros((1, 3)), np.array([[0, 0, 9.81]]))

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safety_bench import DRIVE, FOLDED, LEVEL, STAND, STEP, Bench, changed
 
-from nvm_control.legs import leg_points
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions, knee_positions, shoulder_positions
+from nvm_control.robot.legs import leg_points
 from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import is_folded

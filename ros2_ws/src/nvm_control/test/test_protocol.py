@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_control.bridge import protocol
-from nvm_control.bridge.link import UdpLink
-from nvm_control.bridge.loss import LossCounter
-from nvm_control.bridge.remote import Remote, key_bits
-from nvm_control.observation import FIELD_LIMITS
+from nvm_control.hardware.a1 import protocol
+from nvm_control.hardware.a1.link import UdpLink
+from nvm_control.hardware.a1.loss import LossCounter
+from nvm_control.hardware.remote import Remote, key_bits
+from nvm_control.policy.observation import FIELD_LIMITS
 from nvm_control.robot import a1
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_control.messages import TargetTag, joints_of
-from nvm_control.policy import SHIPPED_POLICY, Policy
+from nvm_control.policy.policy import SHIPPED_POLICY, Policy
 from nvm_control.robot import a1, urdf
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
+from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_perception.errors import InputError
 
 

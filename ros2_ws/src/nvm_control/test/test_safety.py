@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safety_bench import DRIVE, FOLDED, LEVEL, STAND, STEP, Bench, changed
 
-from nvm_control.backlog import Backlog
-from nvm_control.bridge.motor_loop import MotorLoop
-from nvm_control.commands import Commands
-from nvm_control.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
+from nvm_control.hardware.motor_loop import MotorLoop
+from nvm_control.policy.backlog import Backlog
+from nvm_control.policy.commands import Commands
 from nvm_control.robot import a1
+from nvm_control.robot.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import DAMPING, LIMP, SOFT_MODES, Mode
 from nvm_control.safety.supervisor import Supervisor

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from nvm_control.disk import check_new_bag
-from nvm_control.realsense import driver_parameters
+from nvm_control.hardware.disk import check_new_bag
+from nvm_control.hardware.realsense import driver_parameters
 from nvm_perception.errors import InputError
 
 
@@ -36,6 +36,8 @@ def test_a_recording_is_refused_on_a_disk_that_is_nearly_full(tmp_path):
     mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=20m none "$0" && exec "$@"']
     if subprocess.run([*mount, tmp_path, "true"]).returncode:
         pytest.skip("needs leave to mount a small disk in a namespace")
-    check = f"from nvm_control.disk import *; check_new_bag(Path({str(tmp_path / 'bag')!r}))"
+    check = (
+        f"from nvm_control.hardware.disk import *; check_new_bag(Path({str(tmp_path / 'bag')!r}))"
+    )
     command = [*mount, tmp_path, sys.executable, "-c", check]
     assert "has 21 MB free" in subprocess.run(command, capture_output=True, text=True).stderr

@@ -12,9 +12,9 @@ from rosbags.rosbag2 import Reader
 from nvm_perception.bags import mcap
 from nvm_perception.bags.bag import Bag
 from nvm_perception.bags.choice import depth_topic
-from nvm_perception.bags.records import zstd
 from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
+from nvm_perception.files.zstandard import zstd
 
 PIXELS = np.random.default_rng(0).integers(0, 4000, (48, 120, 212), np.uint16)
 MESSAGES = [["/d", 10**9 + i, raw(header(10**9 + i), p, "16UC1")] for i, p in enumerate(PIXELS)]

@@ -1,8 +1,13 @@
 import pytest
 
-from nvm_perception.calibration import Calibration, check_mount, read_calibration, write_calibration
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import (
+    Calibration,
+    check_mount,
+    read_calibration,
+    write_calibration,
+)
 
 TYPED = "format: 1\nmount:\n  position: [0.27, 0, 3e-2]  # m\n  rpy_degrees: [0, 37, 0]\n"
 

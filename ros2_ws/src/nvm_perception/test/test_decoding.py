@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
-from nvm_perception.messages import decode_colour, decode_depth, lens_for
+from nvm_perception.ros.messages import decode_colour, decode_depth, lens_for
 
 images = arrays(
     np.uint16, array_shapes(min_dims=2, max_dims=2, max_side=9), elements=st.integers(0, 65534)

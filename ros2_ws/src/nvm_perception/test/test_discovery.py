@@ -8,8 +8,8 @@ from pathlib import Path
 import programs
 import pytest
 
-from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
+from nvm_perception.ros.discovery import discovery_variables
 
 alone = pytest.mark.flaky(reruns=0)  # Under other tests' load, a node may be heard too late.
 

@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_perception.frames import FrameStack, Vision
+from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import IDENTITY_POSE
-from nvm_perception.pacer import Pacer
-from nvm_perception.pose_track import PoseTrack
+from nvm_perception.pose.track import PoseTrack
+from nvm_perception.ros.pacer import Pacer
 
 ROBOT = np.array([0])
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from nvm_perception import geometry
 from nvm_perception.camera import Intrinsics, Mount, resample
-from nvm_perception.floor import fit_floor, mount_angles
+from nvm_perception.depth.floor import fit_floor, mount_angles
 
 angles = st.tuples(st.floats(-3, 3), st.floats(-1.4, 1.4), st.floats(-3, 3))
 poses = st.builds(lambda xyz, rpy: np.array([*xyz, *geometry.quat_from_rpy(rpy)]), angles, angles)

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import pytest
 from programs import error_of, run
 
-from nvm_perception.configs import strict, with_changes
 from nvm_perception.errors import InputError
-from nvm_perception.runs import keep_copy, replacing
-from nvm_perception.tables import markdown_table
-from nvm_perception.user_files import read_json, read_yaml
+from nvm_perception.files.configs import strict, with_changes
+from nvm_perception.files.runs import keep_copy, replacing
+from nvm_perception.files.tables import markdown_table
+from nvm_perception.files.user_files import read_json, read_yaml
 
 _LAYERS = "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 10}]\n" for n in range(1, 10))
 
@@ -104,7 +104,7 @@ def test_what_an_output_replaces_is_kept_under_a_free_name(tmp_path):
 
 def test_a_run_whose_terminal_closes_still_saves(tmp_path):
     program = (
-        "from nvm_perception.runs import stop_requests\n"
+        "from nvm_perception.files.runs import stop_requests\n"
         "with stop_requests() as stop:\n"
         "    print(flush=True); any(stop.wait(0.1) for _ in range(200))\n"
         "    print('saving', flush=True); open('saved', 'w')"
@@ -124,7 +124,7 @@ def test_a_kill_inside_a_compiled_function_is_a_plain_interrupt():
     pytest.importorskip("numba")
     program = """
 import ctypes, time, numba, numpy
-from nvm_perception.command_line import _interrupt, on_stop_signals
+from nvm_perception.files.command_line import _interrupt, on_stop_signals
 send = ctypes.CDLL(None)["raise"]
 send.argtypes, send.restype = [ctypes.c_int], ctypes.c_int
 killed = numba.njit(lambda: (numpy.zeros(1 + send(15)), numpy.zeros(2)))

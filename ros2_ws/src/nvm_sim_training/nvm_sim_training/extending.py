@@ -1,6 +1,6 @@
 """What a package needs to add a reward or a memory. A terrain needs `api` alone."""
 
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 from nvm_sim_training.field.maps import FINE, WIDE, join_latent
 from nvm_sim_training.field.memory import MapMemory
 from nvm_sim_training.field.rewards import Facts

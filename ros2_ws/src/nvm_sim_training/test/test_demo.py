@@ -7,17 +7,17 @@ import numpy as np
 import pytest
 from programs import ATTENTION_NAV, error_of, result_of
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.messages import TargetTag, state_of
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.ros.messages import TargetTag, state_of
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.messages import decode_depth, nanoseconds_of, stamp_of
-from nvm_perception.runs import sole_writer
-from nvm_sim_training.demo.clips import write_clip
-from nvm_sim_training.demo.raster import SHADOW_SIDE, draw_boxes
-from nvm_sim_training.demo.scene import Scene
-from nvm_sim_training.sim.reference import MultiRayCamera
-from nvm_sim_training.sim.single import D435, ROBOT
+from nvm_perception.files.runs import sole_writer
+from nvm_perception.ros.messages import decode_depth, nanoseconds_of, stamp_of
+from nvm_sim_training.drawing.clips import write_clip
+from nvm_sim_training.drawing.raster import SHADOW_SIDE, draw_boxes
+from nvm_sim_training.drawing.scene import Scene
+from nvm_sim_training.mujoco.reference import MultiRayCamera
+from nvm_sim_training.mujoco.single import D435, ROBOT
 from nvm_sim_training.terrain.builders import block
 from nvm_sim_training.terrain.generators import generate
 from nvm_sim_training.training.checkpoint import SHIPPED

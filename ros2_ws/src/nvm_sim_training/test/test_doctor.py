@@ -9,13 +9,13 @@ import pytest
 from nvm_control.doctor import checks
 from nvm_control.doctor.mount import check_ground, check_mount
 from nvm_control.doctor.verdict import Samples
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import A1, robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS
-from nvm_sim_training.sim.single import ROBOT, SingleRobot
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS
+from nvm_sim_training.mujoco.single import ROBOT, SingleRobot
 
 LENS = Intrinsics.from_fov(212, 120)
 # The field's stereo depth, from a camera that is exactly where it is said to be.

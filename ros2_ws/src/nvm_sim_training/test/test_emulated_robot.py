@@ -10,8 +10,8 @@ import pytest
 from halts import AMONG_GAPS, assert_it_comes_to_rest
 from programs import SLOWDOWN
 
-from nvm_perception.calibration import read_calibration
-from nvm_sim_training.demo.processes import PILOT_NODES
+from nvm_perception.files.calibration import read_calibration
+from nvm_sim_training.nodes.processes import PILOT_NODES
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
 pytestmark = programs.AGAIN_AFTER_A_STALL

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import A1, robot_named
 from nvm_perception.geometry import yaw_of
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
 from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.teacher.actor import load_teacher
 from nvm_sim_training.terrain.approach import floor
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp

@@ -14,9 +14,9 @@ import torch
 from gymnasium.utils.env_checker import check_env
 from programs import NVM
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_perception.errors import InputError
-from nvm_sim_training import registry
+from nvm_sim_training.config import registry
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.memory import FieldMemory
 from nvm_sim_training.field.onboard import TERMS

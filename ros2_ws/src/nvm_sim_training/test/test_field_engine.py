@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix
@@ -12,7 +12,7 @@ from nvm_sim_training.field.engine import layout as at
 from nvm_sim_training.field.engine.boxes import packed
 from nvm_sim_training.field.engine.rays import FAR, Rays
 from nvm_sim_training.field.engine.robots import Robots
-from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.builders import block, course_of, turned_box
 from nvm_sim_training.terrain.generators import generate
 

@@ -5,16 +5,16 @@ import pytest
 import torch
 from programs import result_of
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.kinematics import foot_jacobians
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Mount
-from nvm_perception.memory import camera_transforms
+from nvm_perception.memory.network import camera_transforms
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.field.export import load_networks
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS
 from nvm_sim_training.terrain.builders import block, course_of
 from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 

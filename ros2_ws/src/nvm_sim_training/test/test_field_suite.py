@@ -10,16 +10,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import error_of, result_of
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import quat_to_matrix, rotate_z, yaw_of, yaw_quat
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation import envelope, floor
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.episodes import judge_episodes, start_world
 from nvm_sim_training.evaluation.judge import Judge
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
-from nvm_sim_training.sim.single import choose_course
+from nvm_sim_training.mujoco.single import choose_course
 from nvm_sim_training.terrain.builders import bounds, distances
 from nvm_sim_training.terrain.course import MAX_BOXES
 from nvm_sim_training.terrain.generators import FIELD_TERRAINS, Variation, generate

@@ -5,13 +5,13 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from nvm_control.odometry import FEATURES, HISTORY
-from nvm_control.policy import Policy
+from nvm_control.odometry.odometry import FEATURES, HISTORY
+from nvm_control.policy.policy import Policy
 from nvm_perception.camera import Mount
-from nvm_perception.configs import config_values, with_changes
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
+from nvm_perception.files.configs import config_values, with_changes
 from nvm_perception.geometry import compose
-from nvm_perception.memory import camera_transforms
+from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.field import survey
 from nvm_sim_training.field.actor import actor_network
 from nvm_sim_training.field.bank import Bank
@@ -24,7 +24,7 @@ from nvm_sim_training.field.memory import FieldMemory
 from nvm_sim_training.field.onboard import SCALES, TERMS
 from nvm_sim_training.field.student import FieldStudent
 from nvm_sim_training.field.teacher import FieldTeacher
-from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.approach import WIDE, floor
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.places import level_change, trench

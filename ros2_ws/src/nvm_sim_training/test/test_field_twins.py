@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 import torch
 
-from nvm_control import observation
-from nvm_control.drive import Drive
-from nvm_control.odometry import Odometry
+from nvm_control.odometry.odometry import Odometry
+from nvm_control.policy import observation
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import A1, robot_named
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Mount
-from nvm_perception.coverage import frames_to_keep
-from nvm_perception.frames import FrameStack, Vision
+from nvm_perception.depth.coverage import frames_to_keep
+from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix, tilt_matrix, yaw_of
-from nvm_perception.memory import camera_transforms
+from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.field import actor, onboard, symmetry
 from nvm_sim_training.field.sensors import Reading
 from nvm_sim_training.field.stacks import Stacks

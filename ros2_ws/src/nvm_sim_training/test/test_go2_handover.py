@@ -3,8 +3,8 @@
 import pytest
 from go2_bench import Bench
 
-from nvm_control.go2.bus import Answer
-from nvm_control.go2.handover import RIVAL
+from nvm_control.hardware.go2.bus import Answer
+from nvm_control.hardware.go2.handover import RIVAL
 from nvm_control.safety import descent
 
 STANDING, LYING = 0.28, 0.17  # m

@@ -10,7 +10,7 @@ import pytest
 from halts import AMONG_GAPS, assert_it_comes_to_rest, is_upright
 from programs import SLOWDOWN
 
-from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
+from nvm_sim_training.nodes.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
 pytestmark = [pytest.mark.slow, AMONG_GAPS]

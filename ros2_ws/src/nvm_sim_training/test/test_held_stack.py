@@ -11,15 +11,15 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
-from nvm_perception import topics
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose as chain
-from nvm_perception.messages import stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
 from nvm_perception.nodes.depth_buffer import DepthBuffer
 from nvm_perception.nodes.nvm_inference import NvmInference
-from nvm_sim_training.sim.render import render_depth
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import stamp_of
+from nvm_sim_training.mujoco.render import render_depth
 
 LENS, FLOOR = Intrinsics.from_fov(64, 64), np.array([[[-9, -9, -1, 9, 9, 0.0]]])
 

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pytest
 
-from nvm_control.legs import leg_points
-from nvm_control.policy import Policy
-from nvm_perception import keeper as causes
+from nvm_control.policy.policy import Policy
+from nvm_control.robot.legs import leg_points
 from nvm_perception.camera import Mount
-from nvm_perception.correction import Correction
+from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.frames import Vision
 from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix, wrap_angle, yaw_of
-from nvm_perception.keeper import FrameKeeper
-from nvm_perception.memory import camera_transforms
-from nvm_perception.pose_track import PoseTrack
-from nvm_sim_training.sim import stereo
-from nvm_sim_training.sim.render import render_depth
+from nvm_perception.memory import keeper as causes
+from nvm_perception.memory.keeper import FrameKeeper
+from nvm_perception.memory.network import camera_transforms
+from nvm_perception.pose.correction import Correction
+from nvm_perception.pose.track import PoseTrack
+from nvm_sim_training.mujoco import stereo
+from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.terrain.generators import generate
 
 ROBOT, VISION = np.array([0]), Vision(frames=10, spacing=0.17, keep="coverage")

@@ -12,9 +12,9 @@ import pytest
 from ament_index_python import has_resource
 from sensor_msgs.msg import JointState
 
-from nvm_control.policy import Policy
-from nvm_perception import topics
+from nvm_control.policy.policy import Policy
 from nvm_perception.nodes.base import own_node
+from nvm_perception.ros import topics
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Operator, Rig
 
 pytestmark = pytest.mark.skipif(

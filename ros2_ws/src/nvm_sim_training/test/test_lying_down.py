@@ -6,9 +6,9 @@ import pytest
 from nvm_control.robot.spec import robot_named
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import quat_to_matrix
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS
 from nvm_sim_training.terrain.builders import block, course_of
 
 pytestmark = pytest.mark.slow

@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from nvm_control.odometry_check import OdometryCrossCheck
-from nvm_control.odometry_noise import TWIST_COVARIANCE, OdometryNoise
-from nvm_control.policy import Policy
+from nvm_control.odometry.cross_check import OdometryCrossCheck
+from nvm_control.odometry.noise import TWIST_COVARIANCE, OdometryNoise
+from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import in_level_frame, quat_to_matrix, tilt_matrix, wrap_angle, yaw_of
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.episodes import start_world
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.terrain.generators import generate
 
 CHI_SQUARED_95 = 9.49  # With four degrees of freedom: x, y, z and yaw.

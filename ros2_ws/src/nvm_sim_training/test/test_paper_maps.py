@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import result_of
 
-from nvm_control.policy import Policy
-from nvm_perception.frames import FrameStack, Vision
+from nvm_control.policy.policy import Policy
+from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import compose, pose_matrix, quat_from_rpy
-from nvm_perception.memory import camera_transforms
+from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.field.export import load_networks
 from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, split_latent
-from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.student.export import convert
 from nvm_sim_training.student.volumetric.layers import FEATURES, LAYERS, MAPS, VolumeConvolution
 from nvm_sim_training.student.volumetric.memories import MEMORIES, PaperMaps

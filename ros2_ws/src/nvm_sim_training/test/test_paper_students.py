@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs import result_of
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
 from nvm_sim_training.commands.reconstruct import Reconstruct
 from nvm_sim_training.student.config import StudentConfig, Volume

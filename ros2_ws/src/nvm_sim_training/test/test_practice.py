@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 
-from nvm_perception.configs import with_changes
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import with_changes
 from nvm_sim_training.evaluation.comparison import complete, read_plan
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.metric.practice import Practice

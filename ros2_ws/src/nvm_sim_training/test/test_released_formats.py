@@ -13,9 +13,9 @@ from attention_nav.evolution.config import PRESETS
 from attention_nav.evolution.evolution import Evolution
 from attention_nav.evolution.workers import open_queue
 from attention_nav.maze.layout import read_maze
-from nvm_control.policy import Policy
-from nvm_perception.calibration import read_calibration
-from nvm_perception.configs import read_config
+from nvm_control.policy.policy import Policy
+from nvm_perception.files.calibration import read_calibration
+from nvm_perception.files.configs import read_config
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
 from nvm_sim_training.evaluation.comparison import read_plan
 from nvm_sim_training.student.student import load_student

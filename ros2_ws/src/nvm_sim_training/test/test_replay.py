@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from programs import error_of, result_of
 
-from nvm_control.policy import SHIPPED_POLICY
-from nvm_control.replay.command import Replay
+from nvm_control.commands.replay import Replay
+from nvm_control.policy.policy import SHIPPED_POLICY
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
-from nvm_perception.messages import pixels_of
-from nvm_sim_training.sim.single import D435
+from nvm_perception.ros.messages import pixels_of
+from nvm_sim_training.mujoco.single import D435
 
 DEPTH, SECOND = "/camera/camera/depth/image_rect_raw", 10**9
 

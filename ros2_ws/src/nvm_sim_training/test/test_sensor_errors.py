@@ -6,17 +6,17 @@ import cv2
 import numpy as np
 import pytest
 
-from nvm_control.drive import Drive
-from nvm_control.legs import leg_points
+from nvm_control.robot.drive import Drive
+from nvm_control.robot.legs import leg_points
 from nvm_perception.camera import Intrinsics, Mount, resample
+from nvm_perception.depth.own_legs import erase_legs
 from nvm_perception.geometry import IDENTITY_POSE, quat_from_rpy, quat_to_matrix, yaw_of
-from nvm_perception.own_legs import erase_legs
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.episodes import start_world
-from nvm_sim_training.sim import stereo
-from nvm_sim_training.sim.attitude import AttitudeFilter
-from nvm_sim_training.sim.camera import Cameras
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
-from nvm_sim_training.sim.render import render_depth
+from nvm_sim_training.mujoco import stereo
+from nvm_sim_training.mujoco.attitude import AttitudeFilter
+from nvm_sim_training.mujoco.camera import Cameras
+from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.terrain.generators import generate
 
 FULL, SMALL = Intrinsics(424, 240, 214, 214, 211.5, 119.5), Intrinsics.from_fov(64, 64)

@@ -2,16 +2,16 @@ import mujoco
 import numpy as np
 import pytest
 
-from nvm_control.drive import Drive
 from nvm_control.robot import a1, urdf
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix
+from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.episodes import start_world
-from nvm_sim_training.sim.camera import Cameras
-from nvm_sim_training.sim.conditions import Conditions
-from nvm_sim_training.sim.model import build_model
-from nvm_sim_training.sim.reference import MultiRayCamera
+from nvm_sim_training.mujoco.camera import Cameras
+from nvm_sim_training.mujoco.model import build_model
+from nvm_sim_training.mujoco.reference import MultiRayCamera
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, generate
 
 DRIVE, LENS, ONLY = Drive(), Intrinsics.from_fov(64, 64), np.array([0])

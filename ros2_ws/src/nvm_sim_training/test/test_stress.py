@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from programs import error_of, result_of
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.judge import Judge

@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs import error_of, result_of
 
-from nvm_control.observation import OBSERVATION_SIZE
-from nvm_control.policy import Policy
-from nvm_perception.memory import camera_transforms
+from nvm_control.policy.observation import OBSERVATION_SIZE
+from nvm_control.policy.policy import Policy
+from nvm_perception.memory.network import camera_transforms
+from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.episodes import COMMAND, Outcomes, run_episodes, start_world
 from nvm_sim_training.evaluation.scores import score
-from nvm_sim_training.sim.conditions import Conditions
 from nvm_sim_training.student.metric.memory import FINE, Doubling, split_latent
 from nvm_sim_training.student.metric.voxels import LAYERS
 from nvm_sim_training.student.student import load_student

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import yaw_quat
-from nvm_sim_training.sim.single import SCENES
+from nvm_sim_training.mujoco.single import SCENES
 from nvm_sim_training.terrain import fields
 from nvm_sim_training.terrain.approach import floor
 from nvm_sim_training.terrain.builders import course_of, moved, ramp

@@ -6,12 +6,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import RobotSpec, robot_named
 from nvm_control.robot.urdf import build_urdf
 from nvm_sim_training.commands.train import Train
 from nvm_sim_training.field.config import FieldConfig
-from nvm_sim_training.sim.single import SingleRobot
+from nvm_sim_training.mujoco.single import SingleRobot
 from nvm_sim_training.training.checkpoint import load_checkpoint
 
 DESCRIPTION = """

@@ -5,9 +5,9 @@ import shutil
 import pytest
 import torch
 
-from nvm_control.policy import Policy
-from nvm_perception.configs import read_config
+from nvm_control.policy.policy import Policy
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import read_config
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.training.checkpoint import load_checkpoint, save_checkpoint
 from nvm_sim_training.training.exporting import export_student

@@ -13,7 +13,7 @@ import pytest
 from ament_index_python import has_resource
 from go2_rig import BRIDGE, EMULATOR, Go2Rig
 
-from nvm_control.policy import SHIPPED_POLICY
+from nvm_control.policy.policy import SHIPPED_POLICY
 from nvm_sim_training.nodes.rig import BRIDGE as A1_BRIDGE
 
 pytestmark = [pytest.mark.slow, programs.AGAIN_AFTER_A_STALL]

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from attention_nav.agent.body import BODIES
 from attention_nav.agent.reference import Agent
 from attention_nav.agent.shape import Shape
-from attention_nav.body import BODIES
 from nvm_perception.errors import InputError
-from nvm_perception.runs import replacing
-from nvm_perception.user_files import check_keys, check_number, read_json
+from nvm_perception.files.runs import replacing
+from nvm_perception.files.user_files import check_keys, check_number, read_json
 
 FORMAT = 1
 GOAL_FORMAT = 2  # Adds `shape.goal`. Other agents stay in format 1, which every release reads.

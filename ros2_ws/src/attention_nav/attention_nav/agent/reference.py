@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from attention_nav.agent.body import BodyName
 from attention_nav.agent.shape import Shape, split
-from attention_nav.body import BodyName
 from nvm_perception.geometry import Array
 
 _QUERIES_AT_ONCE = 256  # So that memory grows with the patches, and not with their square.

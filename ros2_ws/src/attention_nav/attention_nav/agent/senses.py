@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from attention_nav.agent.body import BODIES, NEAREST
 from attention_nav.agent.reference import Agent
 from attention_nav.agent.shape import SIDE
-from attention_nav.body import BODIES, NEAREST
 from nvm_perception.geometry import Array
 
 GREY = np.array([0.299, 0.587, 0.114], np.float32)  # Of red, green and blue.

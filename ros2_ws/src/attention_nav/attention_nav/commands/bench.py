@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nvm_perception.command_line import Command, Result
+from nvm_perception.files.command_line import Command, Result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from nvm_perception.command_line import Command, Result, check_range, progress_bar
 from nvm_perception.errors import InputError
-from nvm_perception.tables import markdown_table
+from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
+from nvm_perception.files.tables import markdown_table
 
 if TYPE_CHECKING:
     from attention_nav.agent.reference import Agent

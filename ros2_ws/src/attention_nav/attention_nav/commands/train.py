@@ -7,9 +7,9 @@ from typing import Annotated
 import numpy as np
 import tyro
 
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
-from nvm_perception.tables import markdown_table
+from nvm_perception.files.command_line import Command, Result, check_range
+from nvm_perception.files.tables import markdown_table
 
 
 @dataclass(frozen=True, kw_only=True)

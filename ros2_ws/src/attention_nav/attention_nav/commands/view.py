@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Literal
 
 import tyro
 
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
+from nvm_perception.files.command_line import Command, Result, check_range
 from nvm_perception.geometry import Array
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class View(Command):
         import cv2
 
         from attention_nav.view.sources import open_source
-        from nvm_perception.video import VideoFile
+        from nvm_perception.files.video import VideoFile
 
         topics = self.colour_topic, self.depth_topic
         source = open_source(self.source, self.depth, self.depth_scale, topics)

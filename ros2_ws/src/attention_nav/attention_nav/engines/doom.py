@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import vizdoom
 
-from attention_nav.body import MAX_LOOK
+from attention_nav.agent.body import MAX_LOOK
 from nvm_perception.geometry import Array
 
 _TICS = 2  # Of 35 a second, which is near Lab's 15 steps.

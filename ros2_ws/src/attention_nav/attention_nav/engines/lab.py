@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from attention_nav.agent.body import BODIES, MAX_LOOK
 from attention_nav.agent.shape import SIDE
-from attention_nav.body import BODIES, MAX_LOOK
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from attention_nav.agent.body import BodyName
 from attention_nav.agent.shape import CELLS, GOAL_CELLS, Shape
-from attention_nav.body import BodyName
 from attention_nav.maze.layout import MAX_SIDE
-from nvm_perception.configs import Count, Positive, Seed, Share, strict
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import Count, Positive, Seed, Share, strict
 
 Side = Annotated[int, Field(ge=2, le=MAX_SIDE)]
 

@@ -17,9 +17,9 @@ from attention_nav.maze.errand import Errand
 from attention_nav.maze.layout import Maze
 from attention_nav.maze.rules import POINTS
 from attention_nav.maze.variety import RANDOMISED, Variety
-from nvm_perception.configs import config_values, with_changes
 from nvm_perception.errors import InputError
-from nvm_perception.runs import replacing
+from nvm_perception.files.configs import config_values, with_changes
+from nvm_perception.files.runs import replacing
 
 FORMAT = 1
 CHECKPOINT = "checkpoint.npz"

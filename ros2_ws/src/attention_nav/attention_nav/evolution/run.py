@@ -13,10 +13,10 @@ from attention_nav.evolution.config import PRESETS, EvolutionConfig
 from attention_nav.evolution.evolution import CHECKPOINT, Evolution
 from attention_nav.evolution.workers import Queue
 from attention_nav.maze.layout import read_maze
-from nvm_perception.command_line import progress_bar
-from nvm_perception.configs import read_config, with_changes
 from nvm_perception.errors import InputError
-from nvm_perception.runs import SAVE_INTERVAL, keep_copy, sole_writer, stop_requests
+from nvm_perception.files.command_line import progress_bar
+from nvm_perception.files.configs import read_config, with_changes
+from nvm_perception.files.runs import SAVE_INTERVAL, keep_copy, sole_writer, stop_requests
 
 _FINE_TUNING_SIGMA = 0.1
 

@@ -12,8 +12,8 @@ from contextlib import closing, contextmanager, suppress
 
 from attention_nav.maze.episode import Episode, play
 from nvm_perception.errors import InputError
+from nvm_perception.files.runs import end_with_parent, leave_stopping_to_parent
 from nvm_perception.geometry import Array
-from nvm_perception.runs import end_with_parent, leave_stopping_to_parent
 
 Task = tuple[Episode, Array]  # And the (k, parameters) weights that play it.
 Outcome = tuple[Array, int]

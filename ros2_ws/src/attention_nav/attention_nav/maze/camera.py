@@ -10,8 +10,8 @@ import numpy as np
 from numpy import float32
 from numpy.random import Generator
 
+from attention_nav.agent.body import GUARD_WIDTH, NEAREST, Body
 from attention_nav.agent.shape import SIDE, Shape
-from attention_nav.body import GUARD_WIDTH, NEAREST, Body
 from attention_nav.maze.textures import draw_textures
 from attention_nav.maze.variety import LAB_DEPTH_STEP, Variety
 from nvm_perception.camera import Intrinsics

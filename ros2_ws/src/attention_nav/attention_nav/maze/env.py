@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from attention_nav.agent.body import BodyName
 from attention_nav.agent.shape import ACTIONS, SIDE, Inputs, Shape
-from attention_nav.body import BodyName
 from attention_nav.maze.episode import Episode
 from attention_nav.maze.layout import Maze
 from attention_nav.maze.render import render

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from attention_nav.agent.body import BODIES, BodyName
 from attention_nav.agent.compiled import Brain, Layout, act, kernel, make_brain, make_layout
 from attention_nav.agent.shape import Shape
-from attention_nav.body import BODIES, BodyName
 from attention_nav.maze.camera import Camera, draw_camera
 from attention_nav.maze.errand import Errand, draw_errand, opened, run_errand
 from attention_nav.maze.generator import generate_maze

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from attention_nav.agent.body import LAB_SPEED, TOP_SPEED, Body
 from attention_nav.agent.compiled import Brain, Layout, act, kernel
 from attention_nav.agent.senses import goal_inputs
-from attention_nav.body import LAB_SPEED, TOP_SPEED, Body
 from attention_nav.maze.camera import Camera
 from attention_nav.maze.layout import Maze, with_posts
 from attention_nav.maze.level import Level

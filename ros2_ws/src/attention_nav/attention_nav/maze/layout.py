@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import read_text
 from nvm_perception.geometry import Array
-from nvm_perception.user_files import read_text
 
 FORMAT = 1
 MAX_SIDE = 100  # Cells

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from attention_nav.body import Body
+from attention_nav.agent.body import Body
 from attention_nav.maze.layout import Maze
 from attention_nav.maze.variety import Variety
 from nvm_perception.geometry import Array

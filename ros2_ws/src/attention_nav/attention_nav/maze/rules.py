@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from attention_nav.agent.body import LAB_SPEED, MAX_LOOK, STOP_DISTANCE, TOP_SPEED, TOP_TURN
 from attention_nav.agent.compiled import kernel
-from attention_nav.body import LAB_SPEED, MAX_LOOK, STOP_DISTANCE, TOP_SPEED, TOP_TURN
 from attention_nav.maze.level import APPLE, GOAL, Level
 from nvm_perception.geometry import Array
 

@@ -12,24 +12,24 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image, LaserScan
 from std_msgs.msg import Header, String
 
+from attention_nav.agent.body import BODIES
 from attention_nav.agent.file import read_agent
 from attention_nav.agent.shape import SIDE
-from attention_nav.barriers import scan_points
-from attention_nav.body import BODIES
-from attention_nav.mission import Orders
-from attention_nav.navigator import Navigator, check_agents
-from attention_nav.steering import Limits
+from attention_nav.navigator.barriers import scan_points
+from attention_nav.navigator.mission import Orders
+from attention_nav.navigator.navigator import Navigator, check_agents
+from attention_nav.navigator.steering import Limits
 from attention_nav.view.overlay import backdrop, draw_patches
-from nvm_perception import topics
 from nvm_perception.camera import Mount
+from nvm_perception.depth.frames import is_blank
 from nvm_perception.errors import InputError
-from nvm_perception.frames import is_blank
 from nvm_perception.geometry import Array, rotate_z, yaw_of
-from nvm_perception.messages import Message, decode_colour, pose_of, stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
 from nvm_perception.nodes.depth_input import DepthInput
-from nvm_perception.pacer import Pacer
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, decode_colour, pose_of, stamp_of
+from nvm_perception.ros.pacer import Pacer
 
 OVERLAY, PATCHES = "attention/overlay", "attention/patches"
 GOAL, STATUS = "goal_pose", "attention/status"

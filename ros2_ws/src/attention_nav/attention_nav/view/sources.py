@@ -21,7 +21,7 @@ from nvm_perception.bags.choice import (
 )
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.messages import COLOUR_ENCODINGS, decode_colour, decode_depth
+from nvm_perception.ros.messages import COLOUR_ENCODINGS, decode_colour, decode_depth
 
 MAX_PIXELS = 210_000_000  # The largest phone cameras have 200 million.
 LONGEST_SIDE = 1280  # Of a picture that is drawn on.

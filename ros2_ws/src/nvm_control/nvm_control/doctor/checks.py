@@ -10,7 +10,7 @@ from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import gravity_error_degrees, joints_out_of_range
 from nvm_control.safety.modes import SOFT_MODES
 from nvm_perception.camera import Intrinsics, Mount, resample
-from nvm_perception.frames import is_blank
+from nvm_perception.depth.frames import is_blank
 from nvm_perception.geometry import Array
 
 LEG_NAMES = ("front right", "front left", "rear right", "rear left")

@@ -8,12 +8,12 @@ from nvm_control.doctor.verdict import Samples, Verdict
 from nvm_control.robot.kinematics import foot_positions, knee_positions
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
-from nvm_perception.calibration import check_mount as check_plausible
 from nvm_perception.camera import Intrinsics, Mount, resample
+from nvm_perception.depth.floor import MOUNT_TOLERANCE, Floor, fit_nearest_floor, mount_angles
+from nvm_perception.depth.upside_down import turned_over
 from nvm_perception.errors import InputError
-from nvm_perception.floor import MOUNT_TOLERANCE, Floor, fit_nearest_floor, mount_angles
+from nvm_perception.files.calibration import check_mount as check_plausible
 from nvm_perception.geometry import Array, quat_to_matrix
-from nvm_perception.upside_down import turned_over
 
 _LENS = Intrinsics.from_fov(128, 96)
 _HEIGHT_TOLERANCE, _HANGING = 0.025, 0.1  # m

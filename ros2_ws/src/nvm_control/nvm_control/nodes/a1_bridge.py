@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nvm_control.bridge.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT, Link, UdpLink
+from nvm_control.hardware.a1.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT, Link, UdpLink
 from nvm_control.nodes.bridge_node import BridgeNode
 from nvm_control.nodes.unitree_ros2_link import UnitreeRos2Link
 from nvm_perception.errors import InputError

@@ -11,18 +11,18 @@ from typing import Any
 from geometry_msgs.msg import Twist, Vector3
 from sensor_msgs.msg import JointState
 
-from nvm_control.bridge.link import Link
-from nvm_control.bridge.motor_loop import MotorLoop
-from nvm_control.bridge.protocol import Report
-from nvm_control.bridge.remote import Remote
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.hardware.a1.link import Link
+from nvm_control.hardware.a1.protocol import Report
+from nvm_control.hardware.motor_loop import MotorLoop
+from nvm_control.hardware.remote import Remote
 from nvm_control.nodes.robot_node import RobotNode
-from nvm_perception import topics
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.errors import InputError
-from nvm_perception.messages import stamp_of
 from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
-from nvm_perception.pacer import Pacer
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import stamp_of
+from nvm_perception.ros.pacer import Pacer
 
 _SILENCE = 0.5  # s
 _PRIORITY = 30  # Above the policy's, and below the 50 of the kernel's interrupt threads.

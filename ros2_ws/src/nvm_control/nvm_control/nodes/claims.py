@@ -8,8 +8,8 @@ import time
 from rclpy.clock import Clock, ClockType
 from std_msgs.msg import String
 
-from nvm_perception import topics
 from nvm_perception.nodes.base import LATCHED, NvmNode
+from nvm_perception.ros import topics
 
 _PERIOD, _SILENCE = 0.25, 1.5  # s
 

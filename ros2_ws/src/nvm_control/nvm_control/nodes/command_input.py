@@ -6,9 +6,9 @@ from functools import partial
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import qos_profile_sensor_data
 
-from nvm_control.commands import Commands
-from nvm_perception import topics
+from nvm_control.policy.commands import Commands
 from nvm_perception.nodes.base import NvmNode
+from nvm_perception.ros import topics
 
 
 class CommandInput(Commands):

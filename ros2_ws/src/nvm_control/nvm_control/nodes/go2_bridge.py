@@ -3,10 +3,10 @@
 import time
 from typing import Any
 
-from nvm_control.bridge.link import Link
-from nvm_control.bridge.motor_loop import PERIOD
-from nvm_control.go2.link import Go2Link
-from nvm_control.go2.supervisor import Go2Supervisor
+from nvm_control.hardware.a1.link import Link
+from nvm_control.hardware.go2.link import Go2Link
+from nvm_control.hardware.go2.supervisor import Go2Supervisor
+from nvm_control.hardware.motor_loop import PERIOD
 from nvm_control.nodes.bridge_node import BridgeNode
 from nvm_control.nodes.go2_bus import Go2Bus
 from nvm_control.robot.spec import A1

@@ -6,7 +6,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-from nvm_control.go2.bus import LOWCMD, LOWSTATE, SERVICES, Answer, Call
+from nvm_control.hardware.go2.bus import LOWCMD, LOWSTATE, SERVICES, Answer, Call
 from nvm_perception.errors import InputError
 
 # Best effort matches every publisher, and never makes one wait for us.

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from sensor_msgs.msg import Image
 
-from nvm_control.controller import Controller
-from nvm_perception import topics
-from nvm_perception.correction import Correction
+from nvm_control.policy.controller import Controller
 from nvm_perception.errors import InputError
-from nvm_perception.messages import pixels_of, stamp_of
 from nvm_perception.nodes.base import NvmNode
+from nvm_perception.pose.correction import Correction
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import pixels_of, stamp_of
 
 ROBOT = np.array([0])
 

@@ -14,16 +14,16 @@ from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Header, String
 
 from nvm_control.doctor.verdict import Samples
-from nvm_control.messages import state_of
+from nvm_control.ros.messages import state_of
+from nvm_control.ros.setup_note import SETUP_TOPIC, SetupNote
 from nvm_control.safety.modes import POLICY_MODES
-from nvm_control.setup_note import SETUP_TOPIC, SetupNote
-from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.messages import Message, stamp_of, vector_of
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.nodes.depth_input import DepthInput
-from nvm_perception.pairing import Pairing
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, stamp_of, vector_of
+from nvm_perception.ros.pairing import Pairing
 
 _DISCOVERY_TIME, _PERSON_TIME, _WALK_TIME = 5.0, 30.0, 600.0  # s to wait for each.
 _KEPT_FRAMES = 15

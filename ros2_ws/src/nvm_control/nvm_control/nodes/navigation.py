@@ -6,15 +6,15 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Header
 
-from nvm_control.controller import Controller
 from nvm_control.nodes.transforms import Transforms
-from nvm_control.odometry_noise import TWIST_COVARIANCE, OdometryNoise
-from nvm_control.policy import Policy
-from nvm_perception import topics
-from nvm_perception.frames import FRAME_PERIOD
+from nvm_control.odometry.noise import TWIST_COVARIANCE, OdometryNoise
+from nvm_control.policy.controller import Controller
+from nvm_control.policy.policy import Policy
+from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_perception.geometry import Array, tilt_matrix
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode
+from nvm_perception.ros import topics
 
 _BEARINGS = np.linspace(-np.pi, np.pi, 180, endpoint=False)
 _CLEARED = 1.2  # m up to which an infinite range means that nothing is in the way.

@@ -10,20 +10,20 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import String
 
-from nvm_control.drive import Drive
 from nvm_control.nodes.robot_node import state_messages
 from nvm_control.replay.events import Events, Frame, Step
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Wishes, find_sources
 from nvm_control.replay.timeline import Timeline
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
-from nvm_perception import topics
 from nvm_perception.bags.bag import Bag
 from nvm_perception.camera import resample
+from nvm_perception.files.user_files import home_path
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
 from nvm_perception.nodes.camera_output import CameraOutput
-from nvm_perception.user_files import home_path
+from nvm_perception.ros import topics
 
 _START = 10.0  # s on the clock that it publishes.
 _STILL = RobotState(

@@ -9,27 +9,27 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Imu, JointState
 from std_msgs.msg import Header, String
 
-from nvm_control.backlog import Backlog
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.guard import explain
-from nvm_control.messages import TargetTag, state_of
+from nvm_control.guard.guard import explain
 from nvm_control.nodes.claims import Claim
 from nvm_control.nodes.command_input import CommandInput
 from nvm_control.nodes.latent_input import ROBOT, LatentInput
 from nvm_control.nodes.navigation import NavigationOutput
-from nvm_control.odometry_check import OdometryCrossCheck
-from nvm_control.policy import Policy
+from nvm_control.odometry.cross_check import OdometryCrossCheck
+from nvm_control.policy.backlog import Backlog
+from nvm_control.policy.policy import Policy
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.ros.messages import TargetTag, state_of
+from nvm_control.ros.setup_note import SETUP_TOPIC, SetupNote
 from nvm_control.safety.modes import POLICY_MODES, Mode
-from nvm_control.setup_note import SETUP_TOPIC, SetupNote
-from nvm_perception import topics
 from nvm_perception.errors import InputError, printable
-from nvm_perception.messages import Message, nanoseconds_of, stamp_of
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node
 from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
-from nvm_perception.pacer import Pacer
-from nvm_perception.pairing import Pairing
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, nanoseconds_of, stamp_of
+from nvm_perception.ros.pacer import Pacer
+from nvm_perception.ros.pairing import Pairing
 
 # The odometry needs every state, also those of a stall.
 _STATES = QoSProfile(depth=25, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -7,13 +7,13 @@ from launch import Action, LaunchContext
 from launch.actions import LogInfo, Shutdown
 from launch.events.process import ProcessExited
 
-from nvm_control.disk import check_new_bag
+from nvm_control.hardware.disk import check_new_bag
+from nvm_control.hardware.realsense import DRIVER, driver_parameters
 from nvm_control.nodes import launching
-from nvm_control.realsense import DRIVER, driver_parameters
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import home_path
 from nvm_perception.nodes.launching import NODE_ARGUMENTS, Arguments, node
-from nvm_perception.topics import DEPTH_TOPICS
-from nvm_perception.user_files import home_path
+from nvm_perception.ros.topics import DEPTH_TOPICS
 
 ARGUMENTS = {
     **launching.PILOT_ARGUMENTS,

@@ -16,15 +16,15 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState
 from std_msgs.msg import Header, String
 
-from nvm_control.disk import RESERVE_MB, check_new_bag, free_megabytes
-from nvm_control.setup_note import SETUP_TOPIC
-from nvm_perception import topics
+from nvm_control.hardware.disk import RESERVE_MB, check_new_bag, free_megabytes
+from nvm_control.ros.setup_note import SETUP_TOPIC
 from nvm_perception.bags.writer import BagWriter
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import home_path
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
 from nvm_perception.nodes.depth_input import CameraInfoInput
 from nvm_perception.nodes.executor import NodeExecutor
-from nvm_perception.user_files import home_path
+from nvm_perception.ros import topics
 
 # Our own publishers are reliable, and keep only their last few messages, so none waits for us.
 _OURS = {

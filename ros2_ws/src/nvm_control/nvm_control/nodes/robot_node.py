@@ -12,18 +12,18 @@ from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
-from nvm_control.messages import TargetTag, joints_of
 from nvm_control.nodes.standby_runner import StandbyRunner
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot import a1
 from nvm_control.robot.state import RobotState
+from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_control.safety.supervisor import Supervisor
-from nvm_perception import topics
 from nvm_perception.errors import InputError, printable
-from nvm_perception.messages import stamp_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import stamp_of
 
 _REMEMBERED_STATES = 50
 

@@ -8,15 +8,15 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Path
 from sensor_msgs.msg import Image
 
-from nvm_control.messages import TargetTag
 from nvm_control.nodes.latent_input import ROBOT, LatentInput
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.state import RobotState
+from nvm_control.ros.messages import TargetTag
 from nvm_control.safety.standby import Standby
-from nvm_perception import topics
 from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
+from nvm_perception.ros import topics
 
 _PATH_POSES = 96
 

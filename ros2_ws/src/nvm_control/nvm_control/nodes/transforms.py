@@ -3,11 +3,11 @@
 from geometry_msgs.msg import Transform, TransformStamped
 from std_msgs.msg import Header
 
-from nvm_perception import topics
 from nvm_perception.camera import Mount
 from nvm_perception.geometry import IDENTITY_POSE, Array, quat_multiply, yaw_of, yaw_quat
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
+from nvm_perception.ros import topics
 
 try:
     from tf2_msgs.msg import TFMessage

@@ -7,15 +7,15 @@ import numpy as np
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 
-from nvm_control.bridge import protocol
-from nvm_control.bridge.protocol import Report
-from nvm_control.go2 import wire
+from nvm_control.hardware.a1 import protocol
+from nvm_control.hardware.a1.protocol import Report
+from nvm_control.hardware.go2 import wire
 from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import MotorCommand
 from nvm_perception.errors import InputError
-from nvm_perception.messages import Message
+from nvm_perception.ros.messages import Message
 
 _LISTENING_TIME = 2.0  # s. A Go2 speaks unasked, while an adapter may only answer.
 

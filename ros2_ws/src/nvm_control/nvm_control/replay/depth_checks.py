@@ -10,7 +10,7 @@ from nvm_control.replay.mount_check import MountCheck
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import MAX_DEPTH, Intrinsics, resample
-from nvm_perception.frames import Vision, is_blank
+from nvm_perception.depth.frames import Vision, is_blank
 
 _AGES = (-0.03, 0.25)  # s. Training saw up to 0.2.
 _FRAMES_LATE, _FRAMES_AHEAD = 5, 15  # A recorder that is behind on states makes depth seem early.

@@ -8,27 +8,27 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.commands import Command, Commands
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.messages import TargetTag, joints_of
+from nvm_control.policy.commands import Command, Commands
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Sources
 from nvm_control.replay.states import Readings, StateMaker, imu_readings, joint_readings
 from nvm_control.replay.stream_checks import MAX_DEPTH_GAP, StreamChecks
 from nvm_control.replay.timeline import Moment, Timeline
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
-from nvm_perception import topics
+from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_perception.bags.bag import decode, header_stamp_ns
 from nvm_perception.bags.low_state import is_low_state
 from nvm_perception.bags.records import Record
 from nvm_perception.camera import Intrinsics
-from nvm_perception.correction import Correction
+from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_perception.errors import InputError
-from nvm_perception.frames import FRAME_PERIOD
 from nvm_perception.geometry import Array
-from nvm_perception.messages import Message, decode_depth, lens_for, nanoseconds_of, pixels_of
-from nvm_perception.pacer import Pacer
+from nvm_perception.pose.correction import Correction
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, decode_depth, lens_for, nanoseconds_of, pixels_of
+from nvm_perception.ros.pacer import Pacer
 
 _COMMANDS = ("command", "stamped_command", "remote")
 _MAX_COMMAND = 1000.0  # Far beyond any policy's limits, and small enough to compute with.

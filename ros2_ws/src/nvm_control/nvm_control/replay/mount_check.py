@@ -11,10 +11,10 @@ from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
-from nvm_perception.floor import MOUNT_TOLERANCE, Floor, fit_floor, mount_angles
-from nvm_perception.frames import Vision
+from nvm_perception.depth.floor import MOUNT_TOLERANCE, Floor, fit_floor, mount_angles
+from nvm_perception.depth.frames import Vision
+from nvm_perception.depth.upside_down import turned_over
 from nvm_perception.geometry import Array, quat_to_matrix
-from nvm_perception.upside_down import turned_over
 
 _INTERVAL = 0.3  # s between fits.
 _MIN_FITS, _MAX_FITS = 5, 3000

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from nvm_control.replay.rerun import Recall
-from nvm_perception import topics
 from nvm_perception.bags.bag import typestore
 from nvm_perception.bags.writer import BagWriter
 from nvm_perception.geometry import Array
-from nvm_perception.terrain_view import CLOUD_FIELDS, terrain_cloud
+from nvm_perception.memory.terrain_view import CLOUD_FIELDS, terrain_cloud
+from nvm_perception.ros import topics
 
 
 class Rows:

@@ -12,7 +12,7 @@ from nvm_control.robot.kinematics import foot_positions, knee_positions, shoulde
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import Array, tilt_matrix, yaw_of
-from nvm_perception.terrain_view import depth_picture, terrain_picture
+from nvm_perception.memory.terrain_view import depth_picture, terrain_picture
 
 _POINTS, _PICTURES, _POSES = 1500, 200, 1500
 _FIRST_SPAN = 30.0  # s, at which a curve has a point for each control step.

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from nvm_control.policy import SHIPPED_POLICY, Policy
+from nvm_control.policy.policy import SHIPPED_POLICY, Policy
 from nvm_control.replay.sources import Sources
 from nvm_control.robot.spec import ROBOTS
-from nvm_perception.calibration import Calibration
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import Calibration
 
 
 def _shipped_with_id(policy_id: str) -> Path | None:

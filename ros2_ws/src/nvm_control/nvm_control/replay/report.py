@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from nvm_perception.errors import InputError
-from nvm_perception.runs import keep_copy
+from nvm_perception.files.runs import keep_copy
 
 _PAGE = Path(__file__).parent / "page"
 _FILES = ("latents.npy", "targets.npy", "terrain.png", "report.html", "report.json")

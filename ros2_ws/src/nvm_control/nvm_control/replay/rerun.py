@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nvm_control.messages import TargetTag
-from nvm_control.observation import GAIT_STEPS
-from nvm_control.policy import Policy
+from nvm_control.policy.observation import GAIT_STEPS
+from nvm_control.policy.policy import Policy
 from nvm_control.replay.events import Frame, Latent, Step
 from nvm_control.replay.sources import Sources
+from nvm_control.ros.messages import TargetTag
 from nvm_control.safety.modes import POLICY_MODES
 from nvm_perception.camera import resample
-from nvm_perception.correction import Correction
 from nvm_perception.geometry import Array
-from nvm_perception.keeper import FrameKeeper
+from nvm_perception.memory.keeper import FrameKeeper
+from nvm_perception.pose.correction import Correction
 
 _ROBOT = np.array([0])
 _KEPT = 16  # Frames that wait for a state, and latents that wait for their first use.

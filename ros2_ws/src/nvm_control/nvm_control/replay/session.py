@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.replay.depth_checks import DepthChecks
 from nvm_control.replay.diagnosis import ranked
 from nvm_control.replay.events import Events, Frame, Step
@@ -24,14 +24,14 @@ from nvm_control.replay.timeline import Timeline
 from nvm_control.robot.state import RobotState
 from nvm_perception.bags.bag import Bag
 from nvm_perception.geometry import Array
-from nvm_perception.terrain_view import terrain_picture
+from nvm_perception.memory.terrain_view import terrain_picture
 
 REPORT_FORMAT = 1
 
 _NO_TARGETS = np.full(12, np.nan)
-# rad, by the policy's format. The live nodes round each stamp to 0.2 µs. A memory that corrects its
+# rad. The live nodes round each stamp to 0.2 µs. A memory that corrects its
 # poses passes that on, and a probe on a stair's edge magnifies it.
-_EXACT = {1: 1e-4, 2: 1e-3}
+_EXACT, _EXACT_IF_CORRECTED = 1e-4, 1e-3
 
 
 class _Difference:
@@ -157,7 +157,7 @@ class Session(ExitStack):
     def _check_exactness(self, step: Step, apart: float) -> None:
         if lacked := self._reruns[0].lacked:
             self._lacked = f"at {step.time:.2f} s, {lacked}"
-        if apart > _EXACT[self._policies[0].format]:
+        if apart > (_EXACT_IF_CORRECTED if self._policies[0].memory.corrects_poses else _EXACT):
             why = self._lacked or "the bag lacks states or frames that the nodes had seen"
             text = f"The replayed targets leave the recorded ones, by up to {apart:.2g} rad: {why}."
             self._findings.note("replay_differs", step.time, text, size=apart)

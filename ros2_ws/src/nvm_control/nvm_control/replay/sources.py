@@ -4,17 +4,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from nvm_control.messages import TargetTag
 from nvm_control.replay.states import Readings, imu_readings, joint_readings, missing_fields
-from nvm_control.setup_note import SETUP_TOPIC, SetupNote
-from nvm_perception import topics
+from nvm_control.ros.messages import TargetTag
+from nvm_control.ros.setup_note import SETUP_TOPIC, SetupNote
 from nvm_perception.bags import choice
 from nvm_perception.bags.bag import Bag, Topic, decode
 from nvm_perception.bags.low_state import is_low_state
-from nvm_perception.calibration import Calibration
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
-from nvm_perception.messages import decode_depth, lens_for, unpacked
+from nvm_perception.files.calibration import Calibration
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import decode_depth, lens_for, unpacked
 
 _JOINT_STATE, _IMAGE = "sensor_msgs/msg/JointState", "sensor_msgs/msg/Image"
 _STRING = "std_msgs/msg/String"

@@ -5,13 +5,13 @@ from itertools import permutations
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
-from nvm_control.observation import FORWARD_LIMITS, CommandLimits
-from nvm_control.odometry import foot_forces
+from nvm_control.odometry.odometry import foot_forces
+from nvm_control.policy.observation import FORWARD_LIMITS, CommandLimits
 from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.walk_checks import pulled_to, recorded_targets
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState, stacked

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.joint_names import joint_order
+from nvm_control.robot.joint_names import joint_order
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.bags.low_state import low_state_readings
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, quat_from_rpy, quat_multiply, quat_to_matrix
-from nvm_perception.messages import Message, quat_of, vector_of
+from nvm_perception.ros.messages import Message, quat_of, vector_of
 
 Readings = dict[str, Array]  # By the fields of `RobotState`. What a message lacks is empty.
 

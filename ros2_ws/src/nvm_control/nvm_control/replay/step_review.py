@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.controller import Controller
-from nvm_control.guard import explain
-from nvm_control.policy import Policy
+from nvm_control.guard.guard import explain
+from nvm_control.policy.controller import Controller
+from nvm_control.policy.policy import Policy
 from nvm_control.replay import walk_checks
 from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings

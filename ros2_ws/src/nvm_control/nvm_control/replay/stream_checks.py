@@ -6,7 +6,7 @@ from nvm_control.replay.findings import Findings
 from nvm_control.replay.timeline import Moment
 from nvm_perception.bags.bag import decode
 from nvm_perception.geometry import Array
-from nvm_perception.messages import vector_of
+from nvm_perception.ros.messages import vector_of
 
 MAX_DEPTH_GAP = 0.35  # s
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
-from nvm_control.controller import MAX_DEPTH_AGE
+from nvm_control.policy.controller import MAX_DEPTH_AGE
 from nvm_control.replay.clocks import DISORDER, SECOND, Arrival, Clock, has_stamps
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Sources

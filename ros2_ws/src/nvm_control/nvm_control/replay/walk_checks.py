@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
-from nvm_control.odometry import foot_forces
+from nvm_control.odometry.odometry import foot_forces
 from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState

@@ -7,7 +7,7 @@ import numpy as np
 
 from nvm_control.robot.a1 import JOINT_NAMES
 from nvm_perception.errors import InputError
-from nvm_perception.user_files import check_keys
+from nvm_perception.files.user_files import check_keys
 
 FORMAT = 1
 PARTS = ("trunk", "hip", "thigh", "calf", "foot")

@@ -13,8 +13,8 @@ from nvm_control.robot.a1 import Link, Vector
 from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_description
 from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import read_yaml
 from nvm_perception.geometry import Array
-from nvm_perception.user_files import read_yaml
 
 ROBOTS = ("a1", "go2")
 

@@ -7,12 +7,12 @@ walks on through a short stall, until the first copy answers again or is given u
 
 import numpy as np
 
-from nvm_control.controller import Controller
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.policy.controller import Controller
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.supervisor import HALT_TIME
 from nvm_perception.geometry import Array
-from nvm_perception.pose_track import PoseTrack
+from nvm_perception.pose.track import PoseTrack
 
 _PATIENCE = 2  # States left unanswered, which is `target_watch.LATE`.
 _PATH_STRIDE = 3  # States between two poses of the path, which then outlasts the longest halt.

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvm_control.drive import Drive, limit_effort
 from nvm_control.robot import a1
+from nvm_control.robot.drive import Drive, limit_effort
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading

@@ -16,9 +16,10 @@ from rosbags.typesys.store import Typestore
 
 from nvm_perception.bags import mcap, ros1, sqlite
 from nvm_perception.bags.low_state import is_low_state, low_state_types
-from nvm_perception.bags.records import ZSTD_MAGIC, Damage, Record, inflate, zstd
+from nvm_perception.bags.records import Damage, Record, inflate
 from nvm_perception.errors import InputError
-from nvm_perception.messages import Message
+from nvm_perception.files.zstandard import ZSTD_MAGIC, zstd
+from nvm_perception.ros.messages import Message
 
 _STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
 _EARLY_MESSAGES = 101

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import takewhile
 
-from nvm_perception import topics
 from nvm_perception.bags.bag import Bag, Topic, decode, trailing_unit
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
-from nvm_perception.messages import DEPTH_ENCODINGS, is_jpeg, lens_for, unpacked
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import DEPTH_ENCODINGS, is_jpeg, lens_for, unpacked
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 

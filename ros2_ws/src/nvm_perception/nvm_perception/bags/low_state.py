@@ -9,7 +9,7 @@ from rosbags.typesys.store import Typestore
 
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.messages import Message
+from nvm_perception.ros.messages import Message
 
 _FIELD = re.compile(r"\s*([A-Za-z][\w/]*(?:\[\d{0,2}\])?)\s+([A-Za-z]\w*)\s*(?:#.*)?", re.ASCII)
 _TYPE = re.compile(r"[a-z]\w*/(msg/)?[A-Z]\w*", re.ASCII)

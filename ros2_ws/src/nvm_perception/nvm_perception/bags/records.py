@@ -1,22 +1,16 @@
 """What the three storage formats share: a record, bounded reads and bounded decompression."""
 
 import bz2
-import sys
 from dataclasses import dataclass
 from typing import IO, Any
 
 import lz4.frame
 
 from nvm_perception.errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from nvm_perception.files.zstandard import zstd
 
 MAX_RECORD_BYTES = 256 << 20
 MAX_NAME, _MAX_DEFINITION = 500, 20_000  # Characters
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _DECOMPRESSORS: dict[str, Any] = {
     "zstd": zstd.ZstdDecompressor,

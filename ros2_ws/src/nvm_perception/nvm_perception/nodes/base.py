@@ -23,12 +23,12 @@ from rclpy.node import Node, PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
-from nvm_perception.calibration import Calibration, read_calibration
-from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import Calibration, read_calibration
 from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time, watch_parent
-from nvm_perception.topics import GLOBAL_TOPICS
+from nvm_perception.ros.discovery import discovery_variables
+from nvm_perception.ros.topics import GLOBAL_TOPICS
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

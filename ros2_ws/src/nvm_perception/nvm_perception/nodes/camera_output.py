@@ -2,11 +2,11 @@
 
 from sensor_msgs.msg import CameraInfo, Image
 
-from nvm_perception import topics
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode
+from nvm_perception.ros import topics
 
 
 class CameraOutput:

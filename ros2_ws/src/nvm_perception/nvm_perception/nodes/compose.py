@@ -10,7 +10,7 @@ from std_msgs.msg import Header
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array
-from nvm_perception.terrain_view import CLOUD_FIELDS
+from nvm_perception.memory.terrain_view import CLOUD_FIELDS
 
 _ENCODINGS = {"float32": "32FC1", "uint16": "16UC1", "uint8": "rgb8"}
 

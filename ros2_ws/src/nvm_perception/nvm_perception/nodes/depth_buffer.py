@@ -13,21 +13,21 @@ from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
-from nvm_perception import topics
 from nvm_perception.camera import resample
+from nvm_perception.depth.frames import FRAME_PERIOD
+from nvm_perception.depth.own_legs import LEGS_SHAPE
 from nvm_perception.errors import InputError
-from nvm_perception.frames import FRAME_PERIOD
 from nvm_perception.geometry import Array
-from nvm_perception.keeper import RESTARTED, FrameKeeper
-from nvm_perception.memory import Memory
-from nvm_perception.messages import Message, pixels_of, pose_of, stamp_of
+from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
+from nvm_perception.memory.network import Memory
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, spin_perception, yield_to_control
 from nvm_perception.nodes.depth_input import DepthInput
 from nvm_perception.nodes.held_stack import StackHeir
-from nvm_perception.own_legs import LEGS_SHAPE
-from nvm_perception.pacer import Pacer
-from nvm_perception.pose_track import PoseTrack
+from nvm_perception.pose.track import PoseTrack
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, pixels_of, pose_of, stamp_of
+from nvm_perception.ros.pacer import Pacer
 
 _ROBOT = np.array([0])
 _SILENCE, _NOTICE_TIME = 1.0, 3.0  # s

@@ -12,9 +12,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
-from nvm_perception.messages import Message, decode_depth, intrinsics_of, lens_for
 from nvm_perception.nodes.base import NvmNode
-from nvm_perception.topics import DEPTH_TOPICS, camera_info_topic, is_compressed
+from nvm_perception.ros.messages import Message, decode_depth, intrinsics_of, lens_for
+from nvm_perception.ros.topics import DEPTH_TOPICS, camera_info_topic, is_compressed
 
 _LOOK_PERIOD = 0.5  # s
 

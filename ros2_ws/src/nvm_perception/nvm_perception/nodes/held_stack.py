@@ -10,14 +10,14 @@ from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-from nvm_perception import topics
-from nvm_perception.correction import Correction
+from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.frames import Vision
 from nvm_perception.geometry import Array
-from nvm_perception.keeper import FrameKeeper
-from nvm_perception.messages import Message, pixels_of, pose_of, stamp_of
+from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.nodes.base import LATCHED, NvmNode
+from nvm_perception.pose.correction import Correction
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, pixels_of, pose_of, stamp_of
 
 _PARTS = (
     (Image, f"{topics.HELD}/frames"),

@@ -8,9 +8,9 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironment
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from nvm_perception.discovery import discovery_variables
 from nvm_perception.errors import InputError
-from nvm_perception.topics import GLOBAL_TOPICS
+from nvm_perception.ros.discovery import discovery_variables
+from nvm_perception.ros.topics import GLOBAL_TOPICS
 
 Declared = Mapping[str, tuple[str | None, str]]  # Name: default, description.
 

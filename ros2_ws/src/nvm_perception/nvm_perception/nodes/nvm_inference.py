@@ -7,15 +7,15 @@ from typing import Any
 from nav_msgs.msg import Path
 from sensor_msgs.msg import Image, PointCloud2
 
-from nvm_perception import topics
 from nvm_perception.errors import InputError
-from nvm_perception.memory import Memory
-from nvm_perception.messages import Message, stamp_of
+from nvm_perception.memory.network import Memory
+from nvm_perception.memory.terrain_view import terrain_cloud
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode, run_node, spin_perception, yield_to_control
 from nvm_perception.nodes.held_stack import StackHolder, stack_of
-from nvm_perception.pairing import Pairing
-from nvm_perception.terrain_view import terrain_cloud
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, stamp_of
+from nvm_perception.ros.pairing import Pairing
 
 
 class NvmInference(NvmNode):

@@ -6,7 +6,7 @@ from typing import Literal
 
 import tyro
 
-from nvm_perception.command_line import Command, Result, check_range
+from nvm_perception.files.command_line import Command, Result, check_range
 
 
 def _trainers(robots: int) -> tuple[Result, float]:
@@ -66,7 +66,7 @@ class Bench(Command):
         check_range("--minutes", self.minutes, 0.1, 600)
         if self.what == "training":
             return _training(self.robots)
-        from nvm_control.policy import Policy
+        from nvm_control.policy.policy import Policy
         from nvm_sim_training.speed import replay, robot
 
         Policy(self.policy, robot="a1")  # A wrong name is refused before any node starts.

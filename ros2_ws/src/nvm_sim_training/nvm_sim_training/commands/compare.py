@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal
 
 import tyro
 
-from nvm_perception.command_line import Command, Result
 from nvm_perception.errors import InputError
-from nvm_perception.runs import replacing
-from nvm_perception.tables import markdown_table
+from nvm_perception.files.command_line import Command, Result
+from nvm_perception.files.runs import replacing
+from nvm_perception.files.tables import markdown_table
 
 if TYPE_CHECKING:
     from nvm_sim_training.evaluation.plans import Plan

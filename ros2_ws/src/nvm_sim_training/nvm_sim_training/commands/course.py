@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
-from nvm_perception.runs import keep_copy
+from nvm_perception.files.command_line import Command, Result, check_range
+from nvm_perception.files.runs import keep_copy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +35,7 @@ class CheckCourse(Command):
         import numpy as np
 
         from nvm_sim_training.evaluation.judge import time_allowed
-        from nvm_sim_training.sim.single import choose_course
+        from nvm_sim_training.mujoco.single import choose_course
         from nvm_sim_training.terrain.course_file import course_text
         from nvm_sim_training.terrain.drawing import draw_course
         from nvm_sim_training.terrain.profile import ground_along, worst_along

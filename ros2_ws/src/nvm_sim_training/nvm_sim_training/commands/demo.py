@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nvm_perception.calibration import Calibration, read_calibration
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import Calibration, read_calibration
+from nvm_perception.files.command_line import Command, Result, check_range
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,8 +49,8 @@ class Demo(Simulated):
     def run(self) -> Result:
         parameters = self.sim_parameters()
         from nvm_sim_training.demo.runs import Teacher, default_terrain, open_policy, walker_for
-        from nvm_sim_training.demo.screens import choose_screen
         from nvm_sim_training.demo.walk import follow_course, walk
+        from nvm_sim_training.drawing.screens import choose_screen
 
         with (
             open_policy(self.policy, self.robot, self._calibration()) as policy,
@@ -67,7 +67,7 @@ class Demo(Simulated):
         return result | {"video": screen and screen.file}
 
     def describe(self, result: Result) -> str:
-        from nvm_control.guard import explain
+        from nvm_control.guard.guard import explain
 
         end = "fell" if result["fell"] else "finished" if result["finished"] else "stayed up"
         walked = f"The robot walked {result['distance_m']} m in {result['seconds']} s and {end}."

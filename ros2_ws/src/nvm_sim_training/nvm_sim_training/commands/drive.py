@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
+from nvm_perception.files.command_line import Command, Result, check_range
 from nvm_perception.geometry import Array
 
 if TYPE_CHECKING:
-    from nvm_sim_training.demo.screens import Window
+    from nvm_sim_training.drawing.screens import Window
 
 _SIDEWAYS = 0.3  # m/s at most, and in reverse.
 
@@ -57,7 +57,7 @@ class DriveCommand(Command):
             raise InputError("--terrain, --policy and --calibration are not for --cmd-vel")
         if not self.cmd_vel and (self.namespace or self.discovery or self.depth_topic):
             raise InputError("--namespace, --discovery and --depth-topic need --cmd-vel")
-        from nvm_sim_training.demo.screens import Window
+        from nvm_sim_training.drawing.screens import Window
 
         try:
             window = Window()
@@ -79,7 +79,7 @@ class DriveCommand(Command):
         return sticks * np.array([self.speed if sticks[0] > 0 else slow, self.turn, slow])
 
     def _simulated(self, window: "Window") -> Result:
-        from nvm_perception.calibration import read_calibration
+        from nvm_perception.files.calibration import read_calibration
         from nvm_sim_training.demo.driving import drive
         from nvm_sim_training.demo.runs import default_terrain, open_policy, walker_for
 

@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from nvm_perception.command_line import Command, Result, check_range
+from nvm_perception.files.command_line import Command, Result, check_range
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from nvm_perception.calibration import read_calibration
-from nvm_perception.command_line import Command, Result, check_range, progress_bar
-from nvm_perception.tables import markdown_table
+from nvm_perception.files.calibration import read_calibration
+from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
+from nvm_perception.files.tables import markdown_table
 
 _ROBOTS, _SECONDS = 256, 60  # Under random commands.
 

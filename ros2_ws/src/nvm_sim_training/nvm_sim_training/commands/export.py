@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from nvm_perception.command_line import Command, Result
+from nvm_perception.files.command_line import Command, Result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from nvm_perception.command_line import Result, check_range, progress_bar
 from nvm_perception.errors import InputError
-from nvm_perception.tables import markdown_table
+from nvm_perception.files.command_line import Result, check_range, progress_bar
+from nvm_perception.files.tables import markdown_table
 from nvm_sim_training.commands.demo import Simulated
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class MazeDemo(Simulated):
             if self.trials:
                 return self._score(range(self.seed, self.seed + self.trials), policy.folder)
             from nvm_sim_training.demo.maze import go_out
-            from nvm_sim_training.demo.screens import choose_screen
+            from nvm_sim_training.drawing.screens import choose_screen
 
             outing, parameters["policy"] = self._outing(self.seed), str(policy.folder)
             with choose_screen(self.headless, self.video) as screen:
@@ -86,7 +86,7 @@ class MazeDemo(Simulated):
         if self.trials and self.video:
             raise InputError("--trials draws no video: run one seed for that")
         from attention_nav.agent.file import read_agent
-        from attention_nav.navigator import check_agents
+        from attention_nav.navigator.navigator import check_agents
 
         check_agents(read_agent(self.agent), read_agent(self.goal_agent))
         for name in (self.agent, self.goal_agent):

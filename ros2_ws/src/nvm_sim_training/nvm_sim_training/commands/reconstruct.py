@@ -6,8 +6,8 @@ from typing import Annotated
 
 import tyro
 
-from nvm_perception.command_line import Command, Result, check_range
 from nvm_perception.errors import InputError
+from nvm_perception.files.command_line import Command, Result, check_range
 from nvm_perception.geometry import Array
 
 _SHIPPED = Path("paper")

@@ -6,10 +6,10 @@ from statistics import fmean
 from typing import Any
 
 from nvm_control.robot.spec import robot_named
-from nvm_perception.command_line import Command, Result, check_range, progress_bar
 from nvm_perception.errors import InputError
-from nvm_perception.tables import markdown_table
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
+from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
+from nvm_perception.files.tables import markdown_table
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 
 STRESSES: dict[str, dict[str, Any]] = {
     "none": {},
@@ -61,7 +61,7 @@ class Stress(Command):
     def run(self) -> Result:
         check_range("--episodes", self.episodes, 1, 100_000)
         check_range("--seed", self.seed, 0, 2**31 - 1)
-        from nvm_control.policy import Policy
+        from nvm_control.policy.policy import Policy
         from nvm_sim_training.evaluation.benchmark import Trial
         from nvm_sim_training.stress.rows import ROBOT_ROWS, Row, score_rows
         from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, kinds

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.guard import explain
+from nvm_control.guard.guard import explain
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array
 from nvm_sim_training.demo.controls import Controls
-from nvm_sim_training.demo.picture import SCENE, dashboard
-from nvm_sim_training.demo.scene import FROM_BEHIND, Scene
-from nvm_sim_training.demo.screens import STEPS_PER_PICTURE, Window
 from nvm_sim_training.demo.walkers import Walker
+from nvm_sim_training.drawing.picture import SCENE, dashboard
+from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
+from nvm_sim_training.drawing.screens import STEPS_PER_PICTURE, Window
 
 _MOST_STEPS = 6  # Between two pictures. A slow machine drops pictures, and then slows the robot.
 _HELP = "W S or arrows: walk   A D: turn   Q E: side-step   R: start again   Esc: leave"

@@ -8,9 +8,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import LaserScan, PointCloud2
 from std_msgs.msg import String
 
-from attention_nav.barriers import scan_points
-from nvm_perception import topics
+from attention_nav.navigator.barriers import scan_points
 from nvm_perception.nodes.base import LATCHED
+from nvm_perception.ros import topics
 from nvm_sim_training.demo.sight import Sight
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

@@ -10,21 +10,21 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
 from attention_nav.maze.layout import Maze
-from attention_nav.mission import WAITING
+from attention_nav.navigator.mission import WAITING
 from attention_nav.nodes import attention_nav
-from nvm_control.guard import explain
-from nvm_perception import topics
+from nvm_control.guard.guard import explain
 from nvm_perception.geometry import Array
-from nvm_perception.messages import decode_colour, stamp_of
 from nvm_perception.nodes.base import LATCHED
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import decode_colour, stamp_of
 from nvm_sim_training.demo.outing import Log, Outing
-from nvm_sim_training.demo.picture import PANEL, SCENE, dashboard
 from nvm_sim_training.demo.places import CELL, Place, maze_boxes, maze_place
-from nvm_sim_training.demo.processes import NodeProcesses
-from nvm_sim_training.demo.scene import FROM_BEHIND, Scene
-from nvm_sim_training.demo.screens import Screen
 from nvm_sim_training.demo.walk import NodeWalker, Show, simulation
+from nvm_sim_training.drawing.picture import PANEL, SCENE, dashboard
+from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
+from nvm_sim_training.drawing.screens import Screen
 from nvm_sim_training.nodes.a1_sim import A1Sim
+from nvm_sim_training.nodes.processes import NodeProcesses
 
 __all__ = ["CELL", "explore", "go_out", "maze_boxes", "plan"]
 

@@ -10,18 +10,26 @@ from typing import Any
 
 import numpy as np
 
+from attention_nav.agent.body import BODIES
 from attention_nav.agent.file import read_agent
-from attention_nav.body import BODIES
-from attention_nav.mission import ARRIVED, EXPLORING, GOING, HOME, RETURNING, WAITING, Orders
-from attention_nav.navigator import Navigator
-from attention_nav.steering import Limits
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.policy import Policy
-from nvm_perception.calibration import Calibration
+from attention_nav.navigator.mission import (
+    ARRIVED,
+    EXPLORING,
+    GOING,
+    HOME,
+    RETURNING,
+    WAITING,
+    Orders,
+)
+from attention_nav.navigator.navigator import Navigator
+from attention_nav.navigator.steering import Limits
+from nvm_control.policy.policy import Policy
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.demo.places import CELL, Place
 from nvm_sim_training.demo.walkers import PolicyWalker
-from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.course_file import course_text
 
 _STEPS_PER_LOOK = round(BODIES["a1"].period / CONTROL_PERIOD)

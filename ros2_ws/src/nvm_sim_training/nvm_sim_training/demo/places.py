@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from attention_nav.body import BODIES
+from attention_nav.agent.body import BODIES
 from attention_nav.maze.layout import Maze
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array

@@ -13,23 +13,23 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from nvm_control.guard import explain
+from nvm_control.guard.guard import explain
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception import topics
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, quat_to_matrix
-from nvm_perception.messages import Message, decode_depth, pose_of
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.nodes.depth_input import DepthInput
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, decode_depth, pose_of
 from nvm_sim_training.demo.controls import Controls, Wish
 from nvm_sim_training.demo.driving import described
 from nvm_sim_training.demo.listening import NEWEST, listen, twist_of
-from nvm_sim_training.demo.picture import SCENE, arranged
-from nvm_sim_training.demo.scene import FROM_BEHIND, Scene
-from nvm_sim_training.demo.screens import Window
 from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.drawing.picture import SCENE, arranged
+from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
+from nvm_sim_training.drawing.screens import Window
 from nvm_sim_training.terrain.builders import block
 
 _PERIOD = 0.05  # s between commands, and between pictures.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nvm_control.policy import Policy, find_policy
+from nvm_control.policy.policy import Policy, find_policy
 from nvm_control.robot.spec import RobotSpec, robot_named
-from nvm_perception.calibration import Calibration
+from nvm_perception.files.calibration import Calibration
 from nvm_sim_training.demo.walkers import PolicyWalker, TeacherWalker, Walker
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import IDENTITY_POSE, Array
-from nvm_sim_training.demo.picture import depth_panel, memory_panel
+from nvm_sim_training.drawing.picture import depth_panel, memory_panel
 
 
 @dataclass

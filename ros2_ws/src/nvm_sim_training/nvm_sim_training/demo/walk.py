@@ -10,22 +10,22 @@ from typing import Any
 from geometry_msgs.msg import Twist
 from numpy.typing import ArrayLike
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.guard import explain
+from nvm_control.guard.guard import explain
 from nvm_control.nodes.recorder import Recording
-from nvm_perception import topics
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array
 from nvm_perception.nodes.base import own_node
+from nvm_perception.ros import topics
 from nvm_sim_training.demo.listening import listen, twist_of
-from nvm_sim_training.demo.picture import SCENE, dashboard
-from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
-from nvm_sim_training.demo.scene import Scene
-from nvm_sim_training.demo.screens import STEPS_PER_PICTURE, Screen
 from nvm_sim_training.demo.sight import Sight
 from nvm_sim_training.demo.walkers import Walker
+from nvm_sim_training.drawing.picture import SCENE, dashboard
+from nvm_sim_training.drawing.scene import Scene
+from nvm_sim_training.drawing.screens import STEPS_PER_PICTURE, Screen
 from nvm_sim_training.evaluation.joystick import Joystick
 from nvm_sim_training.evaluation.judge import Judge
 from nvm_sim_training.nodes.a1_sim import A1Sim
+from nvm_sim_training.nodes.processes import PILOT_NODES, NodeProcesses
 
 
 @contextmanager

@@ -6,18 +6,18 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from attention_nav.barriers import scan_points
-from nvm_control.policy import Policy
+from attention_nav.navigator.barriers import scan_points
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception.calibration import Calibration
+from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array, compose
-from nvm_perception.terrain_view import terrain_cloud
+from nvm_perception.memory.terrain_view import terrain_cloud
 from nvm_sim_training.demo.sight import Sight
 from nvm_sim_training.evaluation.benchmark import Trial, teacher_start
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.sim.physics import Physics
-from nvm_sim_training.sim.single import D435, ROBOT, SingleRobot, choose_course
+from nvm_sim_training.mujoco.physics import Physics
+from nvm_sim_training.mujoco.single import D435, ROBOT, SingleRobot, choose_course
 from nvm_sim_training.terrain.course import Course
 
 _BEARINGS = np.radians(np.arange(-180, 180, 2))

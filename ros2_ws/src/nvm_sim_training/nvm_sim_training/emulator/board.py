@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nvm_control.bridge import protocol
-from nvm_control.bridge.remote import key_bits
+from nvm_control.hardware.a1 import protocol
+from nvm_control.hardware.remote import key_bits
 from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.geometry import Array, quat_from_rpy
 from nvm_sim_training.emulator.faults import Faults
-from nvm_sim_training.sim.model import PHYSICS_STEP
-from nvm_sim_training.sim.single import ROBOT, SingleRobot
+from nvm_sim_training.mujoco.model import PHYSICS_STEP
+from nvm_sim_training.mujoco.single import ROBOT, SingleRobot
 
 STATE_PERIOD = 0.001  # s
 

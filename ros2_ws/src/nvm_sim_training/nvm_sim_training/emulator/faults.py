@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 
-from nvm_control.bridge.remote import KEYS
+from nvm_control.hardware.remote import KEYS
 from nvm_control.robot import a1
 from nvm_perception.errors import InputError
 

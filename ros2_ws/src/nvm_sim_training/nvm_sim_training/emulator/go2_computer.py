@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 
-from nvm_control.bridge import protocol
-from nvm_control.go2 import wire
-from nvm_control.go2.handover import is_lying
-from nvm_control.go2.wire import LOW_COMMAND, LOW_STATE
+from nvm_control.hardware.a1 import protocol
+from nvm_control.hardware.go2 import wire
+from nvm_control.hardware.go2.handover import is_lying
+from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
 from nvm_control.robot.a1 import JOINT_NAMES
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand

@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.spec import A1, RobotSpec
-from nvm_perception.calibration import Calibration
+from nvm_perception.files.calibration import Calibration
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.drivers import Driver, StudentDriver
 from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes, start_world
 from nvm_sim_training.evaluation.judge import time_allowed
@@ -20,9 +21,8 @@ from nvm_sim_training.evaluation.scores import Score, score
 from nvm_sim_training.evaluation.troubles import Trouble
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.evaluation.worker import spread
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
-from nvm_sim_training.sim.physics import Engine
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.physics import Engine
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, FIELD_TERRAINS, generate
 

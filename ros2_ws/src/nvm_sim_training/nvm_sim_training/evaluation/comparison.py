@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from nvm_perception.configs import config_values, with_changes
 from nvm_perception.errors import InputError, printable
-from nvm_perception.runs import replacing, sole_writer
+from nvm_perception.files.configs import config_values, with_changes
+from nvm_perception.files.runs import replacing, sole_writer
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
 from nvm_sim_training.evaluation.plans import PLANS, Name, Plan, Run, planned, read_plan, run_folder
 from nvm_sim_training.field.config import FieldConfig

@@ -4,12 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.pilot import Pilot
-from nvm_perception.calibration import Calibration
+from nvm_control.policy.pilot import Pilot
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array
-from nvm_sim_training.sim.camera import Cameras
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.camera import Cameras
+from nvm_sim_training.mujoco.world import World
 
 
 class Driver(Protocol):

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.geometry import Array
+from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import Driver
 from nvm_sim_training.evaluation.judge import PAPER_SECONDS, Judge
 from nvm_sim_training.evaluation.records import Record, Recorder
 from nvm_sim_training.evaluation.troubles import Halt, Trouble
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.sim.conditions import Conditions
-from nvm_sim_training.sim.physics import Engine
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.physics import Engine
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 
 EPISODE_SECONDS = PAPER_SECONDS

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import FIELD_LIMITS
+from nvm_control.policy.observation import FIELD_LIMITS
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, rotate_z, wrap_angle, yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.evaluation.joystick import Joystick
-from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.builders import bounds, distances
 from nvm_sim_training.terrain.course import Course
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from nvm_perception.configs import config_values, read_config, strict
 from nvm_perception.errors import InputError
-from nvm_perception.user_files import home_path
+from nvm_perception.files.configs import config_values, read_config, strict
+from nvm_perception.files.user_files import home_path
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.teacher.clips import read_clips
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, kinds

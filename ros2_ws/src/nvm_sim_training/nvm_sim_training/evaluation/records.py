@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.judge import Judge
-from nvm_sim_training.sim.physics import Physics
+from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.course import Course
 
 KEPT_SECONDS = 10.0

@@ -13,7 +13,7 @@ import numpy as np
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.errors import InputError, printable
 from nvm_perception.geometry import Array
-from nvm_sim_training.demo.clips import write_clip
+from nvm_sim_training.drawing.clips import write_clip
 from nvm_sim_training.evaluation.episodes import Outcomes
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import course_text

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import torch
 
-from nvm_control.observation import Observer
+from nvm_control.policy.observation import Observer
 from nvm_perception.geometry import Array, rotate_z, yaw_of
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.teacher.senses import Inputs, senses_for
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.fields import TerrainFields

@@ -6,15 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_control.safety.supervisor import Supervisor
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.drivers import StudentDriver
-from nvm_sim_training.sim.camera import Frames
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.camera import Frames
+from nvm_sim_training.mujoco.world import World
 
 Request = Literal["walk", "stand", "lie_down", "stop"]
 

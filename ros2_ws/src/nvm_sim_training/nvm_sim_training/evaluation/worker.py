@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from nvm_perception.runs import end_with_parent, leave_stopping_to_parent
+from nvm_perception.files.runs import end_with_parent, leave_stopping_to_parent
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")

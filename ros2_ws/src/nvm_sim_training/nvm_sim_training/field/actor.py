@@ -12,9 +12,9 @@ import torch
 from rsl_rl.modules import MLP
 from torch import Tensor, nn
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
-from nvm_control.observation import GAIT_STEPS
+from nvm_control.policy.observation import GAIT_STEPS
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_sim_training.field import symmetry

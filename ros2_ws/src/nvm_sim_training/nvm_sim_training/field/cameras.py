@@ -8,14 +8,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from nvm_perception.camera import MAX_DEPTH, MIN_DEPTH, resample
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 from nvm_perception.geometry import quat_to_matrix
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.engine.rays import Rays
 from nvm_sim_training.field.engine.robots import Robots
 from nvm_sim_training.field.sensors import Draws
 from nvm_sim_training.field.tensors import between, chain, rotate, rotation_by
-from nvm_sim_training.sim.stereo import BASELINE, FOCAL_LENGTH
+from nvm_sim_training.mujoco.stereo import BASELINE, FOCAL_LENGTH
 
 _DISPARITY = FOCAL_LENGTH * BASELINE  # px at a depth of 1 m
 _EDGE = 1.0  # px of disparity by which a surface must stand out.

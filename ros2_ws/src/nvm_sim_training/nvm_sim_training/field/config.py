@@ -6,15 +6,15 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import RobotSpec, robot_named
-from nvm_perception.calibration import check_mount
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.configs import Count, Positive, Seed, Share, strict
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import check_mount
+from nvm_perception.files.configs import Count, Positive, Seed, Share, strict
+from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.field.joystick import Orders
 from nvm_sim_training.field.rewards import WEIGHTS
-from nvm_sim_training.sim.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.teacher.config import PpoConfig, Widths
 from nvm_sim_training.training.config import Robots, Steps
 from nvm_sim_training.training.learner import Updates

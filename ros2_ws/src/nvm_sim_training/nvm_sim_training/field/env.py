@@ -8,8 +8,8 @@ from numpy.random import Generator
 from tensordict import TensorDict
 from torch import Tensor, nn
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_sim_training import registry
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_sim_training.config import registry
 from nvm_sim_training.field import symmetry
 from nvm_sim_training.field.actor import (
     CARRIED_SIZE,

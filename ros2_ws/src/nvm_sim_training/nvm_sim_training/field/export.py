@@ -6,11 +6,11 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from nvm_control.controller import MOTION_SIZE
-from nvm_control.odometry import FEATURES, HISTORY
-from nvm_control.policy import field_contract
+from nvm_control.odometry.odometry import FEATURES, HISTORY
+from nvm_control.policy.controller import MOTION_SIZE
+from nvm_control.policy.policy import field_contract
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception.configs import with_changes
+from nvm_perception.files.configs import with_changes
 from nvm_sim_training.field.actor import CARRIED_SIZE
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.maps import (
@@ -30,7 +30,7 @@ from nvm_sim_training.training.checkpoint import Checkpoint
 
 
 class _WithTerrain(nn.Module):
-    """The terrain is as `nvm_perception.memory.Memory.recall` describes it."""
+    """The terrain is as `nvm_perception.memory.network.Memory.recall` describes it."""
 
     centres: Tensor
 

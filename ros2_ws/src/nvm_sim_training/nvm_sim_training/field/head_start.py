@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nvm_control.observation import SCALES, SLICES
+from nvm_control.policy.observation import SCALES, SLICES
 from nvm_sim_training.field.env import FieldEnv
 from nvm_sim_training.field.onboard import OBSERVATION_SIZE, TERMS
 from nvm_sim_training.field.tensors import heading_of

@@ -8,10 +8,10 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import FIELD_LIMITS
-from nvm_perception.configs import Share
+from nvm_control.policy.observation import FIELD_LIMITS
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import Share
 from nvm_sim_training.field.bank import Bank
 from nvm_sim_training.field.sensors import Draws
 from nvm_sim_training.field.tensors import put, wrapped

@@ -1,15 +1,15 @@
 """A field student's latent: maps in the level frame of its newest depth frame. Zero is a floor.
 
 The fine maps hold the ground's height and the way to the nearest foothold. The wide ones hold the
-nearness of obstacles, and the guard's two hazards (`nvm_control.hazards`).
+nearness of obstacles, and the guard's two hazards (`nvm_control.guard.hazards`).
 """
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nvm_control.gaps import HeightMap
-from nvm_control.hazards import HazardMaps
+from nvm_control.guard.gaps import HeightMap
+from nvm_control.guard.hazards import HazardMaps
 from nvm_sim_training.field.actor import GROUND_POINTS
 from nvm_sim_training.field.bank import Bank
 from nvm_sim_training.field.survey import CLEARANCE, HEIGHT, MAX_CLEARANCE

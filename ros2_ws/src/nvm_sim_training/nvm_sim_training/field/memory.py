@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, WIDE, join_latent
 from nvm_sim_training.student.metric.voxels import Grid
 from nvm_sim_training.training.learner import Result

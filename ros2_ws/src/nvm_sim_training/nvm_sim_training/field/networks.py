@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from nvm_control.controller import MOTION_SIZE
+from nvm_control.policy.controller import MOTION_SIZE
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception.frames import Vision
-from nvm_sim_training import registry
+from nvm_perception.depth.frames import Vision
+from nvm_sim_training.config import registry
 from nvm_sim_training.field.actor import (
     Probes,
     actor_network,

@@ -6,10 +6,10 @@ from itertools import accumulate
 import torch
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD, MAX_POWER, MAX_TARGET_STEP, Drive
-from nvm_control.observation import FIELD_LAYOUT, GAIT_STEPS, LEAST_SUPPORT, SWAY_SMOOTHING
-from nvm_control.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
+from nvm_control.odometry.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
+from nvm_control.policy.observation import FIELD_LAYOUT, GAIT_STEPS, LEAST_SUPPORT, SWAY_SMOOTHING
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD, MAX_POWER, MAX_TARGET_STEP, Drive
 from nvm_control.robot.spec import RobotSpec
 from nvm_sim_training.field.sensors import Reading
 from nvm_sim_training.field.tensors import put, rotate, turn, wrapped

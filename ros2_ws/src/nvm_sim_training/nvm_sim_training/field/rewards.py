@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import GAIT_STEPS
+from nvm_control.policy.observation import GAIT_STEPS
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import RobotSpec
 from nvm_sim_training.field.actor import walking_height
 from nvm_sim_training.field.bank import Bank

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
+from nvm_sim_training.config.conditions import Conditions, Range
 from nvm_sim_training.field.engine import layout as at
 from nvm_sim_training.field.engine.robots import Robots
 from nvm_sim_training.field.tensors import (
@@ -17,7 +18,6 @@ from nvm_sim_training.field.tensors import (
     rotation_by,
     turn_frame,
 )
-from nvm_sim_training.sim.conditions import Conditions, Range
 
 _FOOT_LOAD = 30.0  # N, under which `foot_give` is stated.
 _LEAST_GIVE = 0.0004  # m

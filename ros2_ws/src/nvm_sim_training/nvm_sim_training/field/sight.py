@@ -5,8 +5,8 @@ import math
 import torch
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_perception.frames import FRAME_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_sim_training.field.actor import GROUND_POINTS
 from nvm_sim_training.field.cameras import Cameras
 from nvm_sim_training.field.env import FieldEnv

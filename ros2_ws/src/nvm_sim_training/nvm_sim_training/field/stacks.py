@@ -5,13 +5,13 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from nvm_perception import coverage
 from nvm_perception.camera import Mount
-from nvm_perception.frames import Vision
+from nvm_perception.depth import coverage
+from nvm_perception.depth.frames import Vision
 from nvm_sim_training.field.tensors import chain, heading_of, rotate, turn, turn_frame, wrapped
 
 _PITCHES = range(-10, 61)  # Degrees
-_TURN_RADIUS = 0.4  # m, as in `nvm_perception.frames`.
+_TURN_RADIUS = 0.4  # m, as in `nvm_perception.depth.frames`.
 
 
 class Stacks:

@@ -5,7 +5,7 @@ import torch
 from numpy.random import Generator
 from torch import Tensor
 
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 from nvm_perception.geometry import Array
 from nvm_sim_training.field.actor import CARRIED_SIZE
 from nvm_sim_training.field.bank import DIFFICULTIES

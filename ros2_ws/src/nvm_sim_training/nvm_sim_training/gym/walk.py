@@ -12,9 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from nvm_perception.camera import MAX_DEPTH
-from nvm_perception.configs import with_changes
+from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.frames import Vision
+from nvm_perception.files.configs import with_changes
 from nvm_perception.geometry import Array
 from nvm_sim_training.field.actor import CARRIED_SIZE, INPUT_SIZE
 from nvm_sim_training.field.bank import DIFFICULTIES

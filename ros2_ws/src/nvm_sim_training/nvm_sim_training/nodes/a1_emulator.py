@@ -5,10 +5,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from nvm_control.bridge.link import ROBOT_PORT
+from nvm_control.hardware.a1.link import ROBOT_PORT
 from nvm_perception.errors import InputError
 from nvm_perception.nodes.base import run_node, yield_to_control
 from nvm_sim_training.emulator.board import STATE_PERIOD
+from nvm_sim_training.mujoco.model import PHYSICS_STEP
 from nvm_sim_training.nodes.emulator_node import (
     FAULTS,
     FRAME_PERIOD,
@@ -18,7 +19,6 @@ from nvm_sim_training.nodes.emulator_node import (
     TRUE_POSE,
     EmulatorNode,
 )
-from nvm_sim_training.sim.model import PHYSICS_STEP
 
 __all__ = ["FAULTS", "FRAME_PERIOD", "MOTORS", "PUT_BACK", "TRUE_POSE", "A1Emulator", "main"]
 

@@ -12,20 +12,20 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
-from nvm_control.drive import CONTROL_PERIOD
 from nvm_control.nodes.robot_node import RobotNode
 from nvm_control.nodes.standby_runner import StandbyRunner
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import POLICY_MODES, Mode
-from nvm_perception import topics
 from nvm_perception.camera import resample
-from nvm_perception.frames import FRAME_PERIOD, is_blank
+from nvm_perception.depth.frames import FRAME_PERIOD, is_blank
 from nvm_perception.geometry import IDENTITY_POSE, Array
-from nvm_perception.messages import pose_of
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import run_node
 from nvm_perception.nodes.camera_output import CameraOutput
-from nvm_sim_training.sim.single import ROBOT, SingleRobot, millimetres
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import pose_of
+from nvm_sim_training.mujoco.single import ROBOT, SingleRobot, millimetres
 
 START_TIME = 1.0  # s. To ROS, a time of zero means that there is none.
 _SETTLING_STEPS = 25

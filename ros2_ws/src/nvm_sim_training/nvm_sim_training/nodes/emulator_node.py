@@ -11,7 +11,7 @@ from typing import Any
 from geometry_msgs.msg import PoseStamped
 from std_msgs.msg import Header, String
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
@@ -22,7 +22,7 @@ from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.emulator.board import Board
 from nvm_sim_training.emulator.faults import Faults, parse_faults
-from nvm_sim_training.sim.single import ROBOT, SingleRobot, millimetres
+from nvm_sim_training.mujoco.single import ROBOT, SingleRobot, millimetres
 
 FAULTS, PUT_BACK = "emulator/faults", "emulator/put_back"
 TRUE_POSE, MOTORS = "emulator/true_pose", "emulator/motors"

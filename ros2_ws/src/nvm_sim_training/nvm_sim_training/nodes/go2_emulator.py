@@ -5,12 +5,12 @@ from typing import Any
 
 from std_msgs.msg import String
 
-from nvm_control.go2.bus import LOWCMD, LOWSTATE, SERVICES
+from nvm_control.hardware.go2.bus import LOWCMD, LOWSTATE, SERVICES
 from nvm_control.nodes.go2_bus import PolledNode, message_packages, take
 from nvm_perception.nodes.base import LATCHED, run_node, yield_to_control
 from nvm_sim_training.emulator.go2_computer import STATE_PERIOD, Go2Computer
+from nvm_sim_training.mujoco.model import PHYSICS_STEP
 from nvm_sim_training.nodes.emulator_node import MAX_BACKLOG, EmulatorNode
-from nvm_sim_training.sim.model import PHYSICS_STEP
 
 CONTROLLER, MISHAPS = "emulator/controller", "emulator/mishaps"
 

@@ -12,12 +12,12 @@ from geometry_msgs.msg import PoseStamped, Twist, Vector3
 from std_msgs.msg import Header, String
 from std_srvs.srv import Trigger
 
-from nvm_perception import topics
-from nvm_perception.messages import pose_of
 from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
 from nvm_perception.nodes.executor import NodeExecutor
-from nvm_sim_training.demo.processes import PILOT_NODES, NodeProcesses
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import pose_of
 from nvm_sim_training.nodes import a1_emulator
+from nvm_sim_training.nodes.processes import PILOT_NODES, NodeProcesses
 
 BRIDGE, EMULATOR = "nvm_control.nodes.a1_bridge", a1_emulator.__name__
 RECORDER = "nvm_control.nodes.recorder"

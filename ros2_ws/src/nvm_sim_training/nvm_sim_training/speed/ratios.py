@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from mujoco.batch import Batch
 
-from nvm_perception.frames import FrameStack, Vision
+from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import Array, compose, quat_from_rpy
-from nvm_perception.memory import camera_transforms
-from nvm_sim_training.sim.camera import STEPS_PER_FRAME, Cameras, Frames
-from nvm_sim_training.sim.reference import MultiRayCamera
-from nvm_sim_training.sim.render import render_depth
+from nvm_perception.memory.network import camera_transforms
+from nvm_sim_training.mujoco.camera import STEPS_PER_FRAME, Cameras, Frames
+from nvm_sim_training.mujoco.reference import MultiRayCamera
+from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.lessons import STACKS_AT_ONCE
 from nvm_sim_training.student.metric.lessons import as_kept, map_loss, memory_loss

@@ -8,12 +8,12 @@ import numpy as np
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image, Imu, JointState
 
-from nvm_control.disk import free_megabytes
-from nvm_perception import topics
+from nvm_control.hardware.disk import free_megabytes
 from nvm_perception.errors import InputError
-from nvm_perception.messages import Message, stamp_of
 from nvm_perception.nodes.process import ask_for_real_time
-from nvm_sim_training.demo.processes import PILOT_NODES
+from nvm_perception.ros import topics
+from nvm_perception.ros.messages import Message, stamp_of
+from nvm_sim_training.nodes.processes import PILOT_NODES
 from nvm_sim_training.nodes.rig import BRIDGE, RECORDER, Rig
 
 _SPEED = 0.4  # m/s

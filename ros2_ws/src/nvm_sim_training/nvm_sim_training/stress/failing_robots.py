@@ -6,16 +6,16 @@ from typing import Literal
 
 import numpy as np
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_control.safety.standby import Standby
 from nvm_perception.geometry import Array
-from nvm_perception.keeper import RESTARTED, FrameKeeper
-from nvm_perception.pose_track import PoseTrack
+from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
+from nvm_perception.pose.track import PoseTrack
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.world import World
 
 Node = Literal["depth_buffer", "nvm_inference", "policy"]
 

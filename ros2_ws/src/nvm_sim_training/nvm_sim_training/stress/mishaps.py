@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import Array, wrap_angle, yaw_of
 from nvm_sim_training.evaluation.judge import Judge

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.policy import Policy
+from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes

@@ -6,11 +6,11 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from nvm_perception.calibration import check_mount
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.configs import Share, strict, with_changes
+from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.frames import Vision
+from nvm_perception.files.calibration import check_mount
+from nvm_perception.files.configs import Share, strict, with_changes
 from nvm_sim_training.student.kinds import MemoryKind
 from nvm_sim_training.training.config import Robots, RolloutSteps, RunConfig, Steps
 from nvm_sim_training.training.learner import Updates

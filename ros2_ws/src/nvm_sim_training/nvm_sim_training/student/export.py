@@ -13,11 +13,11 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from nvm_control.controller import MOTION_SIZE
-from nvm_control.observation import OBSERVATION_SIZE
-from nvm_control.odometry import FEATURES, HISTORY
-from nvm_control.policy import runtime_contract
-from nvm_perception.onnx_network import FORMAT, METADATA_KEY
+from nvm_control.odometry.odometry import FEATURES, HISTORY
+from nvm_control.policy.controller import MOTION_SIZE
+from nvm_control.policy.observation import OBSERVATION_SIZE
+from nvm_control.policy.policy import runtime_contract
+from nvm_perception.memory.onnx_network import FORMAT, METADATA_KEY
 from nvm_sim_training.student.metric.memory import MetricMemory
 from nvm_sim_training.student.student import load_student
 from nvm_sim_training.training.checkpoint import Checkpoint

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from torch import Tensor
 
-from nvm_perception.frames import FrameStack
+from nvm_perception.depth.frames import FrameStack
 from nvm_perception.geometry import Array
 from nvm_sim_training.training.learner import Learner
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nvm_control.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
+from nvm_control.odometry.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
 from nvm_sim_training.training.learner import Result
 
 _MAX_RESIDUAL = 0.4  # Displacement units a step.

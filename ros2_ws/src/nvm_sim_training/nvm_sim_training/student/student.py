@@ -4,7 +4,7 @@ from typing import Any
 
 from torch import nn
 
-from nvm_perception.configs import with_changes
+from nvm_perception.files.configs import with_changes
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.metric.map_policy import MapPolicy
 from nvm_sim_training.student.metric.memory import LATENT_SIZE, MetricMemory

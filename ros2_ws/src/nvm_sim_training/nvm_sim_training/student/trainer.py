@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nvm_control.controller import Controller
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import SCALES, SLICES
-from nvm_control.pilot import Pilot
+from nvm_control.policy.controller import Controller
+from nvm_control.policy.observation import SCALES, SLICES
+from nvm_control.policy.pilot import Pilot
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, in_level_frame
-from nvm_perception.pose_track import PoseTrack
-from nvm_sim_training.sim.camera import Cameras
+from nvm_perception.pose.track import PoseTrack
+from nvm_sim_training.mujoco.camera import Cameras
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.lessons import Lessons
 from nvm_sim_training.student.metric.lessons import MetricLessons

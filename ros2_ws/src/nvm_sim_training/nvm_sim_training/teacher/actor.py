@@ -6,8 +6,8 @@ import torch
 from rsl_rl.modules import MLP
 from torch import Tensor, nn
 
-from nvm_control.observation import OBSERVATION_SIZE
-from nvm_perception.configs import with_changes
+from nvm_control.policy.observation import OBSERVATION_SIZE
+from nvm_perception.files.configs import with_changes
 from nvm_sim_training.teacher import mirror
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.probes import FEATURE_SIZE

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import GAIT_STEPS, MAX_SPEED
+from nvm_control.policy.observation import GAIT_STEPS, MAX_SPEED
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.safety.checks import joints_out_of_range
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import check_keys, check_number, json_files, read_json
 from nvm_perception.geometry import Array
-from nvm_perception.user_files import check_keys, check_number, json_files, read_json
 
 FORMAT = 1
 _MAX_FILE_BYTES = 50_000_000

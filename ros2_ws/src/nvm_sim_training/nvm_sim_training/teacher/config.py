@@ -5,9 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from nvm_control.drive import Drive
-from nvm_perception.configs import Share, strict
+from nvm_control.robot.drive import Drive
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import Share, strict
 from nvm_sim_training.teacher.rewards import RewardWeights
 from nvm_sim_training.teacher.senses import Inputs
 from nvm_sim_training.training.config import RolloutSteps, RunConfig, Steps

@@ -7,7 +7,7 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from nvm_control.observation import Observer
+from nvm_control.policy.observation import Observer
 from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_sim_training.teacher import mirror
 from nvm_sim_training.teacher.config import TeacherConfig

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import torch
 
-from nvm_control.observation import FIELD_LAYOUT, FIELD_LIMITS, Observer
+from nvm_control.policy.observation import FIELD_LAYOUT, FIELD_LIMITS, Observer
 from nvm_control.robot.spec import RobotSpec
-from nvm_perception.configs import with_changes
+from nvm_perception.files.configs import with_changes
 from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_sim_training.field.actor import CARRIED_SIZE, GROUND_POINTS, carry, in_second_half
 from nvm_sim_training.field.bank import Bank
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.networks import FieldPolicy
 from nvm_sim_training.field.survey import CLEARANCE
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nvm_control.observation import LAYOUT, SLICES
+from nvm_control.policy.observation import LAYOUT, SLICES
 from nvm_perception.geometry import Array
 from nvm_sim_training.teacher import probes
 

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nvm_control.drive import CONTROL_PERIOD, Drive
-from nvm_control.observation import GAIT_STEPS, SCALES, SLICES
+from nvm_control.policy.observation import GAIT_STEPS, SCALES, SLICES
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_sim_training.terrain.fields import MAX_CLEARANCE
 

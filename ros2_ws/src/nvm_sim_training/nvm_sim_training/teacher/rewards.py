@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import GAIT_STEPS, Observer
+from nvm_control.policy.observation import GAIT_STEPS, Observer
 from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.geometry import Array, rotate_z, tilt_matrix, wrap_angle, yaw_of
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.teacher.probes import TRUNK_HEIGHT
 from nvm_sim_training.terrain.fields import CLEARANCE, HEIGHT, TO_SAFE_X, TO_SAFE_Y, TerrainFields
 

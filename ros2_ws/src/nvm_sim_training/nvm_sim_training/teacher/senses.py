@@ -6,11 +6,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import SLICES
+from nvm_control.policy.observation import SLICES
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, quat_to_matrix, rotate_z, yaw_of
-from nvm_sim_training.sim.physics import Physics
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.physics import Physics
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.teacher.probes import GROUND_POINTS, HEIGHT_RANGE, TRUNK_HEIGHT, Probes
 from nvm_sim_training.terrain.fields import CLEARANCE, HEIGHT, TerrainFields
 

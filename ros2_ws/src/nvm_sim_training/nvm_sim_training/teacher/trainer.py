@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from nvm_perception.user_files import home_path
+from nvm_perception.files.user_files import home_path
 from nvm_sim_training.teacher.clips import read_clips, synthesised_trots
 from nvm_sim_training.teacher.config import TeacherConfig
 from nvm_sim_training.teacher.env import TeacherEnv

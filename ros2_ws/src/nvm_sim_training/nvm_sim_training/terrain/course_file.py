@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import check_keys, check_number, json_files, read_json
 from nvm_perception.geometry import Array
-from nvm_perception.user_files import check_keys, check_number, json_files, read_json
 from nvm_sim_training.terrain import layout, measures
 from nvm_sim_training.terrain.course import MAX_BOXES, Course
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from nvm_sim_training import registry
+from nvm_sim_training.config import registry
 from nvm_sim_training.terrain import places, staircases
 from nvm_sim_training.terrain.approach import goal_on
 from nvm_sim_training.terrain.course import Course

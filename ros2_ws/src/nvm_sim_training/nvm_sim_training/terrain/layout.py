@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import check_keys
 from nvm_perception.geometry import Array, quat_to_matrix, rotate_z
-from nvm_perception.user_files import check_keys
 from nvm_sim_training.terrain import measures
 from nvm_sim_training.terrain.builders import bounds, course_of, distances
 from nvm_sim_training.terrain.course import MAX_BOXES, UNTURNED, Course

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from nvm_perception.errors import InputError
+from nvm_perception.files.user_files import check_keys, check_number
 from nvm_perception.geometry import Array
-from nvm_perception.user_files import check_keys, check_number
 from nvm_sim_training.terrain import builders
 from nvm_sim_training.terrain.course import MAX_BOXES
 

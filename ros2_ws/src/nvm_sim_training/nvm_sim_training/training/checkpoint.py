@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from nvm_perception.errors import InputError
-from nvm_perception.runs import replacing
+from nvm_perception.files.runs import replacing
 
 FORMAT, FIELD_FORMAT = 1, 2  # Of the classic trainer, and of the field's.
 FIELD = "field"  # The latter's name, as a preset and as a memory too.

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from nvm_perception.user_files import read_yaml
+from nvm_perception.files.user_files import read_yaml
 from nvm_sim_training.student.kinds import MemoryKind
 from nvm_sim_training.training.checkpoint import FIELD, is_field, load_checkpoint
 from nvm_sim_training.training.job import Job

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_control.observation import MAX_SPEED, MAX_TURN
-from nvm_perception.configs import Share
+from nvm_control.policy.observation import MAX_SPEED, MAX_TURN
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.errors import InputError
+from nvm_perception.files.configs import Share
 from nvm_perception.geometry import Array
 
 Seconds = Annotated[float, Field(ge=CONTROL_PERIOD, le=3600)]

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from nvm_sim_training.sim.conditions import TRAINING_CONDITIONS, Conditions
+from nvm_sim_training.config.conditions import TRAINING_CONDITIONS, Conditions
 from nvm_sim_training.training.commands import CommandMix
 from nvm_sim_training.training.curriculum import TerrainMix
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nvm_control.drive import CONTROL_PERIOD
+from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array
-from nvm_sim_training.sim.world import World
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.fields import TerrainFields
 from nvm_sim_training.training.commands import CommandMix

@@ -4,7 +4,7 @@ import filecmp
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nvm_perception.runs import keep_copy
+from nvm_perception.files.runs import keep_copy
 from nvm_sim_training.field.export import export_field_policy
 from nvm_sim_training.student.export import export_policy
 from nvm_sim_training.training.checkpoint import Checkpoint, is_field

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from nvm_control.robot.spec import ROBOTS
-from nvm_perception.configs import config_values, with_changes
 from nvm_perception.errors import InputError
-from nvm_sim_training import registry
+from nvm_perception.files.configs import config_values, with_changes
+from nvm_sim_training.config import registry
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.field.courses import TRAINING_KINDS
 from nvm_sim_training.field.networks import memory_named

@@ -8,11 +8,11 @@ from typing import Any, TypeVar, get_args
 
 import torch
 
-from nvm_perception.calibration import read_calibration
-from nvm_perception.configs import config_values, read_config, with_changes
 from nvm_perception.errors import InputError
-from nvm_perception.runs import sole_writer
-from nvm_perception.user_files import home_path
+from nvm_perception.files.calibration import read_calibration
+from nvm_perception.files.configs import config_values, read_config, with_changes
+from nvm_perception.files.runs import sole_writer
+from nvm_perception.files.user_files import home_path
 from nvm_sim_training.field.config import FieldConfig
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.kinds import MemoryKind

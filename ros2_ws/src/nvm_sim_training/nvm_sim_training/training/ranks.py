@@ -12,7 +12,7 @@ from rsl_rl.utils import reduce_gradients_in_buckets
 from torch import distributed
 
 from nvm_perception.errors import InputError
-from nvm_perception.runs import end_with_parent, leave_stopping_to_parent
+from nvm_perception.files.runs import end_with_parent, leave_stopping_to_parent
 
 Done = TypeVar("Done")
 

@@ -10,9 +10,9 @@ from rich.console import Console
 from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
-from nvm_perception.configs import config_values
 from nvm_perception.errors import InputError, printable
-from nvm_perception.runs import SAVE_INTERVAL, stop_requests
+from nvm_perception.files.configs import config_values
+from nvm_perception.files.runs import SAVE_INTERVAL, stop_requests
 from nvm_sim_training.training.checkpoint import FILE_NAME, Checkpoint, is_finite, save_checkpoint
 from nvm_sim_training.training.ranks import rank, summed
 

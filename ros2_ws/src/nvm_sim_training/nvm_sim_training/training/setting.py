@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from nvm_control.drive import Drive
-from nvm_sim_training.sim.world import World
+from nvm_control.robot.drive import Drive
+from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.training.checkpoint import Checkpoint
 from nvm_sim_training.training.config import RunConfig

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nvm_perception.frames import FrameStack
+from nvm_perception.depth.frames import FrameStack
 from nvm_perception.geometry import Array
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.lessons import STACKS_AT_ONCE, Lessons

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from nvm_control.drive import Drive
+from nvm_control.robot.drive import Drive
 from nvm_sim_training.student.metric.memory import FINE, FINE_UNITS, WIDE, split_latent
 from nvm_sim_training.teacher.actor import Actor
 from nvm_sim_training.teacher.probes import GROUND_POINTS, TRUNK_HEIGHT, Probes

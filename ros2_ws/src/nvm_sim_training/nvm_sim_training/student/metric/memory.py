@@ -111,7 +111,7 @@ class MetricMemory(nn.Module):
         return self.refine(*self.fuse(depth, transforms))
 
     def with_terrain(self, depth: Tensor, transforms: Tensor) -> tuple[Tensor, Tensor]:
-        """The latent, and the terrain as `nvm_perception.memory.Memory.recall` describes it."""
+        """The latent, and the terrain as `Memory.recall` describes it."""
         fine, wide = self.fuse(depth, transforms)
         latent = self.refine(fine, wide)
         height = split_latent(latent)[0][:, 0] * FINE_UNITS[0] - TRUNK_HEIGHT

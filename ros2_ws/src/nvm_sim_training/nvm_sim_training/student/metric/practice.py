@@ -10,7 +10,7 @@ import torch
 from tensordict import TensorDict
 from torch import Tensor
 
-from nvm_control.observation import OBSERVATION_SIZE, Observer
+from nvm_control.policy.observation import OBSERVATION_SIZE, Observer
 from nvm_perception.geometry import Array
 from nvm_sim_training.student.metric.map_policy import MapPolicy
 from nvm_sim_training.teacher import mirror

@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 import torch
 
-from nvm_control.drive import CONTROL_PERIOD
-from nvm_perception.frames import FrameStack, Vision
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import Array
-from nvm_sim_training.demo.picture import labelled
-from nvm_sim_training.demo.scene import draw_scene
+from nvm_sim_training.config.conditions import Conditions
+from nvm_sim_training.drawing.picture import labelled
+from nvm_sim_training.drawing.scene import draw_scene
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
 from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
-from nvm_sim_training.sim.camera import STEPS_PER_FRAME, Cameras
-from nvm_sim_training.sim.conditions import Conditions
-from nvm_sim_training.sim.single import ROBOT
+from nvm_sim_training.mujoco.camera import STEPS_PER_FRAME, Cameras
+from nvm_sim_training.mujoco.single import ROBOT
 from nvm_sim_training.student.paper.encoder import augmented, nearness
 from nvm_sim_training.student.paper.volume_memory import VolumeMemory
 from nvm_sim_training.teacher.actor import load_teacher

@@ -6,8 +6,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from nvm_control.controller import MOTION_SIZE
-from nvm_control.observation import OBSERVATION_SIZE
+from nvm_control.policy.controller import MOTION_SIZE
+from nvm_control.policy.observation import OBSERVATION_SIZE
 from nvm_sim_training.student.paper.baselines import TOKENS
 from nvm_sim_training.student.paper.encoder import rectified
 

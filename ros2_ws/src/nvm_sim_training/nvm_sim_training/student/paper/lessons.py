@@ -5,11 +5,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from nvm_control.controller import MOTION_SIZE
-from nvm_control.observation import OBSERVATION_SIZE
-from nvm_perception.frames import FrameStack
+from nvm_control.policy.controller import MOTION_SIZE
+from nvm_control.policy.observation import OBSERVATION_SIZE
+from nvm_perception.depth.frames import FrameStack
 from nvm_perception.geometry import Array
-from nvm_sim_training.sim.camera import STEPS_PER_FRAME
+from nvm_sim_training.mujoco.camera import STEPS_PER_FRAME
 from nvm_sim_training.student.config import StudentConfig
 from nvm_sim_training.student.lessons import STACKS_AT_ONCE, Lessons
 from nvm_sim_training.student.paper.encoder import augmented, nearness

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from nvm_perception.camera import MAX_DEPTH
 from nvm_perception.geometry import Array
-from nvm_perception.memory import camera_transforms
-from nvm_sim_training.demo.picture import labelled
+from nvm_perception.memory.network import camera_transforms
+from nvm_sim_training.drawing.picture import labelled
 from nvm_sim_training.field.maps import HEIGHT_UNIT, split_latent
 from nvm_sim_training.student.paper.figure import walked
 from nvm_sim_training.student.volumetric.memories import PaperMaps

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 from nvm_sim_training.field.config import TERRAIN_SHARES
 from nvm_sim_training.field.maps import FINE, WIDE, join_latent
 from nvm_sim_training.field.memory import MapMemory

@@ -8,7 +8,7 @@ autocast would round to three digits.
 import torch
 from torch import Tensor, nn
 
-from nvm_perception.frames import Vision
+from nvm_perception.depth.frames import Vision
 
 VIEWS, STRIDE = 5, 5  # Every fifth frame is used, so they are half a second apart.
 CHANNELS = 4

@@ -1,0 +1,1 @@
+"""The agent on a walking robot: from images and a goal to velocity commands."""

@@ -1,0 +1,1 @@
+"""The `nvm` commands that a robot has."""

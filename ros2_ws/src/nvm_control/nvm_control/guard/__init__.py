@@ -1,0 +1,1 @@
+"""What the robot refuses to walk into or off."""

@@ -1,0 +1,1 @@
+"""What the robots share: the motor loop, the remote, the camera and the disk."""

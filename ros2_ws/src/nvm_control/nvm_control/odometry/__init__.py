@@ -1,0 +1,1 @@
+"""Leg odometry, and how far to trust it."""

@@ -1,0 +1,149 @@
+"""From robot states and latents to joint targets: the work of the `policy` node."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nvm_control.guard.guard import Guard
+from nvm_control.guard.hazards import HazardMaps
+from nvm_control.odometry.odometry import Odometry
+from nvm_control.policy.observation import Observer
+from nvm_control.robot.drive import Drive
+from nvm_control.robot.legs import leg_points
+from nvm_control.robot.state import RobotState
+from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
+from nvm_perception.pose.correction import Correction
+from nvm_perception.pose.track import PoseTrack
+
+MOTION_SIZE = 4  # x, y, z and yaw of the trunk, in the level frame of the latent.
+DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a halt.
+MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
+_BLIND_AFTER = 1.0  # s since a latent's stamp
+_AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
+
+
+class Controller:
+    """n robots. Stamps are the sensors' times; `now` is any steady clock, read on receipt."""
+
+    def __init__(
+        self,
+        count: int,
+        drive: Drive,
+        latent_size: int,
+        odometry: Callable[[Array], Array],
+        policy: Callable[[Array, Array, Array], Array],
+        carried_size: int = 0,
+        observer: Observer | None = None,
+        hazards: HazardMaps | None = None,
+    ) -> None:
+        """`policy` maps observations, latents and contexts to actions.
+
+        A context is the motion since the latent. A recurrent policy appends `carried_size` values
+        to its action, and finds them appended to its next context. `observer` is by default an
+        A1's in format 1, and `hazards` says where in a latent the guard finds its maps.
+        """
+        self.observer = observer or Observer(count, drive)
+        self.odometry = Odometry(count, odometry, self.observer.robot, hazards is not None)
+        self.guard = Guard(count, hazards, self.observer.robot)
+        self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
+        self.lost = np.full(count, "", object)  # Why each robot is halted until `start_walk`.
+        self.track = PoseTrack(count)
+        self.latents = np.zeros((count, latent_size), np.float32)
+        self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
+        self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Trunk poses at the latents' stamps.
+        self._scales = np.ones(count)  # The true distances over the odometry's.
+        self._received = np.full(count, -np.inf)
+        self._seen = np.full(count, np.inf)  # The latents' stamps.
+        self._rested = np.full(count, np.inf)  # Steps since a stride or a loss, during a walk.
+
+    def reset(self, robots: Array) -> None:
+        self.odometry.reset(robots)
+        self.guard.reset(robots)
+        self.start_walk(robots)
+        self.latents[robots], self._anchors[robots] = 0, IDENTITY_POSE
+        self._received[robots], self._scales[robots], self._seen[robots] = -np.inf, 1, np.inf
+
+    def start_walk(self, robots: Array) -> None:
+        """Clear the policy's history, and keep the odometry and the memory."""
+        self.observer.reset(robots)
+        self._carried[robots], self.lost[robots] = 0, ""
+
+    def end_walk(self, robots: Array) -> None:
+        """The policy no longer moves these robots, wherever their strides had got to."""
+        self.observer.reset(robots)
+        self._rested[robots] = np.inf
+
+    def lose(self, robots: Array, cause: str) -> None:
+        """These robots' memories are gone. Each halts on its last latent, and stays halted."""
+        self._rested[robots[(self.lost[robots] == "") & np.isfinite(self._rested[robots])]] = 0
+        self.lost[robots] = np.where(self.lost[robots] == "", cause, self.lost[robots])
+
+    @property
+    def holds_last_latent(self) -> Array:
+        """(n,) whether each is still halting after a loss, on ground that no new latent shows."""
+        return (self.lost != "") & (self._rested < _AT_REST)
+
+    def sense(self, stamp: float, state: RobotState) -> None:
+        """Call once a control step, in every mode."""
+        self._state, self.legs = state, leg_points(state.joint_pos, self.observer.robot)
+        self.odometry.update(state)
+        self.track.add(stamp, self.odometry.pose, self.legs)
+        # With no frames, as at a deep ledge, nothing else undoes the odometry's drift. The ground
+        # would seem to slide under a standing robot, which would follow it.
+        blind = (stamp - self._seen > _BLIND_AFTER) & ~self.observer.stepping
+        if self.guard.maps and blind.any():
+            self._anchors[blind, :2] += self.odometry.drift_over_feet()[blind, :2]
+
+    def remember(
+        self,
+        robots: Array,
+        latents: Array,
+        stamps: Array,
+        now: float,
+        correction: Correction | None = None,
+    ) -> Array:
+        """Take the newest latents of k robots. Returns (k,) whether each was fresh enough."""
+        correction = correction or Correction.none(len(robots))
+        usable = self.track.span[1] - stamps - correction.clock_offset <= MAX_DEPTH_AGE
+        usable &= np.isfinite(latents).all(1) & self.track.is_settled
+        self._received[robots[usable]] = now
+        taken = usable & ~self.holds_last_latent[robots]
+        if taken.any():
+            self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
+            self.latents[robots[taken]], self._seen[robots[taken]] = latents[taken], stamps[taken]
+            self._scales[robots[taken]] = correction.scale[taken]
+        return usable
+
+    def can_see(self, now: float) -> Array:
+        """(n,) whether each robot's depth is fresh."""
+        return now - self._received <= DEPTH_TIMEOUT
+
+    def act(self, command: Array, now: float) -> Array:
+        """(n, 12) joint targets for the last state, under (n, 2) or (n, 3) commands.
+
+        A command is forward in m/s, turn in rad/s, and then leftward in m/s.
+        """
+        going = self.can_see(now) & (self.lost == "")
+        command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
+        pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
+        return self._step(
+            self.guard.trim(command, self.latents, motion[:, [0, 1, 3]], pose), motion
+        )
+
+    def follow(self, command: Array) -> Array:
+        """As `act`, with neither watchdogs nor guard: for commands that have been through them."""
+        return self._step(self.observer.limits.cut(command), self._motion())
+
+    def _motion(self) -> Array:
+        moved = in_level_frame(self.odometry.pose, self._anchors)
+        moved[:, :2] *= self._scales[:, None]
+        return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
+
+    def _step(self, command: Array, motion: Array) -> Array:
+        self.followed = command
+        observation = self.observer.observe(self._state, self.odometry.velocity, command)
+        self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
+        context = np.hstack([motion, self._carried])
+        outputs = self._policy(observation, self.latents, context.astype(np.float32))
+        self._carried[:] = outputs[:, 12:]
+        return self.observer.act(outputs[:, :12], self._state)

@@ -1,0 +1,62 @@
+"""The three runtime nodes as one object, for n robots and without ROS.
+
+Training, evaluation and replay drive robots through this, and it takes sensor readings alone.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nvm_control.policy.controller import Controller
+from nvm_perception.camera import Intrinsics, resample
+from nvm_perception.depth.frames import FrameStack, Vision
+from nvm_perception.geometry import Array
+from nvm_perception.memory.keeper import FrameKeeper
+from nvm_perception.memory.network import camera_transforms
+
+
+class Pilot:
+    def __init__(
+        self,
+        controller: Controller,
+        vision: Vision,
+        memory: Callable[[Array, Array], Array],
+        correct: bool = False,
+    ) -> None:
+        """With `correct`, depth corrects the frames' poses."""
+        self.controller, self.vision = controller, vision
+        self.keeper = FrameKeeper(controller.track, vision, correct)
+        self._memory = memory
+
+    @property
+    def stack(self) -> FrameStack:
+        return self.keeper.stack
+
+    def reset(self, robots: Array) -> None:
+        self.controller.reset(robots)
+        self.keeper.reset(robots)
+
+    def see(
+        self,
+        robots: Array,
+        depth: Array,
+        intrinsics: Intrinsics,
+        stamps: Array,
+        now: float,
+        upright: bool | Array = True,
+    ) -> Array:
+        """Take one (h, w) frame in metres from each of k robots. Returns those that were used.
+
+        A robot is `upright` while it stands or walks. One whose memory is lost halts, with the
+        cause in `controller.lost`, until `controller.start_walk`.
+        """
+        depth = resample(depth, intrinsics, self.vision.intrinsics)
+        used = self.keeper.see(robots, depth, stamps, upright)
+        robots, stamps = robots[used], stamps[used]
+        for robot in robots[self.keeper.lost[robots] != ""]:
+            self.controller.lose(np.array([robot]), self.keeper.lost[robot])
+        if len(robots):
+            transforms = camera_transforms(self.stack.poses[robots], self.vision.mount)
+            latents = self._memory(self.stack.depth[robots], transforms)
+            self.controller.remember(robots, latents, stamps, now, self.keeper.correction(robots))
+        return robots

@@ -1,0 +1,172 @@
+"""A policy: a folder of three ONNX files that describe themselves."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from nvm_control.guard.gaps import HeightMap
+from nvm_control.guard.hazards import HazardMaps
+from nvm_control.odometry.odometry import FEATURES, HISTORY
+from nvm_control.policy.controller import Controller
+from nvm_control.policy.observation import (
+    FIELD_LAYOUT,
+    FIELD_LIMITS,
+    FORWARD_LIMITS,
+    GAIT_STEPS,
+    LAYOUT,
+    CommandLimits,
+    Layout,
+    Observer,
+    check_layout,
+)
+from nvm_control.policy.pilot import Pilot
+from nvm_control.robot import a1
+from nvm_control.robot.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.spec import A1, RobotSpec, robot_named
+from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import Calibration
+from nvm_perception.memory.network import Memory
+from nvm_perception.memory.onnx_network import FORMAT, NEWEST_FORMAT, OnnxNetwork
+
+SHIPPED_POLICY = Path(__file__).parents[1] / "weights"  # The A1's. The others are inside it.
+
+
+def _shipped_by_name() -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in SHIPPED_POLICY.glob("*/policy.onnx")}
+
+
+def shipped_policy(robot: str | RobotSpec = A1) -> Path:
+    """The folder of a robot's default policy."""
+    name = robot_named(robot).name
+    if folder := SHIPPED_POLICY if name == A1.name else _shipped_by_name().get(name):
+        return folder
+    raise InputError(f"no policy is shipped for the robot {name!r}: train one, and name its folder")
+
+
+def find_policy(name: str | Path | None = None, robot: str | RobotSpec = A1) -> Path:
+    """What `--policy` means: a folder, else a shipped policy such as "paper", else the default."""
+    if not name:
+        return shipped_policy(robot)
+    folder = Path(name).expanduser()
+    return folder if folder.is_dir() else _shipped_by_name().get(str(name), folder)
+
+
+def runtime_contract() -> dict[str, Any]:
+    """What this code feeds a policy of format 1. An export records it, and loading checks it."""
+    return {
+        "joint_names": list(a1.JOINT_NAMES),
+        "control_period": CONTROL_PERIOD,
+        "gait_steps": GAIT_STEPS,
+        "observation": [list(entry) for entry in LAYOUT],
+        "odometry_input": [HISTORY, FEATURES],
+    }
+
+
+def field_contract(
+    robot: RobotSpec = A1,
+    layout: Layout = FIELD_LAYOUT,
+    limits: CommandLimits = FIELD_LIMITS,
+    hazards: HazardMaps | None = None,
+    envelope: dict[str, float] | None = None,
+) -> dict[str, Any]:
+    """The same for format 2. An export adds `drive`, `vision`, `obeys_commands`, `run` and `id`.
+
+    `envelope` holds the highest `step` and the widest `gap`, in m, that are no hazard.
+    """
+    return {
+        "format": NEWEST_FORMAT,
+        **runtime_contract(),
+        "observation": [list(entry) for entry in layout],
+        "robot": robot.to_values(),
+        "command_limits": [list(limits.lower), list(limits.upper)],
+        "hazards": asdict(hazards) if hazards else None,
+        "envelope": envelope,
+    }
+
+
+class Policy:
+    def __init__(
+        self,
+        folder: str | Path | None = None,
+        calibration: Calibration | None = None,
+        robot: str | RobotSpec | None = None,
+    ) -> None:
+        """Load and check a policy: by default the one shipped for `robot`, or for an A1.
+
+        With both a folder and a robot, a policy that was made for another robot is refused.
+        """
+        wanted = robot_named(robot) if robot else None
+        self.folder = find_policy(folder, wanted or A1)
+        self.memory = Memory(self.folder, calibration)
+        self.odometry = OnnxNetwork(self.folder, "odometry")
+        self.actor = OnnxNetwork(self.folder, "policy")
+        self.id, description = self.memory.policy_id, self.memory.description
+        for network in (self.odometry, self.actor):
+            if network.description != description:
+                raise InputError(
+                    f"{network.path} and {self.memory.path} are from different exports"
+                )
+        self.format: int = description["format"]
+        for key, expected in runtime_contract().items():
+            if description.get(key) != expected and (key != "observation" or self.format == FORMAT):
+                raise InputError(
+                    f"{self.folder} expects {key} {description.get(key)}, "
+                    f"and this release provides {expected}"
+                )
+        try:
+            self._read(description)
+        except InputError as error:
+            raise InputError(f"{self.folder}: {error}") from None
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"{self.folder} has an incomplete description: {error}") from None
+        if wanted and wanted.name != self.robot.name:
+            raise InputError(
+                f"{self.folder} is a policy for the {self.robot.name}, not the {wanted.name}"
+            )
+
+    def controller(self, count: int = 1, guard: bool = True) -> Controller:
+        networks, carried = (self.odometry, self.actor), self.actor.outputs["action"][1] - 12
+        in_place, size = self.format != FORMAT, self.memory.latent_size
+        observer = Observer(
+            count, self.drive, self.layout, self.limits, self.robot, in_place, self._catch_speed
+        )
+        controller = Controller(count, self.drive, size, *networks, carried, observer, self.hazards)
+        controller.guard.enabled &= guard
+        controller.guard.heights = self._heights
+        controller.guard.allow_for(self.memory.vision.mount)
+        return controller
+
+    def pilot(self, count: int = 1, guard: bool = True) -> Pilot:
+        memory = self.memory
+        return Pilot(self.controller(count, guard), memory.vision, memory, memory.corrects_poses)
+
+    def _read(self, description: dict[str, Any]) -> None:
+        drive, robot = description["drive"], description.get("robot")
+        self.drive = Drive(**{**drive, "stand_pose": tuple(drive["stand_pose"])})
+        self.obeys_commands: bool = description["obeys_commands"]
+        self.robot = RobotSpec.from_values(robot) if robot else A1
+        self.envelope: dict[str, float] | None = description.get("envelope")
+        self._catch_speed = float(description.get("catch_speed") or 0)
+        trained = description.get("run", {}).get("student", {}).get("config", {})
+        # Whether it was trained with cameras at other pitches than its mount's.
+        self.any_pitch = bool(trained.get("pitched_share", self.format != FORMAT))
+
+        self.layout = tuple((name, size, scale) for name, size, scale in description["observation"])
+        check_layout(self.layout)
+        size, taken = (
+            sum(term[1] for term in self.layout),
+            next(iter(self.actor.inputs.values()))[1],
+        )
+        if size != taken:
+            raise InputError(f"its observation has {size} values, and its network takes {taken}")
+        limits = description.get("command_limits")
+        self.limits = CommandLimits(*map(tuple, limits)) if limits else FORWARD_LIMITS
+
+        self.hazards: HazardMaps | None = None
+        if hazards := description.get("hazards"):
+            self.hazards = HazardMaps(**{**hazards, "shape": tuple(hazards["shape"])})
+            self.hazards.check_fits(self.memory.latent_size)
+        self._heights: HeightMap | None = None
+        if heights := description.get("heights"):
+            self._heights = HeightMap(**{**heights, "shape": tuple(heights["shape"])})
+            self._heights.check_fits(self.memory.latent_size)

@@ -1,0 +1,1 @@
+"""What the robot's messages hold. Nothing here imports rclpy."""

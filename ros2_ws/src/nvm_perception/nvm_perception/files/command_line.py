@@ -1,0 +1,138 @@
+"""What `nvm` and `attention-nav` share: subcommands, `--json`, and errors without tracebacks."""
+
+import inspect
+import json
+import os
+import re
+import signal
+import sys
+import threading
+import traceback
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any
+
+import tyro
+from rich.console import Console
+from rich.progress import Progress
+
+from nvm_perception.errors import InputError, printable
+from nvm_perception.files.runs import on_stop_signals
+from nvm_perception.files.user_files import home_path
+
+Result = dict[str, Any]
+
+# The extra that brings each optional library.
+_EXTRAS = {
+    **dict.fromkeys(("mujoco", "numba"), "sim"),
+    **dict.fromkeys(("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs"), "demo"),
+    **dict.fromkeys(("torch", "pydantic", "rsl_rl", "onnx", "cma", "tensorboard"), "train"),
+    **dict.fromkeys(("warp", "mujoco_warp"), "gpu"),
+    "ray": "cluster",
+    "vizdoom": "doom",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command(ABC):
+    """A subcommand's fields are its flags. It imports anything heavy in `run`."""
+
+    json: bool = False
+    """Print one JSON object on standard output, and all else on standard error."""
+
+    @abstractmethod
+    def run(self) -> Result: ...
+
+    @abstractmethod
+    def describe(self, result: Result) -> str:
+        """The result, for a person."""
+
+    def exit_status(self, result: Result) -> int:
+        return 0
+
+
+def check_range(flag: str, value: float | None, lowest: float, highest: float) -> None:
+    if value is not None and not lowest <= value <= highest:
+        raise InputError(f"{flag} is {value}, and must be from {lowest:.10g} to {highest:.10g}")
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the share that is done. It draws only on a terminal."""
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task(label, total=1)
+        yield lambda share: progress.update(bar, completed=share)
+
+
+@contextmanager
+def _output_on_stderr() -> Iterator[None]:
+    """At the level of the descriptor, so that it holds for libraries and child processes too."""
+    original = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(original, 1)
+        os.close(original)
+
+
+def _usage(program: str, commands: Mapping[str, type[Command]]) -> str:
+    summaries = {name: inspect.cleandoc(kind.__doc__ or "") for name, kind in commands.items()}
+    width = max(map(len, summaries), default=0) + 2
+    lines = [f"  {name:<{width}}{text.splitlines()[0]}" for name, text in sorted(summaries.items())]
+    return "\n".join([f"usage: {program} COMMAND [--help]", "", *lines])
+
+
+def _with_home(argument: str) -> str:
+    """A shell leaves the `~` in `--out=~/run`, and in quotes."""
+    found = re.fullmatch(r"(--[\w.-]+=|)(~.*)", argument)
+    return f"{found[1]}{home_path(found[2])}" if found else argument
+
+
+def _interrupt() -> None:
+    # A signal in a numba function is handled while numba builds the result, where an exception
+    # crashes the program before any clean-up. So it is sent again.
+    if any(frame.f_code.co_name == "_numba_unpickle" for frame, _ in traceback.walk_stack(None)):
+        threading.Timer(0.001, signal.raise_signal, [signal.SIGTERM]).start()
+    else:
+        raise KeyboardInterrupt
+
+
+def run_command(program: str, group: str) -> None:
+    """A program's `main`. Its subcommands are the entry points of `group`."""
+    commands = {entry.name: entry.load() for entry in entry_points(group=group)}
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in ("-h", "--help"):
+        print(_usage(program, commands))
+        return
+    if name not in commands:
+        sys.exit(f"error: there is no command {name!r}\n{_usage(program, commands)}")
+    arguments = [_with_home(argument) for argument in arguments]
+    style = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
+    command = tyro.cli(commands[name], prog=f"{program} {name}", args=arguments, config=style)
+    on_stop_signals(_interrupt)  # So that clean-ups run.
+    try:
+        with _output_on_stderr():
+            result = command.run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except InputError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        sys.exit(printable(f"error: {cause}"))
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        sys.exit(
+            f"error: `{program} {name}` needs {error.name}: run `make setup`, "
+            f"or install this project's extra `{_EXTRAS[error.name]}`"
+        )
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    print(json.dumps(result) if command.json else printable(command.describe(result)))
+    sys.exit(command.exit_status(result))

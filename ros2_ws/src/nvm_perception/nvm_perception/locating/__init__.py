@@ -1,1 +1,0 @@
-"""Where each kept frame was taken: leg odometry, corrected by depth."""

@@ -1,0 +1,1 @@
+"""The learned memory: its frames, and its exported network."""

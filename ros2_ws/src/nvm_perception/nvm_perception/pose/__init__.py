@@ -1,0 +1,1 @@
+"""The trunk's pose over time, and its correction by depth."""

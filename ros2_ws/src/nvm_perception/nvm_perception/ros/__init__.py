@@ -1,0 +1,1 @@
+"""Topics, message contents and discovery. Nothing here imports rclpy."""

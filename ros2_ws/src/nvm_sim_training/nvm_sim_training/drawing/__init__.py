@@ -1,0 +1,1 @@
+"""Pictures and videos of a robot on a course."""

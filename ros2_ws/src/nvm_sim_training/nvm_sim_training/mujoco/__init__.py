@@ -1,0 +1,1 @@
+"""Robots in MuJoCo, which judges and emulates. No policy trains here."""

@@ -1,1 +1,0 @@
-"""Batches of simulated A1s, with their sensors and cameras."""
