@@ -7,7 +7,7 @@ import numpy as np
 from depth_forms import header
 from rosbags import rosbag1, rosbag2
 
-from nvm_control.robot.a1 import JOINT_NAMES
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_perception.bags.bag import Bag, decode, typestore
 
 

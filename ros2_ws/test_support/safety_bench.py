@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nvm_control.robot.drive import Drive
+from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.supervisor import Supervisor
@@ -23,7 +24,7 @@ class Bench:
     """A supervisor whose joints go where they are told."""
 
     def __init__(self, dry_run=False, pose=FOLDED):
-        self.supervisor, self.now, self.pose = Supervisor(DRIVE, "own", dry_run), 0.0, pose
+        self.supervisor, self.now, self.pose = Supervisor(DRIVE, "own", A1, dry_run), 0.0, pose
         self.about = {}  # What comes with the targets.
         self.targets, self.policy, self.blocked, self.sent = STAND, "own", False, []
         self.run(STEP)

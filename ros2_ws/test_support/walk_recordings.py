@@ -28,7 +28,7 @@ def walk(terrain, seconds, speed=0.5, *, seed=0, policy=None, robot=None, mount=
     policy = Policy(policy, mount and Calibration(mount), robot)
     mount, pilot = policy.memory.vision.mount, policy.pilot()
     conditions = Conditions(friction=(troubles.get("friction", 0.9),) * 2)
-    sim = SingleRobot(terrain, seed, policy.drive, mount, LENS, policy.robot, conditions)
+    sim = SingleRobot(terrain, seed, policy.drive, mount, policy.robot, LENS, conditions)
     sim.camera.knock(troubles.get("knock", 0))
     note = SetupNote(policy.id, policy.robot.name, mount)
     rows = [["/nvm/setup", _START, make("std_msgs/String", str(note))]]

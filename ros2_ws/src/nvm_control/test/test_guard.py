@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.guard import Guard, explain
 from nvm_control.guard.hazards import DROP, WALL, HazardMaps
+from nvm_control.robot.spec import A1
 from nvm_perception.camera import Mount
 
 MAPS, STEP, PADDING = HazardMaps(offset=7), 0.02, np.ones(7)
@@ -28,7 +29,7 @@ def drawn(kind, inside, place=0j, yaw=0.0):
 
 class Walker:
     def __init__(self, kind, inside, yaw=0.0, place=0j):
-        self.guard, self.kind, self.inside = Guard(1, MAPS), kind, inside
+        self.guard, self.kind, self.inside = Guard(1, MAPS, A1), kind, inside
         self.place, self.yaw, self.steps, self.blind = place, yaw, 0, lambda: False
         self.ramped, self.velocity, self.trail, self.verdicts = np.zeros(3), np.zeros(3), [], []
         self.past = deque([(place, yaw)] * 8, 8)
@@ -112,7 +113,7 @@ GROUNDS = {
 
 @pytest.mark.parametrize("name", GROUNDS)
 def test_among_gaps_it_steers_as_it_walks_and_does_not_turn_on_the_spot(name):
-    (ground, has_gaps), guard, still = GROUNDS[name], Guard(1, MAPS), np.zeros((1, 3))
+    (ground, has_gaps), guard, still = GROUNDS[name], Guard(1, MAPS, A1), np.zeros((1, 3))
     floor = drawn(DROP, beyond(9))
     guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
     heights = ground(*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6))
@@ -124,7 +125,7 @@ def test_among_gaps_it_steers_as_it_walks_and_does_not_turn_on_the_spot(name):
 
 
 def test_a_turn_that_began_on_whole_ground_goes_on_until_the_robot_has_moved():
-    guard, floor, still = Guard(1, MAPS), drawn(DROP, beyond(9)), np.zeros((1, 3))
+    guard, floor, still = Guard(1, MAPS, A1), drawn(DROP, beyond(9)), np.zeros((1, 3))
     guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
     heights = GROUNDS["stones"][0](*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6)).reshape(1, -1)
 
@@ -155,7 +156,7 @@ def test_a_drop_that_only_seems_to_recede_wins_no_ground():
 
 @pytest.mark.parametrize(("pitch", "stops"), [(0, True), (30, False)])
 def test_with_a_level_camera_a_doubtful_drop_is_refused(pitch, stops):
-    guard = Guard(1, MAPS)
+    guard = Guard(1, MAPS, A1)
     guard.allow_for(Mount(rpy_degrees=(0, pitch, 0)))
     guard.trim(np.array([AHEAD], float), 0.3 * drawn(DROP, beyond(0.3)), *np.zeros((2, 1, 3)))
     assert guard.stopped[0] == stops
@@ -217,7 +218,11 @@ def test_it_only_ever_trims_and_treats_each_robot_and_each_side_alike(seed):
     def trim(rows, flip=1):
         latents = np.hstack([np.ones((count, 7)), maps[..., ::flip].reshape(count, -1)])
         given = [values[rows] * (1, flip, flip) for values in (command, moved, pose)]
-        return Guard(len(rows), MAPS).trim(given[0], latents[rows], *given[1:]) * (1, flip, flip)
+        return Guard(len(rows), MAPS, A1).trim(given[0], latents[rows], *given[1:]) * (
+            1,
+            flip,
+            flip,
+        )
 
     trimmed = trim(np.arange(count))
     assert ((trimmed / command >= 0) & (trimmed / command <= 1)).all()

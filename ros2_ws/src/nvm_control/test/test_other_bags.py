@@ -258,7 +258,9 @@ def test_the_lens_follows_a_decimation_that_begins_on_the_way(tmp_path, announce
     ]
     bag, findings = Bag(bag_forms.write(tmp_path / "bag", rows)), Findings()
     sources = find_sources(bag, Wishes(), None)
-    frames = [e for e in Events(Timeline(bag, sources), sources, findings) if isinstance(e, Frame)]
+    frames = [
+        e for e in Events(Timeline(bag, sources), sources, findings, A1) if isinstance(e, Frame)
+    ]
     assert [frame.lens for frame in frames] == [full] * 5 + [half] * 5
     assert findings.listed() == []
 

@@ -9,7 +9,7 @@ from described_policy import described
 from nvm_control.policy.observation import FIELD_LAYOUT, FIELD_LIMITS, SLICES, Observer
 from nvm_control.policy.policy import SHIPPED_POLICY, Policy, find_policy
 from nvm_control.robot.drive import Drive
-from nvm_control.robot.spec import robot_named
+from nvm_control.robot.spec import A1, robot_named
 from nvm_control.robot.state import RobotState
 from nvm_control.ros.messages import TargetTag
 from nvm_perception.errors import InputError
@@ -21,7 +21,7 @@ STANDING = RobotState(STAND, 0 * STAND, 0 * STAND, *LEVEL)
 
 def test_the_observation_is_built_from_the_named_terms():
     state = replace(STANDING, gyro=np.array([[0.1, 0.2, 0.3]]))
-    observer = Observer(1, Drive(), [("command", 3, 1.0), ("gyro", 3, 10.0)], FIELD_LIMITS)
+    observer = Observer(1, Drive(), A1, [("command", 3, 1.0), ("gyro", 3, 10.0)], FIELD_LIMITS)
     for _ in range(40):
         observation = observer.observe(state, np.zeros((1, 3)), np.array([[-2.0, 0.5, 0.2]]))
     np.testing.assert_allclose(observation[0], [-0.3, 0.5, 0.2, 1, 2, 3], rtol=1e-6)
@@ -29,7 +29,7 @@ def test_the_observation_is_built_from_the_named_terms():
 
 @pytest.mark.parametrize("command", [(0.4, 0.2), (0.4, 0.2, 0.3)])
 def test_format_1_takes_either_command_and_never_steps_sideways(command):
-    observation = Observer(1, Drive()).observe(STANDING, np.zeros((1, 3)), np.array([command]))
+    observation = Observer(1, Drive(), A1).observe(STANDING, np.zeros((1, 3)), np.array([command]))
     np.testing.assert_allclose(observation[0, SLICES["command"]], [0.06, 0.16], rtol=1e-6)
 
 
@@ -37,14 +37,14 @@ def test_format_1_takes_either_command_and_never_steps_sideways(command):
 def test_a_halted_robot_steps_once_its_weight_is_nearly_past_its_feet(thigh, steps):
     state = replace(STANDING, joint_pos=np.tile([[0, thigh, -1.5]], 4))
     for catch_speed in (None, 0.1):
-        observer = Observer(1, Drive(), FIELD_LAYOUT, FIELD_LIMITS, catch_speed=catch_speed)
+        observer = Observer(1, Drive(), A1, FIELD_LAYOUT, FIELD_LIMITS, catch_speed=catch_speed)
         observer.observe(state, np.zeros((1, 3)), np.zeros((1, 3)))
         assert observer.stepping[0] == (steps and bool(catch_speed))
 
 
 def test_a_walk_in_format_2_starts_from_the_legs_as_they_are():
     state = replace(STANDING, joint_pos=STAND + 0.3, joint_torque=0 * STAND + 3)
-    observer = Observer(1, Drive(), FIELD_LAYOUT, FIELD_LIMITS, starts_in_place=True)
+    observer = Observer(1, Drive(), A1, FIELD_LAYOUT, FIELD_LIMITS, starts_in_place=True)
     observer.observe(state, np.zeros((1, 3)), np.zeros((1, 2)))
     np.testing.assert_allclose(observer.targets, STAND + 0.4)
 

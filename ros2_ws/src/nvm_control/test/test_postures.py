@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safety_bench import DRIVE, FOLDED, LEVEL, STAND, STEP, Bench, changed
 
-from nvm_control.robot import a1
 from nvm_control.robot.kinematics import foot_positions, knee_positions, shoulder_positions
 from nvm_control.robot.legs import leg_points
 from nvm_control.robot.spec import A1
@@ -25,7 +24,7 @@ def test_standing_ramps_from_the_measured_pose_and_lying_down_ends_limp():
     assert bench.supervisor.mode == Mode.HALTING
     bench.run(3.2)
     stiff = [command for command in bench.sent if command.kp]
-    np.testing.assert_allclose(stiff[0].targets, FOLDED.clip(a1.JOINT_LOWER), atol=1e-3)
+    np.testing.assert_allclose(stiff[0].targets, FOLDED.clip(A1.joint_lower), atol=1e-3)
     assert stiff[0].kp < 1
     assert np.abs(np.diff([command.targets for command in stiff], axis=0)).max() < 0.03
     assert np.abs(np.diff([command.kp for command in stiff])).max() < 5
@@ -38,9 +37,9 @@ def test_it_lies_down_and_rises_over_the_footholds_of_its_halt_unless_it_was_car
     bench.targets = stride
     bench.ask("lie_down")
     bench.run(7)
-    lying, halted = foot_positions(np.array([bench.pose, stride]))
+    lying, halted = foot_positions(np.array([bench.pose, stride]), A1)
     assert np.ptp(lying - halted, axis=0).max() < 1e-3
-    assert is_folded(RobotState(bench.pose[None], *np.zeros((2, 1, 12)), *LEVEL))
+    assert is_folded(RobotState(bench.pose[None], *np.zeros((2, 1, 12)), *LEVEL), A1)
     bench.run(0.1, lambda it: changed(it, orientation=quat_from_rpy([[0.3 * carried, 0, 0]])))
     bench.run(0.1)
     assert not bench.ask("stand")
@@ -52,7 +51,7 @@ def test_from_an_even_stance_the_belly_is_down_before_the_legs_go_limp():
     bench = Bench().walking()
     bench.ask("lie_down")
     bench.run(6)
-    soles = foot_positions(bench.pose[None])[0, :, 2] - A1.foot_radius
+    soles = foot_positions(bench.pose[None], A1)[0, :, 2] - A1.foot_radius
     np.testing.assert_allclose(soles, -A1.trunk.size[2] / 2, atol=1e-3)
 
 
@@ -126,7 +125,7 @@ def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
     assert not bench.ask("stand")
     bench.run(3.1)
     poses = np.array([sent.targets for sent in bench.sent if sent.kp])
-    feet = foot_positions(poses)
+    feet = foot_positions(poses, A1)
     assert np.ptp(feet[..., 2]) > 0.15
     assert np.ptp(feet - feet[:, :1], axis=0).max() < 0.005
     assert np.ptp(feet[..., 0], axis=0).max() < 0.05
@@ -136,11 +135,13 @@ def test_feet_behind_their_hips_keep_their_places_all_the_way_down_and_up():
 @given(st.integers(0, 10_000))
 def test_the_legs_reach_where_the_kinematics_put_the_feet(seed):
     pose = STAND + np.random.default_rng(seed).uniform(-0.5, 0.5, 12)
-    np.testing.assert_allclose(legs_reaching(foot_positions(pose[None])[0], A1), pose, atol=1e-9)
+    np.testing.assert_allclose(
+        legs_reaching(foot_positions(pose[None], A1)[0], A1), pose, atol=1e-9
+    )
 
 
 @given(st.integers(0, 10_000))
 def test_the_legs_points_at_once_equal_each_alone(seed):
     poses = STAND + np.random.default_rng(seed).uniform(-1, 1, (2, 12))
-    alone = [part(poses) for part in (shoulder_positions, knee_positions, foot_positions)]
-    np.testing.assert_array_equal(leg_points(poses), np.stack(alone, 2))
+    alone = [part(poses, A1) for part in (shoulder_positions, knee_positions, foot_positions)]
+    np.testing.assert_array_equal(leg_points(poses, A1), np.stack(alone, 2))

@@ -12,8 +12,8 @@ from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.a1.link import UdpLink
 from nvm_control.hardware.a1.loss import LossCounter
 from nvm_control.hardware.remote import Remote, key_bits
-from nvm_control.policy.observation import FIELD_LIMITS
-from nvm_control.robot import a1
+from nvm_control.policy.observation import FIELD_LIMITS, CommandLimits
+from nvm_control.robot.spec import A1
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
 
 PACKETS = json.loads((Path(__file__).parent / "a1_packets.json").read_text())
@@ -21,7 +21,7 @@ STATE = bytes.fromhex(PACKETS["state"]["hex"])
 
 
 def packed(command):
-    return protocol.pack_command(*protocol.servo_values(command))
+    return protocol.pack_command(*protocol.servo_values(command, A1))
 
 
 def motors_of(datagram):
@@ -70,7 +70,7 @@ def test_nothing_wraps_or_leaves_its_range(target, kp, kd):
     motors = motors_of(packed(MotorCommand(np.full(12, target), kp, kd)))
     assert (motors["kp"] == int(min(kp, protocol.MAX_KP) * 32)).all()
     assert (motors["kd"] >= 0).all()
-    assert ((motors["q"] > a1.JOINT_LOWER - 1e-6) & (motors["q"] < a1.JOINT_UPPER + 1e-6)).all()
+    assert ((motors["q"] > A1.joint_lower - 1e-6) & (motors["q"] < A1.joint_upper + 1e-6)).all()
 
 
 def test_a_nan_is_never_packed():
@@ -126,7 +126,7 @@ def held(chord="", **sticks):
 
 
 def test_keys_count_once_when_pressed_anew_and_stop_always():
-    remote = Remote()
+    remote = Remote(CommandLimits())
     chords = [
         "L2+A",
         "",
@@ -153,7 +153,7 @@ def test_keys_count_once_when_pressed_anew_and_stop_always():
 
 
 def test_sticks_steer_and_end_with_a_stop():
-    remote = Remote()
+    remote = Remote(CommandLimits())
     assert remote.command(held(ly=0.05)) is None
     assert remote.command(held(ly=0.5, rx=1)) == (0.3, -0.8)  # To the right is clockwise.
     assert remote.command(held(ly=-1)) == (0, 0)

@@ -7,33 +7,35 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvm_control.policy.policy import SHIPPED_POLICY, Policy
-from nvm_control.robot import a1, urdf
+from nvm_control.robot import urdf
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
+from nvm_control.robot.spec import A1
 from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_perception.errors import InputError
 
 
 def test_the_masses_add_up_to_the_vendor_s():
-    assert sum(link.mass for link in a1.LINKS) == pytest.approx(13.741, abs=0.002)
+    assert sum(link.mass for link in A1.links) == pytest.approx(13.741, abs=0.002)
 
 
 def test_the_shipped_urdf_is_the_generated_one():
-    assert urdf.URDF_PATH.read_text() == urdf.build_urdf()
+    assert urdf.URDF_PATH.read_text() == urdf.build_urdf(A1)
 
 
 @given(st.integers(0, 1000))
 def test_jacobians_match_finite_differences(seed):
     rng = np.random.default_rng(seed)
-    pose, step = rng.uniform(a1.JOINT_LOWER, a1.JOINT_UPPER, (1, 12)), rng.normal(0, 1e-6, (1, 12))
-    predicted = (foot_jacobians(pose) @ step.reshape(1, 4, 3, 1))[..., 0]
+    pose, step = rng.uniform(A1.joint_lower, A1.joint_upper, (1, 12)), rng.normal(0, 1e-6, (1, 12))
+    predicted = (foot_jacobians(pose, A1) @ step.reshape(1, 4, 3, 1))[..., 0]
     np.testing.assert_allclose(
-        foot_positions(pose + step) - foot_positions(pose), predicted, atol=1e-10
+        foot_positions(pose + step, A1) - foot_positions(pose, A1), predicted, atol=1e-10
     )
 
 
 @given(st.permutations(range(12)))
 def test_joints_are_matched_by_name(order):
-    message = SimpleNamespace(name=[a1.JOINT_NAMES[i] for i in order], position=order)
+    message = SimpleNamespace(name=[JOINT_NAMES[i] for i in order], position=order)
     assert joints_of(message, "position").tolist() == list(range(12))
     message.name[order.index(4)] = "tail_joint"
     with pytest.raises(InputError, match="lack FL_thigh_joint"):

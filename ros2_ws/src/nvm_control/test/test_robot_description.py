@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvm_control.robot import a1, spec, urdf
+from nvm_control.robot import spec, urdf
+from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
 from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 from nvm_perception.errors import InputError
@@ -17,8 +18,11 @@ GO2 = robot_named("go2")
 GO2_TEXT = Path(spec.__file__).with_name("go2.yaml").read_text(encoding="utf-8")
 
 
-def test_the_a1_s_description_gives_the_released_links():
-    assert A1.links == a1.LINKS
+def test_a_drive_is_checked_against_the_robot_that_it_is_for():
+    drive = Drive((1.0, 0.8, -1.5) * 4)
+    drive.check_fits(GO2)
+    with pytest.raises(InputError, match="FR_hip_joint, and the a1's range"):
+        drive.check_fits(A1)
 
 
 def test_the_go2_has_the_vendor_s_mass_and_height():

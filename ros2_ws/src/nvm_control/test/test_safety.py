@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from safety_bench import DRIVE, FOLDED, LEVEL, STAND, STEP, Bench, changed
 
 from nvm_control.hardware.motor_loop import MotorLoop
+from nvm_control.hardware.remote import Remote
 from nvm_control.policy.backlog import Backlog
 from nvm_control.policy.commands import Commands
-from nvm_control.robot import a1
-from nvm_control.robot.drive import MAX_POWER, MAX_TARGET_STEP, MAX_TORQUE, Drive
+from nvm_control.policy.observation import CommandLimits
+from nvm_control.robot.drive import MAX_POWER, MAX_TARGET_STEP, Drive
+from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import DAMPING, LIMP, SOFT_MODES, Mode
 from nvm_control.safety.supervisor import Supervisor
@@ -27,7 +29,7 @@ FAULTS = {
 
 
 def test_it_never_stands_without_a_state():
-    supervisor = Supervisor(DRIVE, "own")
+    supervisor = Supervisor(DRIVE, "own", A1)
     assert "no state" in supervisor.stand(0)
     assert supervisor.command(0) is DAMPING
 
@@ -208,7 +210,7 @@ def test_no_history_breaks_the_rules(history, dry_run):
         if action == "stop" or (soft and action != "stand"):
             assert bench.sent[-1].kp == 0
     for command in bench.sent:
-        assert ((command.targets >= a1.JOINT_LOWER) & (command.targets <= a1.JOINT_UPPER)).all()
+        assert ((command.targets >= A1.joint_lower) & (command.targets <= A1.joint_upper)).all()
         assert command is LIMP or not dry_run
 
 
@@ -218,11 +220,11 @@ def test_limits_bound_position_step_torque_and_power(seed):
     pose, speed = STAND + rng.uniform(-0.1, 0.1, (8, 12)), rng.uniform(-8, 8, (8, 12))
     wild, previous = rng.uniform(-9, 9, (8, 12)), pose + rng.uniform(-0.1, 0.1, (8, 12))
     drive = Drive(kp=200)
-    targets = drive.limit(wild, previous, RobotState(pose, speed, speed, *LEVEL))
+    targets = drive.limit(wild, previous, RobotState(pose, speed, speed, *LEVEL), A1)
     torque = drive.kp * (targets - pose) - drive.kd * speed
-    assert np.abs(torque).max() <= MAX_TORQUE + 1e-6
+    assert np.abs(torque).max() <= A1.safe_torque.max() + 1e-6
     assert np.abs(torque * speed).sum(1).max() <= MAX_POWER + 1e-6
-    gentle = DRIVE.limit(wild, previous, RobotState(pose, 0 * speed, speed, *LEVEL))
+    gentle = DRIVE.limit(wild, previous, RobotState(pose, 0 * speed, speed, *LEVEL), A1)
     assert np.abs(gentle - previous).max() <= MAX_TARGET_STEP + 1e-9
 
 
@@ -247,6 +249,8 @@ def test_an_exception_in_the_motor_loop_ends_in_damping():
 
     wire = Wire()
     with pytest.raises(ZeroDivisionError):
-        MotorLoop(wire, Supervisor(DRIVE, "own"), threading.Lock(), broken).run()
+        MotorLoop(
+            wire, Supervisor(DRIVE, "own", A1), Remote(CommandLimits()), threading.Lock(), broken
+        ).run()
     assert len(wire) > 100
     assert all(command is DAMPING for command in wire)

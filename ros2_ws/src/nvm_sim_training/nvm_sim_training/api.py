@@ -4,8 +4,8 @@
 """
 
 from nvm_control.policy.policy import Policy
-from nvm_control.robot.a1 import JOINT_NAMES
 from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs

@@ -9,6 +9,7 @@ from programs import ATTENTION_NAV, error_of, result_of
 
 from nvm_control.policy.policy import Policy
 from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.robot.spec import A1
 from nvm_control.ros.messages import TargetTag, state_of
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.files.runs import sole_writer
@@ -86,7 +87,9 @@ def test_turned_boxes_are_drawn_where_mujoco_s_rays_meet_them():
 def test_no_wall_or_ceiling_hides_the_robot():
     floor = block((-9, 9), (-9, 9), (-1, 0))
     around = [block((-9, 9), (-0.6, -0.5), (0, 2)), block((-9, 9), (-9, 9), (0.6, 0.7))]
-    pictures = [Scene(np.vstack(own)).draw(STANDING, LEGS) for own in ([floor], [floor, *around])]
+    pictures = [
+        Scene(np.vstack(own), A1).draw(STANDING, LEGS) for own in ([floor], [floor, *around])
+    ]
     alone, indoors = ((own[..., 2] > 3 * own[..., 0].astype(int)).sum() for own in pictures)
     assert alone == indoors > 1000
 
@@ -94,7 +97,7 @@ def test_no_wall_or_ceiling_hides_the_robot():
 def test_a_clip_ends_on_its_last_pose(tmp_path):
     poses, course = np.tile(STANDING, (10, 1)), generate("ramp", np.random.default_rng(0))
     poses[-1, 3:] = 0, 1, 0, 0
-    write_clip(tmp_path / "a.mp4", course, poses, np.tile(LEGS, (10, 1)), "fell")
+    write_clip(tmp_path / "a.mp4", course, poses, np.tile(LEGS, (10, 1)), "fell", A1)
     with av.open(str(tmp_path / "a.mp4")) as file:
         pictures = np.array([own.to_ndarray(format="gray") for own in file.decode(video=0)], float)
     changes = np.abs(np.diff(pictures, axis=0)).mean((1, 2))

@@ -51,7 +51,7 @@ def views(tmp_path):
         file.write_text(
             json.dumps({"format": 1, "terrain": "lab", "finish_x": 0.9, "boxes": boxes})
         )
-        single = SingleRobot(str(file), 0, Drive(), mount, LENS, robot, STEREO)
+        single = SingleRobot(str(file), 0, Drive(), mount, robot, LENS, STEREO)
         state = at_rest(robot.lying_pose if lying else robot.stand_pose)
         height = robot.foot_radius - foot_positions(state.joint_pos, robot)[..., 2].min()
         for x in places:
@@ -67,7 +67,7 @@ def views(tmp_path):
 def test_a_mount_is_measured_on_a_floor_and_never_spoilt_by_steps(views, pitch, lying):
     true = Mount(rpy_degrees=(0, pitch, 0))
     [(samples, state)] = views(steps(0, 0, 0), true, lying=lying)
-    verdict, measured = check_mount(samples, state, Mount())
+    verdict, measured = check_mount(samples, state, Mount(), A1)
     assert verdict.ok == (pitch == 30), verdict
     assert measured.rpy_degrees == pytest.approx(true.rpy_degrees, abs=0.5)
     assert measured.position == pytest.approx(true.position, abs=0.01)
@@ -79,7 +79,7 @@ def test_a_mount_is_measured_on_a_floor_and_never_spoilt_by_steps(views, pitch, 
         (-0.17, 0.28, 8),
     ):
         for samples, state in views(steps(*flight), true, (-0.2, 0, 0.15, 0.3, 0.45), lying):
-            verdict, measured = check_mount(samples, state, true)
+            verdict, measured = check_mount(samples, state, true, A1)
             if measured:
                 assert verdict.ok, (flight, verdict)
                 assert measured.rpy_degrees == pytest.approx(true.rpy_degrees, abs=1)
@@ -91,16 +91,16 @@ def test_a_mount_is_measured_on_a_floor_and_never_spoilt_by_steps(views, pitch, 
 @pytest.mark.parametrize("pitch", [0, 30])
 def test_an_upside_down_camera_is_named_and_passes_once_calibrated(views, pitch):
     [(samples, state)] = views(steps(0, 0, 0), Mount(rpy_degrees=(180, pitch, 0)))
-    verdict, measured = check_mount(samples, state, Mount())
+    verdict, measured = check_mount(samples, state, Mount(), A1)
     assert not verdict.ok
     assert "upside down" in verdict.text
     assert np.abs(measured.rpy_degrees) == pytest.approx((180, pitch, 0), abs=0.5)
-    assert check_mount(samples, state, measured)[0].ok
+    assert check_mount(samples, state, measured, A1)[0].ok
 
 
 def test_a_wall_is_no_floor_either_way_up(views):
     for samples, state in views(steps(2, 1, 1), Mount(), (0.45, 0.55)):
-        assert check_mount(samples, state, Mount())[1] is None
+        assert check_mount(samples, state, Mount(), A1)[1] is None
 
 
 def test_a_go2_s_camera_is_measured_with_a_go2_s_legs(views):

@@ -38,7 +38,9 @@ def world_on(engine, layouts, **conditions):
 
 
 def field_world(engine, courses, **conditions):
-    return start_world(courses, DRIVE, Conditions(**conditions), np.random.default_rng(0), engine)
+    return start_world(
+        courses, DRIVE, Conditions(**conditions), np.random.default_rng(0), A1, engine
+    )
 
 
 def hold(world, steps, offset=0.0, robots=None):
@@ -102,7 +104,7 @@ def test_the_shipped_teacher_crosses_a_gap(engine):
         np.random.default_rng(0),
     )
     courses = [generate("stages", rng)]
-    world = start_world(courses, DRIVE, Conditions(), rng, engine)
+    world = start_world(courses, DRIVE, Conditions(), rng, A1, engine)
     world.physics.pose[:, 0] = 0.6
     driver = TeacherDriver(world, actor, config.inputs, courses)
     for step in range(140):
@@ -166,7 +168,7 @@ def test_dry_friction_and_long_delays_hold_a_joint_back(conditions, offset, move
 
 def test_a_robot_stands_still_on_the_softest_feet():
     soft, rng = replace(FIELD_CONDITIONS, foot_give=(0.008, 0.008)), np.random.default_rng(0)
-    physics, places = start_world([generate("flat", rng)] * 6, DRIVE, soft, rng).physics, []
+    physics, places = start_world([generate("flat", rng)] * 6, DRIVE, soft, rng, A1).physics, []
     for _ in range(300):
         physics.step(np.tile(DRIVE.stand_pose, (6, 1)), A1.stand_kp, A1.stand_kd)
         places.append(physics.pose[:, :3].copy())

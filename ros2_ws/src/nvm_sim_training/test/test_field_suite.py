@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from programs import error_of, result_of
 
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.spec import A1
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import quat_to_matrix, rotate_z, yaw_of, yaw_quat
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
@@ -114,7 +115,7 @@ def test_every_course_has_room_and_ground_for_the_robot_at_its_start(seed, diffi
 
 def ghost(course, path=None):
     """A trunk that does exactly as it is told, or follows `path`, 0.3 m over the ground."""
-    physics = start_world([course], Drive(), Conditions(), np.random.default_rng(0)).physics
+    physics = start_world([course], Drive(), Conditions(), np.random.default_rng(0), A1).physics
     judge, pose, commands, parts = Judge(physics, [course]), physics.pose[0], [], course.oriented()
     while judge.running[0]:
         commands.append(judge.command()[0] if path is None else np.float64(path(judge.seconds[0])))
@@ -172,7 +173,7 @@ def test_the_showcase_is_passed_only_by_stopping_at_its_ledge():
 )
 def test_only_the_feet_may_touch_a_wall(gap, yaw, cause):
     (course,) = drawn("wall", 1)
-    world = start_world([course], Drive(), Conditions(), np.random.default_rng(0))
+    world = start_world([course], Drive(), Conditions(), np.random.default_rng(0), A1)
     judge, pose = Judge(world.physics, [course]), world.physics.pose[0]
     pose[0], pose[3:] = course.boxes[1, 0] - gap, yaw_quat(np.array(yaw))
     for _ in range(3):

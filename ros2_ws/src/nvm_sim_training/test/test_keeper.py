@@ -7,6 +7,7 @@ import pytest
 
 from nvm_control.policy.policy import Policy
 from nvm_control.robot.legs import leg_points
+from nvm_control.robot.spec import A1
 from nvm_perception.camera import Mount
 from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
@@ -21,7 +22,7 @@ from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.terrain.generators import generate
 
 ROBOT, VISION = np.array([0]), Vision(frames=10, spacing=0.17, keep="coverage")
-LEGS = leg_points(np.tile([0, 0.8, -1.5], (1, 4)))
+LEGS = leg_points(np.tile([0, 0.8, -1.5], (1, 4)), A1)
 HEIGHT = 0.02 - LEGS[0, 0, 2, 2]
 FLOOR = np.array([[-20, -20, -1, 20, 20, 0.0]])
 STONES = generate("stones", np.random.default_rng(0)).boxes

@@ -21,7 +21,7 @@ def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_i
     rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(3)
     courses = [generate(kind, rng) for kind in ("ledge", "wall", "stairs_up")]
     edges = np.array([min(x for x in c.boxes[:, [0, 3]].ravel() if x > 0.5) for c in courses])
-    world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng)
+    world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng, policy.robot)
     driver, physics = StudentDriver(world, policy.pilot(3)), world.physics
     controller, ranges = driver.pilot.controller, []
     for step in range(400):
@@ -43,7 +43,9 @@ def test_the_odometry_is_doubted_on_ice_and_not_on_an_ordinary_walk(
 ):
     rng, policy, robots = np.random.default_rng(0), Policy(), np.arange(6)
     conditions = Conditions(friction=(friction, friction))
-    world = start_world([generate(terrain, rng) for _ in robots], policy.drive, conditions, rng)
+    world = start_world(
+        [generate(terrain, rng) for _ in robots], policy.drive, conditions, rng, policy.robot
+    )
     driver, warned = StudentDriver(world, policy.pilot(len(robots))), np.zeros(len(robots), bool)
     odometry, checks = driver.pilot.controller.odometry, [OdometryCrossCheck() for _ in robots]
     for step in range(300):
@@ -60,7 +62,7 @@ def test_the_odometry_is_doubted_on_ice_and_not_on_an_ordinary_walk(
 def test_the_covariance_covers_the_odometry_s_error_in_nine_walks_of_ten():
     rng, policy = np.random.default_rng(0), Policy()
     courses = [generate(kind, rng) for kind in ("flat", "flat", "stairs", "stages") * 5]
-    world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng)
+    world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng, policy.robot)
     driver, physics, robots = StudentDriver(world, policy.pilot(20)), world.physics, np.arange(20)
     odometry, noises = driver.pilot.controller.odometry, [OdometryNoise() for _ in robots]
     turns = rng.uniform(-0.4, 0.4, 20) * [course.terrain == "flat" for course in courses]

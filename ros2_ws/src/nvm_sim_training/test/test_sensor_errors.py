@@ -8,6 +8,7 @@ import pytest
 
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.legs import leg_points
+from nvm_control.robot.spec import A1
 from nvm_perception.camera import Intrinsics, Mount, resample
 from nvm_perception.depth.own_legs import erase_legs
 from nvm_perception.geometry import IDENTITY_POSE, quat_from_rpy, quat_to_matrix, yaw_of
@@ -149,7 +150,7 @@ def test_a_small_image_errs_like_a_resampled_large_one(rng):
 
 def test_legs_are_drawn_and_then_erased_whole(rng):
     conditions = replace(Conditions(), own_legs=True, depth_holes=(0, 0), leg_length_error=0.04)
-    world = start_world([generate("flat", rng)] * 16, Drive(), conditions, rng)
+    world = start_world([generate("flat", rng)] * 16, Drive(), conditions, rng, A1)
     robots, physics = np.arange(16), world.physics
     cameras = Cameras(world, SMALL, Mount())
     cameras.reset(robots)
@@ -159,13 +160,13 @@ def test_legs_are_drawn_and_then_erased_whole(rng):
     is_leg = (depth > 0) & (depth < 0.5)
     assert is_leg.any((1, 2)).sum() > 8
     ground = (depth > 0.5).sum()
-    erase_legs(depth, SMALL, leg_points(physics.joint_pos), Mount().optical_pose()[None])
+    erase_legs(depth, SMALL, leg_points(physics.joint_pos, A1), Mount().optical_pose()[None])
     assert not depth[is_leg].any()
     assert (depth > 0.5).sum() == ground
 
 
 def test_the_field_s_cameras_span_its_ranges(rng):
-    world = start_world([generate("flat", rng)] * 64, Drive(), FIELD_CONDITIONS, rng)
+    world = start_world([generate("flat", rng)] * 64, Drive(), FIELD_CONDITIONS, rng, A1)
     cameras, robots = Cameras(world, SMALL, Mount()), np.arange(64)
     cameras.reset(robots)
     arrivals = [(s, f) for s in range(9) for f in cameras.tick(s, robots[: 64 * (s == 0)])]

@@ -2,9 +2,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from nvm_control.robot import a1, urdf
+from nvm_control.robot import urdf
 from nvm_control.robot.drive import Drive
+from nvm_control.robot.joints import JOINT_NAMES, LEGS
 from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.spec import A1
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix
 from nvm_sim_training.config.conditions import Conditions
@@ -18,7 +20,7 @@ DRIVE, LENS, ONLY = Drive(), Intrinsics.from_fov(64, 64), np.array([0])
 
 
 def world_on(courses):
-    return start_world(courses, DRIVE, Conditions(), np.random.default_rng(0))
+    return start_world(courses, DRIVE, Conditions(), np.random.default_rng(0), A1)
 
 
 @pytest.mark.parametrize("terrain", [*BENCHMARK_TERRAINS, "ramp", "rubble", "open_stairs"])
@@ -46,8 +48,8 @@ def test_a_camera_sees_the_legs_where_mujoco_has_them():
     data = mujoco.MjData(model)
     data.qpos = physics.batch.qpos[0]
     mujoco.mj_kinematics(model, data)
-    limbs = [data.body(f"{leg}_{part}") for leg in a1.LEGS for part in ("thigh", "calf")]
-    along = np.outer(np.linspace(0, -a1.SEGMENT_LENGTH, 40), (0, 0, 1))
+    limbs = [data.body(f"{leg}_{part}") for leg in LEGS for part in ("thigh", "calf")]
+    along = np.outer(np.linspace(0, -A1.segment_length, 40), (0, 0, 1))
     bones = np.vstack([limb.xpos + along @ limb.xmat.reshape(3, 3).T for limb in limbs])
     assert len(points) > 50
     assert np.linalg.norm(points[:, None] - bones, axis=2).min(1).max() < 0.028
@@ -56,17 +58,17 @@ def test_a_camera_sees_the_legs_where_mujoco_has_them():
 @pytest.mark.parametrize("source", ["model", "urdf"])
 def test_kinematics_agree_with_mujoco(source):
     spec = mujoco.MjSpec.from_string(urdf.URDF_PATH.read_text())
-    model = build_model(1) if source == "model" else spec.compile()
+    model = build_model(1, A1) if source == "model" else spec.compile()
     data, pose = (
         mujoco.MjData(model),
-        np.random.default_rng(0).uniform(a1.JOINT_LOWER, a1.JOINT_UPPER),
+        np.random.default_rng(0).uniform(A1.joint_lower, A1.joint_upper),
     )
-    for name, angle in zip(a1.JOINT_NAMES, pose, strict=True):
+    for name, angle in zip(JOINT_NAMES, pose, strict=True):
         data.joint(name).qpos = angle
     mujoco.mj_kinematics(model, data)
-    calves = [data.body(f"{leg}_calf") for leg in a1.LEGS]
-    feet = [calf.xpos + calf.xmat.reshape(3, 3) @ [0, 0, -a1.SEGMENT_LENGTH] for calf in calves]
-    np.testing.assert_allclose(feet, foot_positions(pose[None])[0], atol=1e-9)
+    calves = [data.body(f"{leg}_calf") for leg in LEGS]
+    feet = [calf.xpos + calf.xmat.reshape(3, 3) @ [0, 0, -A1.segment_length] for calf in calves]
+    np.testing.assert_allclose(feet, foot_positions(pose[None], A1)[0], atol=1e-9)
 
 
 def test_sensors_and_depth_err_as_much_as_the_benchmark_says():

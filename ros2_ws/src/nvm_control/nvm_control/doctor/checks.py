@@ -4,8 +4,8 @@ import numpy as np
 
 from nvm_control.doctor.mount import check_mount
 from nvm_control.doctor.verdict import Samples, Verdict
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import JOINT_NAMES, LEG_LEFT, LEGS
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import gravity_error_degrees, joints_out_of_range
 from nvm_control.safety.modes import SOFT_MODES
@@ -53,17 +53,17 @@ def check_control(samples: Samples, state: RobotState) -> Verdict:
         return Verdict("control", True, "ours (a second controller shows only while we are limp)")
     if (torque := np.abs(state.joint_torque[0])).max() <= _MAX_SLACK_TORQUE:
         return Verdict("control", True, "no motor pushes while we leave them slack")
-    pushing = f"{a1.JOINT_NAMES[torque.argmax()]} pushes with {torque.max():.1f} N·m"
+    pushing = f"{JOINT_NAMES[torque.argmax()]} pushes with {torque.max():.1f} N·m"
     cause = "a second controller drives the motors, so stop the built-in one"
     return Verdict("control", False, f"{pushing} while we ask for none: {cause}")
 
 
-def check_joints(state: RobotState, robot: RobotSpec = A1) -> Verdict:
+def check_joints(state: RobotState, robot: RobotSpec) -> Verdict:
     """Folded legs lean outwards, so one that leans in is on the wrong side or has a wrong sign."""
     if outside := joints_out_of_range(state.joint_pos[0], robot):
         return Verdict("joints", False, f"{outside[0]}, outside its range: wrong sign or zero?")
-    outwards = state.joint_pos[0, 0::3] * a1.LEG_LEFT
-    if inwards := [leg for leg, lean in zip(a1.LEGS, outwards, strict=True) if lean < -0.12]:
+    outwards = state.joint_pos[0, 0::3] * LEG_LEFT
+    if inwards := [leg for leg, lean in zip(LEGS, outwards, strict=True) if lean < -0.12]:
         causes = "they are swapped, or their hips' signs are wrong. --legs tells which"
         return Verdict("joints", False, f"{' and '.join(inwards)} lean inwards: {causes}")
     return Verdict("joints", True, "all in range, and no leg leans inwards (--legs tests each)")
@@ -71,12 +71,12 @@ def check_joints(state: RobotState, robot: RobotSpec = A1) -> Verdict:
 
 def check_moved_leg(leg: int, change: Array) -> Verdict:
     """`change` is (4, 3) rad, since a person was asked to swing `leg` out and unfold its knee."""
-    name, moved = f"leg {a1.LEGS[leg]}", int(np.abs(change).sum(1).argmax())
+    name, moved = f"leg {LEGS[leg]}", int(np.abs(change).sum(1).argmax())
     if np.abs(change).max() < 0.2:
         return Verdict(name, False, "no joint moved")
     if moved != leg:
-        return Verdict(name, False, f"{a1.LEGS[moved]} moved in its place: the two are swapped")
-    if change[leg, 0] * a1.LEG_LEFT[leg] < 0 or change[leg, 2] < 0:
+        return Verdict(name, False, f"{LEGS[moved]} moved in its place: the two are swapped")
+    if change[leg, 0] * LEG_LEFT[leg] < 0 or change[leg, 2] < 0:
         return Verdict(name, False, "its hip or its knee moved with the wrong sign")
     return Verdict(name, True, "the right joints moved, the right way")
 
@@ -134,9 +134,7 @@ def check_odometry(estimated: float, taped: float) -> Verdict:
     return Verdict("odometry", abs(error) <= _MAX_ODOMETRY_ERROR, text)
 
 
-def examine(
-    samples: Samples, mount: Mount, robot: RobotSpec = A1
-) -> tuple[list[Verdict], Mount | None]:
+def examine(samples: Samples, mount: Mount, robot: RobotSpec) -> tuple[list[Verdict], Mount | None]:
     """Every check that needs no person, and the mount if it could be measured."""
     link, depth = check_link(samples), check_depth(samples)
     if not samples.states:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nvm_control.doctor.verdict import Samples, Verdict
 from nvm_control.robot.kinematics import foot_positions, knee_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import Intrinsics, Mount, resample
 from nvm_perception.depth.floor import MOUNT_TOLERANCE, Floor, fit_nearest_floor, mount_angles
@@ -52,7 +52,7 @@ def _trunk_height(state: RobotState, up: Array, robot: RobotSpec) -> float:
 
 
 def check_mount(
-    samples: Samples, state: RobotState, mount: Mount, robot: RobotSpec = A1
+    samples: Samples, state: RobotState, mount: Mount, robot: RobotSpec
 ) -> tuple[Verdict, Mount | None]:
     """Also gives the mount that was measured, if surely. Its x, y and yaw are those of `mount`."""
     up = quat_to_matrix(state.orientation[0])[2]

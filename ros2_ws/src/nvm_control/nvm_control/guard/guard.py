@@ -9,7 +9,7 @@ import numpy as np
 from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.hazards import DROP, LIKELY, WALL, HazardMaps
 from nvm_control.robot.drive import CONTROL_PERIOD
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Mount
 from nvm_perception.geometry import Array
 
@@ -74,7 +74,7 @@ def _room(chances: Array) -> Array:
 class Guard:
     """For n robots. Places are complex numbers, x + iy, in metres in a trunk's level frame."""
 
-    def __init__(self, count: int, maps: HazardMaps | None, robot: RobotSpec = A1) -> None:
+    def __init__(self, count: int, maps: HazardMaps | None, robot: RobotSpec) -> None:
         """Without `maps`, as with a policy of format 1, every command passes."""
         self.maps, self.enabled = maps, maps is not None
         self.stopped = np.zeros(count, bool)  # Whether the last command's travel was refused.

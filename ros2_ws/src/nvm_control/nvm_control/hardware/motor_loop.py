@@ -19,6 +19,7 @@ class MotorLoop:
         self,
         link: Link,
         supervisor: Supervisor,
+        remote: Remote,
         lock: threading.Lock,
         after_cycle: Callable[[Report | None, str], None],
     ) -> None:
@@ -26,7 +27,7 @@ class MotorLoop:
 
         It runs in this loop, so it must not wait, publish or log.
         """
-        self.remote, self.stopping = Remote(), threading.Event()
+        self.remote, self.stopping = remote, threading.Event()
         self._link, self._supervisor, self._lock = link, supervisor, lock
         self._after_cycle = after_cycle
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nvm_control.policy.commands import Command
-from nvm_control.policy.observation import FORWARD_LIMITS, CommandLimits
+from nvm_control.policy.observation import CommandLimits
 
 KEYS = ("R1", "L1", "Start", "Select", "R2", "L2", "F1", "F2", "A", "B", "X", "Y")  # Bit 0 first.
 
@@ -19,7 +19,7 @@ _DEAD_ZONE = 0.1
 
 
 class Remote:
-    def __init__(self, limits: CommandLimits = FORWARD_LIMITS) -> None:
+    def __init__(self, limits: CommandLimits) -> None:
         """A stick at its end asks for the limit."""
         self._lower, self._upper = ((*side, 0.0)[:3] for side in (limits.lower, limits.upper))
         self._released, self._steering = False, False

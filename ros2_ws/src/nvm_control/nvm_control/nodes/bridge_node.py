@@ -39,8 +39,8 @@ class BridgeNode(RobotNode):
             cause = "its teacher takes no commands, so nothing could halt it"
             raise InputError(f"{self.policy.folder} is for simulation only: {cause}")
         self.link = self.open_link()
-        self.loop = MotorLoop(self.link, self.supervisor, self.lock, self._after_cycle)
-        self.loop.remote = Remote(self.policy.limits)
+        remote = Remote(self.policy.limits)
+        self.loop = MotorLoop(self.link, self.supervisor, remote, self.lock, self._after_cycle)
         self._pacer, self._heard, self._real_time = Pacer(CONTROL_PERIOD), -float("inf"), False
         self._news: SimpleQueue[_Heard | str | None] = SimpleQueue()
         self._remote_out = self.create_publisher(Twist, topics.REMOTE_VEL, 1)

@@ -17,8 +17,8 @@ from nvm_control.nodes.navigation import NavigationOutput
 from nvm_control.odometry.cross_check import OdometryCrossCheck
 from nvm_control.policy.backlog import Backlog
 from nvm_control.policy.policy import Policy
-from nvm_control.robot import a1
 from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.ros.messages import TargetTag, state_of
 from nvm_control.ros.setup_note import SETUP_TOPIC, SetupNote
 from nvm_control.safety.modes import POLICY_MODES, Mode
@@ -187,7 +187,7 @@ class PolicyNode(NvmNode):
             gait=int(controller.observer.gait_step[0]),
         )
         header = Header(stamp=state_header.stamp, frame_id=str(tag))
-        self._targets = JointState(header=header, name=a1.JOINT_NAMES, position=targets.tolist())
+        self._targets = JointState(header=header, name=JOINT_NAMES, position=targets.tolist())
         self._targets_out.publish(self._targets)
         self._walk_step += 1
         self._announce(tag.guard)

@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 
 from nvm_control.nodes.standby_runner import StandbyRunner
 from nvm_control.policy.policy import Policy
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState
 from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_control.safety.modes import POLICY_MODES, Mode
@@ -30,7 +30,7 @@ _REMEMBERED_STATES = 50
 
 def state_messages(stamp: float, state: RobotState) -> tuple[JointState, Imu]:
     header = compose.header(stamp, topics.TRUNK_FRAME)
-    joints = JointState(header=header, name=a1.JOINT_NAMES, position=state.joint_pos[0].tolist())
+    joints = JointState(header=header, name=JOINT_NAMES, position=state.joint_pos[0].tolist())
     joints.velocity, joints.effort = state.joint_vel[0].tolist(), state.joint_torque[0].tolist()
     imu = Imu(header=header, orientation=compose.quaternion(state.orientation[0]))
     imu.angular_velocity, imu.linear_acceleration = map(compose.vector, (*state.gyro, *state.accel))
@@ -63,7 +63,7 @@ class RobotNode(NvmNode):
         """The supervisor's clock, in seconds."""
 
     def build_supervisor(self, dry_run: bool) -> Supervisor:
-        return Supervisor(self.policy.drive, self.policy.id, dry_run, self.policy.robot)
+        return Supervisor(self.policy.drive, self.policy.id, self.policy.robot, dry_run)
 
     def build_standby(self) -> StandbyRunner | None:
         return StandbyRunner(self, self.policy, self.now)

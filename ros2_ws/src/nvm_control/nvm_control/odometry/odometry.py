@@ -11,7 +11,7 @@ import numpy as np
 from nvm_control.odometry.footholds import Footholds
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.kinematics import foot_jacobians, foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import IDENTITY_POSE, Array, rotate_z, tilt_matrix, yaw_of
 
@@ -25,7 +25,7 @@ _FORCE_UNIT = 50.0  # N
 _STEADY = 0.003  # m by which a planted foot's displacement changes from one step to the next.
 
 
-def foot_forces(state: RobotState, robot: RobotSpec = A1) -> Array:
+def foot_forces(state: RobotState, robot: RobotSpec) -> Array:
     """(n, 4, 3) N from the ground, in the trunk's frame. Damped, as a folded leg is singular."""
     jacobians = foot_jacobians(state.joint_pos, robot)
     gram = jacobians @ jacobians.swapaxes(2, 3) + 1e-4 * np.eye(3)
@@ -53,7 +53,7 @@ class Odometry:
         self,
         count: int,
         network: Callable[[Array], Array],
-        robot: RobotSpec = A1,
+        robot: RobotSpec,
         holds_height: bool = False,
     ) -> None:
         """`network` maps (n, HISTORY, FEATURES) to (n, 3) displacements in the level frame."""

@@ -8,7 +8,6 @@ from nvm_control.guard.guard import Guard
 from nvm_control.guard.hazards import HazardMaps
 from nvm_control.odometry.odometry import Odometry
 from nvm_control.policy.observation import Observer
-from nvm_control.robot.drive import Drive
 from nvm_control.robot.legs import leg_points
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
@@ -27,22 +26,20 @@ class Controller:
 
     def __init__(
         self,
-        count: int,
-        drive: Drive,
+        observer: Observer,
         latent_size: int,
         odometry: Callable[[Array], Array],
         policy: Callable[[Array, Array, Array], Array],
         carried_size: int = 0,
-        observer: Observer | None = None,
         hazards: HazardMaps | None = None,
     ) -> None:
         """`policy` maps observations, latents and contexts to actions.
 
         A context is the motion since the latent. A recurrent policy appends `carried_size` values
-        to its action, and finds them appended to its next context. `observer` is by default an
-        A1's in format 1, and `hazards` says where in a latent the guard finds its maps.
+        to its action, and finds them appended to its next context. `hazards` says where in a
+        latent the guard finds its maps.
         """
-        self.observer = observer or Observer(count, drive)
+        self.observer, count = observer, len(observer.targets)
         self.odometry = Odometry(count, odometry, self.observer.robot, hazards is not None)
         self.guard = Guard(count, hazards, self.observer.robot)
         self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.

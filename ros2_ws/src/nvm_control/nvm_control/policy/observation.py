@@ -7,7 +7,7 @@ import numpy as np
 
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, tilt_matrix, wrap_angle, yaw_of
@@ -105,9 +105,9 @@ class Observer:
         self,
         count: int,
         drive: Drive,
+        robot: RobotSpec,
         layout: Layout = LAYOUT,
         limits: CommandLimits = FORWARD_LIMITS,
-        robot: RobotSpec = A1,
         starts_in_place: bool = False,
         catch_speed: float | None = None,
     ) -> None:

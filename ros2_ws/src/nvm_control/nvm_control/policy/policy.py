@@ -20,8 +20,8 @@ from nvm_control.policy.observation import (
     check_layout,
 )
 from nvm_control.policy.pilot import Pilot
-from nvm_control.robot import a1
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import A1, RobotSpec, robot_named
 from nvm_perception.errors import InputError
 from nvm_perception.files.calibration import Calibration
@@ -35,7 +35,7 @@ def _shipped_by_name() -> dict[str, Path]:
     return {path.parent.name: path.parent for path in SHIPPED_POLICY.glob("*/policy.onnx")}
 
 
-def shipped_policy(robot: str | RobotSpec = A1) -> Path:
+def shipped_policy(robot: str | RobotSpec) -> Path:
     """The folder of a robot's default policy."""
     name = robot_named(robot).name
     if folder := SHIPPED_POLICY if name == A1.name else _shipped_by_name().get(name):
@@ -54,7 +54,7 @@ def find_policy(name: str | Path | None = None, robot: str | RobotSpec = A1) -> 
 def runtime_contract() -> dict[str, Any]:
     """What this code feeds a policy of format 1. An export records it, and loading checks it."""
     return {
-        "joint_names": list(a1.JOINT_NAMES),
+        "joint_names": list(JOINT_NAMES),
         "control_period": CONTROL_PERIOD,
         "gait_steps": GAIT_STEPS,
         "observation": [list(entry) for entry in LAYOUT],
@@ -63,7 +63,7 @@ def runtime_contract() -> dict[str, Any]:
 
 
 def field_contract(
-    robot: RobotSpec = A1,
+    robot: RobotSpec,
     layout: Layout = FIELD_LAYOUT,
     limits: CommandLimits = FIELD_LIMITS,
     hazards: HazardMaps | None = None,
@@ -128,9 +128,9 @@ class Policy:
         networks, carried = (self.odometry, self.actor), self.actor.outputs["action"][1] - 12
         in_place, size = self.format != FORMAT, self.memory.latent_size
         observer = Observer(
-            count, self.drive, self.layout, self.limits, self.robot, in_place, self._catch_speed
+            count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
         )
-        controller = Controller(count, self.drive, size, *networks, carried, observer, self.hazards)
+        controller = Controller(observer, size, *networks, carried, self.hazards)
         controller.guard.enabled &= guard
         controller.guard.heights = self._heights
         controller.guard.allow_for(self.memory.vision.mount)

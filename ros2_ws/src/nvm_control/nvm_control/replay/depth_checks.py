@@ -7,7 +7,7 @@ import numpy as np
 from nvm_control.replay.events import Frame
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.mount_check import MountCheck
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import MAX_DEPTH, Intrinsics, resample
 from nvm_perception.depth.frames import Vision, is_blank
@@ -25,7 +25,7 @@ _FACTORS = np.array([0.001, 0.01, 0.1, 4, 5, 10, 1000])  # By which drivers' uni
 
 class DepthChecks:
     def __init__(
-        self, lens: Intrinsics, vision: Vision, findings: Findings, robot: RobotSpec = A1
+        self, lens: Intrinsics, vision: Vision, findings: Findings, robot: RobotSpec
     ) -> None:
         self._lens, self._vision, self._findings = lens, vision, findings
         self._mount = MountCheck(vision, robot)

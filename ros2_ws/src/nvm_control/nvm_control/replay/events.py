@@ -15,7 +15,7 @@ from nvm_control.replay.states import Readings, StateMaker, imu_readings, joint_
 from nvm_control.replay.stream_checks import MAX_DEPTH_GAP, StreamChecks
 from nvm_control.replay.timeline import Moment, Timeline
 from nvm_control.robot.drive import CONTROL_PERIOD
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_control.ros.messages import TargetTag, joints_of
 from nvm_perception.bags.bag import decode, header_stamp_ns
@@ -71,7 +71,7 @@ class Events:
     """Also reports what is wrong with the streams themselves."""
 
     def __init__(
-        self, timeline: Timeline, sources: Sources, findings: Findings, robot: RobotSpec = A1
+        self, timeline: Timeline, sources: Sources, findings: Findings, robot: RobotSpec
     ) -> None:
         self.depth_frames = 0
         self._timeline, self._sources, self._findings = timeline, sources, findings

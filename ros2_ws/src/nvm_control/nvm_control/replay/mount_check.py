@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from nvm_control.replay.findings import Findings
-from nvm_control.robot import a1
+from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
@@ -57,11 +57,11 @@ class MountCheck:
         mount, feet = self._mount, foot_positions(state.joint_pos, self._robot)[0]
         errors = mount_angles(floor, up, mount.rpy_degrees[2]) - mount.rpy_degrees[:2]
         over_it = feet @ quat_to_matrix(mount.optical_pose()[3:]) @ floor.up
-        for axis, side in enumerate((a1.LEG_LEFT > 0, a1.LEG_FRONT > 0)):
+        for axis, side in enumerate((LEG_LEFT > 0, LEG_FRONT > 0)):
             apart = over_it[side].min() - over_it[~side].min()
             if np.degrees(abs(apart) / np.ptp(feet[:, 1 - axis])) < MOUNT_TOLERANCE / 2:
                 errors[axis] = 0
-        ground = (feet @ up)[a1.LEG_FRONT > 0].min() - self._robot.foot_radius
+        ground = (feet @ up)[LEG_FRONT > 0].min() - self._robot.foot_radius
         return errors, floor.height - (np.dot(mount.position, up) - ground)
 
     def finish(self, end: float, findings: Findings) -> None:

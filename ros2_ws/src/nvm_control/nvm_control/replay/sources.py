@@ -42,7 +42,7 @@ class Wishes:
     depth: str | None = None
     joints: str | None = None
     imu: str | None = None
-    joint_names: str | None = None  # Twelve, between commas, in the order of `a1.JOINT_NAMES`.
+    joint_names: str | None = None  # Twelve, between commas, in the order of `JOINT_NAMES`.
     depth_unit: float | None = None  # m
 
 

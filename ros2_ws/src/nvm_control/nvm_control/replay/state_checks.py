@@ -6,14 +6,14 @@ from itertools import permutations
 import numpy as np
 
 from nvm_control.odometry.odometry import foot_forces
-from nvm_control.policy.observation import FORWARD_LIMITS, CommandLimits
+from nvm_control.policy.observation import CommandLimits
 from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.walk_checks import pulled_to, recorded_targets
-from nvm_control.robot import a1
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
+from nvm_control.robot.joints import JOINT_NAMES, LEG_FRONT, LEG_LEFT, LEGS
 from nvm_control.robot.kinematics import foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import joints_out_of_range
 from nvm_perception.geometry import Array
@@ -40,7 +40,7 @@ def _order_by_balance(states: RobotState, robot: RobotSpec) -> Array:
     """A trot carries the trunk on a diagonal. Loads that would topple it name the wrong legs."""
     loads = foot_forces(states, robot)[..., 2].clip(0)
     feet = foot_positions(states.joint_pos, robot)[..., :2].mean(0)
-    levers = np.stack([a1.LEG_FRONT, a1.LEG_LEFT], 1) * np.abs(feet).mean(0)
+    levers = np.stack([LEG_FRONT, LEG_LEFT], 1) * np.abs(feet).mean(0)
     moments = np.linalg.norm(loads[:, _ORDERS] @ levers, axis=-1).mean(0)
     swaps = (np.arange(4) != _ORDERS).sum(1) == 2
     best = np.flatnonzero(swaps)[moments[swaps].argmin()]
@@ -51,7 +51,7 @@ def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot
     if (costs := _costs_by_targets(states, steps, drive)) is not None:
         totals = costs[np.arange(4), _ORDERS].sum(1)
         order = _ORDERS[totals.argmin() if totals.min() < 0.7 * totals[0] else 0]
-        legs = " and ".join(leg for i, leg in enumerate(a1.LEGS) if order[i] != i)
+        legs = " and ".join(leg for i, leg in enumerate(LEGS) if order[i] != i)
         return legs and f"The legs {legs} are swapped: each moves to the other's targets."
     if len(steps) >= _MIN_STEPS and (_order_by_balance(states, robot) != _ORDERS[0]).any():
         return "Two legs seem swapped: the loads on the feet, as named, would topple the robot."
@@ -63,8 +63,8 @@ def check_states(
     moved: Array,
     drive: Drive,
     findings: Findings,
-    robot: RobotSpec = A1,
-    limits: CommandLimits = FORWARD_LIMITS,
+    robot: RobotSpec,
+    limits: CommandLimits,
     has_torques: bool = True,
 ) -> bool:
     """`moved` is (k, 3), the odometry's displacement at each step.
@@ -94,7 +94,7 @@ def check_states(
     if strained[:, joint].sum() >= _STRAINED_STEPS:
         peak = np.abs(states.joint_torque[:, joint]).max()
         limit = robot.max_torque[joint]
-        text = f"{a1.JOINT_NAMES[joint]} reaches {peak:.0f} N·m, near its limit of {limit:g}."
+        text = f"{JOINT_NAMES[joint]} reaches {peak:.0f} N·m, near its limit of {limit:g}."
         note("torque", strained[:, joint], text, peak)
     jumps = np.linalg.norm(moved, axis=1)
     text = f"The odometry jumps by {jumps.max():.2f} m in {1000 * CONTROL_PERIOD:.0f} ms."

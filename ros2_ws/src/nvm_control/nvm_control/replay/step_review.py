@@ -12,7 +12,7 @@ from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings
 from nvm_control.replay.plots import Plots
 from nvm_control.replay.state_checks import BLOCK_STEPS, check_states
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import tilt_degrees
 from nvm_perception.geometry import Array
@@ -95,7 +95,7 @@ class StepReview:
         recorded, replayed, compared = np.swapaxes([row.targets for row in rows], 0, 1)
         curves = {"measured": states.joint_pos, "recorded target": recorded}
         curves |= {"replayed target": replayed, "compared target": compared}
-        for joint, name in enumerate(a1.JOINT_NAMES):
+        for joint, name in enumerate(JOINT_NAMES):
             for curve, values in curves.items():
                 add(f"{name} (rad)", curve, times, values[:, joint])
         trunks = np.array([row.pose for row in rows])

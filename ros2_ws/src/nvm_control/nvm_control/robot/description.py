@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.robot.a1 import JOINT_NAMES
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_perception.errors import InputError
 from nvm_perception.files.user_files import check_keys
 

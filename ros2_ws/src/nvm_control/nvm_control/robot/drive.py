@@ -4,15 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import JOINT_NAMES
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
 CONTROL_PERIOD = 0.02  # s
 MAX_TARGET_STEP = 0.35  # rad per control step
-MAX_TORQUE = 30.0  # N·m on an A1. Each robot has its own `safe_torque`.
 MAX_POWER = 600.0  # W, summed over the joints
 
 
@@ -22,7 +21,7 @@ def _clip(values: Array, lower: Array, upper: Array) -> Array:
 
 
 def limit_effort(
-    targets: Array, kp: float, kd: float, state: RobotState, robot: RobotSpec = A1
+    targets: Array, kp: float, kd: float, state: RobotState, robot: RobotSpec
 ) -> Array:
     """Bound (n, 12) targets under these gains by torque, power and joint range; later ones win."""
     damping, most = kd * state.joint_vel, robot.safe_torque
@@ -43,11 +42,20 @@ class Drive:
     kd: float = 0.75  # N·m·s/rad; the wire carries multiples of 1/16
 
     def __post_init__(self) -> None:
-        pose = np.array(self.stand_pose)
-        if pose.shape != (12,) or not ((pose >= a1.JOINT_LOWER) & (pose <= a1.JOINT_UPPER)).all():
-            raise InputError("stand_pose must be twelve angles within the joints' ranges")
+        if len(self.stand_pose) != 12:
+            raise InputError("stand_pose must be twelve angles")
         if not (0 < self.action_scale <= 2 and 0 < self.kp <= 200 and 0 <= self.kd <= 10):
             raise InputError("action_scale must be in 0..2, kp in 0..200 and kd in 0..10")
+
+    def check_fits(self, robot: RobotSpec) -> None:
+        for joint, name in enumerate(JOINT_NAMES):
+            angle = self.stand_pose[joint]
+            lower, upper = robot.joint_lower[joint], robot.joint_upper[joint]
+            if not lower <= angle <= upper:
+                raise InputError(
+                    f"stand_pose has {angle:g} rad for {name}, "
+                    f"and the {robot.name}'s range is {lower:g} to {upper:g}"
+                )
 
     def targets(self, actions: Array) -> Array:
         return np.asarray(self.stand_pose) + self.action_scale * actions
@@ -55,9 +63,7 @@ class Drive:
     def actions(self, targets: Array) -> Array:
         return (targets - np.asarray(self.stand_pose)) / self.action_scale
 
-    def limit(
-        self, targets: Array, previous: Array, state: RobotState, robot: RobotSpec = A1
-    ) -> Array:
+    def limit(self, targets: Array, previous: Array, state: RobotState, robot: RobotSpec) -> Array:
         """Bound (n, 12) targets by step, torque, power and joint range; later bounds win."""
         targets = _clip(targets, previous - MAX_TARGET_STEP, previous + MAX_TARGET_STEP)
         return limit_effort(targets, self.kp, self.kd, state, robot)

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_perception.errors import InputError
 
 _LEGS = {
@@ -31,14 +31,14 @@ def _ours(name: str) -> str | None:
 
 @lru_cache(maxsize=16)
 def joint_order(names: tuple[str, ...]) -> tuple[int, ...]:
-    """Where each of `a1.JOINT_NAMES` is among `names`. Other joints are passed over."""
+    """Where each of `JOINT_NAMES` is among `names`. Other joints are passed over."""
     meanings = [_ours(name) for name in names]
-    if missing := [ours for ours in a1.JOINT_NAMES if ours not in meanings]:
+    if missing := [ours for ours in JOINT_NAMES if ours not in meanings]:
         unknown = [name for name, ours in zip(names, meanings, strict=True) if ours is None]
         others = f" (and have {', '.join(unknown[:12]):.400})" if unknown else ""
         lacking = "the legs' joints" if len(missing) == 12 else ", ".join(missing)
         raise InputError(f"the joint states lack {lacking}{others}")
-    for ours in a1.JOINT_NAMES:
+    for ours in JOINT_NAMES:
         if meanings.count(ours) > 1 and names.count(ours) != 1:
             raise InputError(f"{meanings.count(ours)} of the joints could be {ours}")
-    return tuple(names.index(n) if n in names else meanings.index(n) for n in a1.JOINT_NAMES)
+    return tuple(names.index(n) if n in names else meanings.index(n) for n in JOINT_NAMES)

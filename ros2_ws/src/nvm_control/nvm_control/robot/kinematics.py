@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import LEG_LEFT
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 
 
@@ -13,33 +13,33 @@ def _along_leg(
     hip, thigh, calf = joint_pos[:, 0::3], joint_pos[:, 1::3], joint_pos[:, 2::3]
     x = -thigh_length * np.sin(thigh) - calf_length * np.sin(thigh + calf)
     z = -thigh_length * np.cos(thigh) - calf_length * np.cos(thigh + calf)
-    y = a1.LEG_LEFT * robot.thigh_y
+    y = LEG_LEFT * robot.thigh_y
     cos, sin = np.cos(hip), np.sin(hip)
     return robot.hip_positions + np.stack([x, y * cos - z * sin, y * sin + z * cos], -1)
 
 
-def shoulder_positions(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+def shoulder_positions(joint_pos: Array, robot: RobotSpec) -> Array:
     """(n, 4, 3) upper ends of the thighs."""
     return _along_leg(joint_pos, 0.0, 0.0, robot)
 
 
-def knee_positions(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+def knee_positions(joint_pos: Array, robot: RobotSpec) -> Array:
     """(n, 4, 3) knees."""
     return _along_leg(joint_pos, robot.segment_length, 0.0, robot)
 
 
-def foot_positions(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+def foot_positions(joint_pos: Array, robot: RobotSpec) -> Array:
     """(n, 4, 3) centres of the feet."""
     return _along_leg(joint_pos, robot.segment_length, robot.segment_length, robot)
 
 
-def leg_ends(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+def leg_ends(joint_pos: Array, robot: RobotSpec) -> Array:
     """(3, n, 4, 3): the shoulders, the knees and the feet, for the price of one of them."""
     lengths = robot.segment_length * np.array([[0, 1, 1], [0, 0, 1]])[..., None, None]
     return _along_leg(joint_pos, lengths[0], lengths[1], robot)
 
 
-def foot_jacobians(joint_pos: Array, robot: RobotSpec = A1) -> Array:
+def foot_jacobians(joint_pos: Array, robot: RobotSpec) -> Array:
     """(n, 4, 3, 3): a foot's velocity (rows) per unit speed of its leg's joints (columns)."""
     hip, thigh = joint_pos[:, 0::3], joint_pos[:, 1::3]
     calf = thigh + joint_pos[:, 2::3]
@@ -47,7 +47,7 @@ def foot_jacobians(joint_pos: Array, robot: RobotSpec = A1) -> Array:
     length = robot.segment_length
     calf_x, calf_z = -length * np.sin(calf), -length * np.cos(calf)
     x, z = calf_x - length * np.sin(thigh), calf_z - length * np.cos(thigh)
-    y, cos, sin = a1.LEG_LEFT * robot.thigh_y, np.cos(hip), np.sin(hip)
+    y, cos, sin = LEG_LEFT * robot.thigh_y, np.cos(hip), np.sin(hip)
     rows = [
         [np.zeros_like(x), z, calf_z],
         [-y * sin - z * cos, x * sin, calf_x * sin],

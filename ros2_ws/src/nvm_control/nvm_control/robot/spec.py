@@ -1,4 +1,4 @@
-"""A robot as one value. SI units; x forward, y left, z up; joints as in `a1.JOINT_NAMES`."""
+"""A robot as one value. SI units; x forward, y left, z up; joints as in `JOINT_NAMES`."""
 
 import json
 from dataclasses import asdict, dataclass
@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.robot import a1
-from nvm_control.robot.a1 import Link, Vector
 from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_description
+from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT, LEGS, Link, Vector
 from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
 from nvm_perception.files.user_files import read_yaml
@@ -82,7 +81,7 @@ class RobotSpec:
         """The trunk, then each leg's hip, thigh, calf and foot. Parents come before children."""
         links = [Link("trunk", None, (0, 0, 0), None, *self.trunk.mirrored(1, 1))]
         down, middle = (0.0, 0.0, -self.segment_length), (0.0, 0.0, -self.segment_length / 2)
-        for leg, x, y in zip(a1.LEGS, a1.LEG_FRONT.tolist(), a1.LEG_LEFT.tolist(), strict=True):
+        for leg, x, y in zip(LEGS, LEG_FRONT.tolist(), LEG_LEFT.tolist(), strict=True):
             hip, thigh, calf, foot = (f"{leg}_{part}" for part in PARTS[1:])
             corner, outwards = (x * self.hip_x, y * self.hip_y, 0), (0, y * self.thigh_y, 0)
             links += [
@@ -96,7 +95,7 @@ class RobotSpec:
     @cached_property
     def hip_positions(self) -> Array:
         """(4, 3) in the trunk's frame."""
-        return np.stack([a1.LEG_FRONT * self.hip_x, a1.LEG_LEFT * self.hip_y, np.zeros(4)], -1)
+        return np.stack([LEG_FRONT * self.hip_x, LEG_LEFT * self.hip_y, np.zeros(4)], -1)
 
     @property
     def mass(self) -> float:
@@ -138,49 +137,12 @@ class RobotSpec:
         return f"RobotSpec({self.name!r})"
 
 
-def _a1_part(name: str) -> dict[str, Any]:
-    link = next(link for link in a1.LINKS if link.name in (name, f"FL_{name}"))
-    return asdict(Part(link.mass, link.centre_of_mass, link.inertia, link.size))
-
-
-A1 = RobotSpec.from_values(
-    {
-        "format": FORMAT,
-        "name": "a1",
-        "hip_x": a1.HIP_X,
-        "hip_y": a1.HIP_Y,
-        "thigh_y": a1.THIGH_Y,
-        "segment_length": a1.SEGMENT_LENGTH,
-        "foot_radius": a1.FOOT_RADIUS,
-        **{name: _a1_part(name) for name in PARTS},
-        "head": {"centre": (0.20175, 0, 0), "half_sizes": (0.06825, 0.05, 0.057)},
-        "imu_position": (0, 0, 0),
-        "mount": asdict(Mount()),
-        "joint_lower": a1.JOINT_LOWER.tolist(),
-        "joint_upper": a1.JOINT_UPPER.tolist(),
-        "max_torque": a1.MAX_TORQUE,
-        "max_joint_speed": a1.MAX_JOINT_SPEED,
-        # No curve is published: this is an ideal DC motor's, between the vendor's two limits.
-        "driving_torque": a1.MAX_TORQUE,
-        "full_torque_speed": 0,
-        "safe_torque": 30,
-        "armature": 0.01,
-        "stand_pose": (0, 0.8, -1.5),
-        "lying_pose": (0, 1.2, -2.6),
-        "kp": 30,
-        "kd": 0.75,
-        "stand_kp": 60,
-        "stand_kd": 2,
-        "max_temperature": 70,
-    }
-)
-
-
 @cache
 def _shipped(name: str) -> RobotSpec:
-    if name == "a1":
-        return A1
     return RobotSpec.from_values(read_yaml(Path(__file__).with_name(f"{name}.yaml")))
+
+
+A1 = _shipped("a1")
 
 
 def _read_robot(path: Path) -> RobotSpec:

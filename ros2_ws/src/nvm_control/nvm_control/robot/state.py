@@ -10,7 +10,7 @@ from nvm_perception.geometry import Array
 
 @dataclass(frozen=True)
 class RobotState:
-    """One reading from each of n robots. Joints are in the order of `a1.JOINT_NAMES`."""
+    """One reading from each of n robots. Joints are in the order of `JOINT_NAMES`."""
 
     joint_pos: Array  # (n, 12) rad
     joint_vel: Array  # (n, 12) rad/s

@@ -5,8 +5,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
+from nvm_control.robot.joints import JOINT_NAMES, Link, Vector
+from nvm_control.robot.spec import ROBOTS, RobotSpec, robot_named
 
 URDF_PATH = Path(__file__).with_name("a1.urdf")
 
@@ -15,7 +15,7 @@ def _numbers(values: Iterable[float]) -> str:
     return " ".join(f"{value + 0:.6g}" for value in values)
 
 
-def _add_link(root: Element, link: a1.Link, robot: RobotSpec) -> None:
+def _add_link(root: Element, link: Link, robot: RobotSpec) -> None:
     element = SubElement(root, "link", name=link.name)
     inertial = SubElement(element, "inertial")
     SubElement(inertial, "origin", xyz=_numbers(link.centre_of_mass))
@@ -34,14 +34,14 @@ def _add_link(root: Element, link: a1.Link, robot: RobotSpec) -> None:
             SubElement(shape, "material", name="grey")
 
 
-def _add_joint(root: Element, link: a1.Link, parent: str, robot: RobotSpec) -> None:
+def _add_joint(root: Element, link: Link, parent: str, robot: RobotSpec) -> None:
     name = f"{link.name}_joint"
     joint = SubElement(root, "joint", name=name, type="revolute" if link.axis else "fixed")
     SubElement(joint, "parent", link=parent)
     SubElement(joint, "child", link=link.name)
     SubElement(joint, "origin", xyz=_numbers(link.origin))
     if link.axis:
-        index = a1.JOINT_NAMES.index(name)
+        index = JOINT_NAMES.index(name)
         SubElement(joint, "axis", xyz=_numbers(link.axis))
         limits = {
             "lower": robot.joint_lower[index],
@@ -52,7 +52,7 @@ def _add_joint(root: Element, link: a1.Link, parent: str, robot: RobotSpec) -> N
         SubElement(joint, "limit", {key: str(value) for key, value in limits.items()})
 
 
-def _add_fixed(root: Element, name: str, origin: a1.Vector) -> Element:
+def _add_fixed(root: Element, name: str, origin: Vector) -> Element:
     joint = SubElement(root, "joint", name=f"{name}_joint", type="fixed")
     SubElement(joint, "parent", link="trunk")
     SubElement(joint, "child", link=name)
@@ -60,7 +60,7 @@ def _add_fixed(root: Element, name: str, origin: a1.Vector) -> Element:
     return SubElement(root, "link", name=name)
 
 
-def build_urdf(robot: RobotSpec = A1) -> str:
+def build_urdf(robot: RobotSpec) -> str:
     root = Element("robot", name=robot.name)
     SubElement(SubElement(root, "material", name="grey"), "color", rgba="0.6 0.6 0.63 1")
     for link in robot.links:

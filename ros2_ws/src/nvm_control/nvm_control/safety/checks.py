@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.kinematics import foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import Array, quat_to_matrix
 
-MAX_TEMPERATURE = 70  # °C on an A1. Each robot has its own `max_temperature`.
 MAX_TILT, MAX_STARTING_TILT = 60, 30  # Degrees
 RANGE_MARGIN = 0.2  # rad. A resting robot's calves lie a little past their nominal range.
 MAX_GRAVITY_ERROR = 20  # Degrees
@@ -44,19 +43,19 @@ def gravity_error_degrees(state: RobotState) -> float:
     return float(np.degrees(np.arctan2(np.linalg.norm(np.cross(up, accel)), up @ accel)))
 
 
-def joints_out_of_range(joint_pos: Array, robot: RobotSpec = A1) -> list[str]:
+def joints_out_of_range(joint_pos: Array, robot: RobotSpec) -> list[str]:
     beyond = np.maximum(robot.joint_lower - joint_pos, joint_pos - robot.joint_upper) > RANGE_MARGIN
-    return [f"{a1.JOINT_NAMES[i]} reads {joint_pos[i]:.2f} rad" for i in np.flatnonzero(beyond)]
+    return [f"{JOINT_NAMES[i]} reads {joint_pos[i]:.2f} rad" for i in np.flatnonzero(beyond)]
 
 
-def is_folded(state: RobotState, robot: RobotSpec = A1) -> bool:
+def is_folded(state: RobotState, robot: RobotSpec) -> bool:
     """Whether the legs are so short that the robot has nowhere to drop."""
     poses = np.array([state.joint_pos[0], robot.lying_pose])
     now, lying = -foot_positions(poses, robot)[..., 2].mean(1)
     return bool(now <= lying + _FOLDED_MARGIN)
 
 
-def fault(reading: Reading, robot: RobotSpec = A1) -> str:
+def fault(reading: Reading, robot: RobotSpec) -> str:
     """At any time."""
     if not np.isfinite(np.concatenate(list(vars(reading.state).values()), 1)).all():
         return "the robot's state holds a NaN"
@@ -64,7 +63,7 @@ def fault(reading: Reading, robot: RobotSpec = A1) -> str:
     if math.hypot(x, y) > math.sin(math.radians(MAX_TILT / 2)):
         return f"the robot has fallen: it is tilted {tilt_degrees(reading.state)[0]:.0f}°"
     if (heat := reading.temperatures.max()) >= robot.max_temperature:
-        return f"{a1.JOINT_NAMES[reading.temperatures.argmax()]} is hot: {heat:.0f} °C"
+        return f"{JOINT_NAMES[reading.temperatures.argmax()]} is hot: {heat:.0f} °C"
     return ""
 
 
@@ -72,10 +71,10 @@ def dropped_motor(reading: Reading) -> str:
     """Once the motors are stiff. A motor may switch itself off well below the temperature limit."""
     if reading.in_servo.all():
         return ""
-    return f"{a1.JOINT_NAMES[reading.in_servo.argmin()]} has dropped out of servo mode"
+    return f"{JOINT_NAMES[reading.in_servo.argmin()]} has dropped out of servo mode"
 
 
-def unfit_to_stand(reading: Reading, robot: RobotSpec = A1) -> str:
+def unfit_to_stand(reading: Reading, robot: RobotSpec) -> str:
     """Before the motors are stiffened."""
     state = reading.state
     if cause := fault(reading, robot) or dropped_motor(reading):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nvm_control.robot import a1
+from nvm_control.robot.joints import LEG_LEFT
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety.modes import MotorCommand
@@ -20,7 +20,7 @@ _CARRIED_TILT = np.radians(10)
 def legs_reaching(feet: Array, robot: RobotSpec) -> Array:
     """(12,) joint angles that put the feet at, or near, (4, 3) places in the trunk's frame."""
     x, y, z = (feet - robot.hip_positions).T
-    outwards = a1.LEG_LEFT * robot.thigh_y
+    outwards = LEG_LEFT * robot.thigh_y
     depth = np.sqrt(np.maximum(y**2 + z**2 - outwards**2, 1e-6))  # In the leg's own plane.
     hip = np.arctan2(y, -z) - np.arctan2(outwards, depth)
     bend = np.arccos(np.minimum(np.hypot(x, depth) / (2 * robot.segment_length), 1))

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from nvm_control.robot import a1
 from nvm_control.robot.drive import Drive, limit_effort
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import JOINT_NAMES
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.descent import Descent
@@ -20,7 +20,6 @@ from nvm_control.safety.target_watch import LATE, STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
 STATE_TIMEOUT, TARGET_TIMEOUT, READY_TIMEOUT = 0.06, STALL_TIME, 0.5  # s
-STAND_KP, STAND_KD = 60.0, 2.0  # An A1's. Each robot has its own `stand_kp` and `stand_kd`.
 STAND_UP_TIME, LIE_DOWN_TIME, HALT_TIME = 3.0, 2.5, 1.5  # s
 
 _BLEND_TIME = 0.2  # s to change gains at a handover.
@@ -34,7 +33,7 @@ _MAX_TRACKING_ERROR, _TRACKING_TIME = 0.45, 0.5  # rad, for this many seconds on
 
 class Supervisor:
     def __init__(
-        self, drive: Drive, policy_id: str, dry_run: bool = False, robot: RobotSpec = A1
+        self, drive: Drive, policy_id: str, robot: RobotSpec, dry_run: bool = False
     ) -> None:
         """In a dry run the modes change as usual, and no motor is ever stiff."""
         self.mode = Mode.LIMP
@@ -294,5 +293,5 @@ class Supervisor:
         self._tracked_at[(error <= bound) | (self._dry_run or self._sent is LIMP)] = now
         if now - self._tracked_at.min() <= _TRACKING_TIME:
             return ""
-        joint = a1.JOINT_NAMES[self._tracked_at.argmin()]
+        joint = JOINT_NAMES[self._tracked_at.argmin()]
         return f"{joint} ignores its target: is it blocked, or the built-in controller still on?"

@@ -14,7 +14,7 @@ from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from nvm_control.guard.guard import explain
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.errors import InputError
@@ -100,7 +100,7 @@ class Remote(NvmNode):
 
     def _on_joints(self, joints: JointState) -> None:
         angles = dict(zip(joints.name, joints.position, strict=False))
-        if np.isfinite(own := [angles.get(name, np.nan) for name in a1.JOINT_NAMES]).all():
+        if np.isfinite(own := [angles.get(name, np.nan) for name in JOINT_NAMES]).all():
             self.joint_pos[0], self._heard[topics.JOINT_STATES] = own, time.monotonic()
 
     def _on_mode(self, mode: String) -> None:

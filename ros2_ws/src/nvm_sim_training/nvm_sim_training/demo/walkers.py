@@ -56,7 +56,7 @@ class PolicyWalker(_Unconnected):
     ) -> None:
         self.lens = (calibration and calibration.intrinsics) or D435
         mount, self._policy = policy.memory.vision.mount, policy
-        robot = SingleRobot(terrain, seed, policy.drive, mount, self.lens, policy.robot)
+        robot = SingleRobot(terrain, seed, policy.drive, mount, policy.robot, self.lens)
         self.physics, self.course, self._camera = robot.physics, robot.course, robot.camera
         driver = StudentDriver(robot.world, policy.pilot(), calibration=calibration)
         self._robots, self._pilot = WholeRobots(robot.world, driver), driver.pilot

@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.files.video import VideoFile
 from nvm_perception.geometry import Array
 from nvm_sim_training.drawing.picture import labelled
@@ -18,7 +18,7 @@ def write_clip(
     poses: Array,
     joint_pos: Array,
     caption: str,
-    robot: RobotSpec = A1,
+    robot: RobotSpec,
     size: tuple[int, int] = (640, 360),
 ) -> None:
     """From the trunk's (t, 7) poses and (t, 12) joint angles, one for each control step."""

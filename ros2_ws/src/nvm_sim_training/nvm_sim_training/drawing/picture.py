@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from nvm_control.robot.kinematics import foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_perception.memory.terrain_view import depth_picture, height_colours
 from nvm_sim_training.drawing.scene import Scene, course_boxes
@@ -67,7 +67,7 @@ def memory_panel(
     cloud: Array | None,
     pose: Array,
     joint_pos: Array,
-    robot: RobotSpec = A1,
+    robot: RobotSpec,
     obstacles: Array | None = None,
 ) -> Array:
     """`cloud` holds the (k, 4) points of `nvm/terrain`, in the frame of the estimated `pose`.

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import JOINT_NAMES
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import Array, compose, quat_to_matrix, wrap_angle, yaw_of, yaw_quat
 from nvm_sim_training.drawing.raster import SHADOW_SIDE, SHADOW_SPAN, draw_boxes
@@ -25,9 +25,9 @@ _SIGHTED = np.array([[0, 0, 0], [0.3, 0, 0], [-0.25, 0, 0]])  # In the trunk's f
 _CUT = 0.12  # m below the trunk, down to which whatever hides the robot is cut away.
 
 
-def robot_boxes(pose: Array, joint_pos: Array, robot: RobotSpec = A1) -> tuple[Array, Array]:
+def robot_boxes(pose: Array, joint_pos: Array, robot: RobotSpec) -> tuple[Array, Array]:
     """(k, 10) oriented boxes of a robot with its trunk at a (7,) pose, and their colours."""
-    angles = dict(zip(a1.JOINT_NAMES, joint_pos, strict=True))
+    angles = dict(zip(JOINT_NAMES, joint_pos, strict=True))
     poses, shapes = {"trunk": pose}, [(pose, robot.head.centre, robot.head.half_sizes, "trunk")]
     for link in robot.links:
         if link.parent:
@@ -79,7 +79,7 @@ class Scene:
     def __init__(
         self,
         boxes: Array,
-        robot: RobotSpec = A1,
+        robot: RobotSpec,
         size: tuple[int, int] = SIZE,
         view: Mount = FROM_THE_SIDE,
     ) -> None:

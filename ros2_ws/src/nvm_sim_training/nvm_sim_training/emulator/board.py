@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.remote import key_bits
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES, LEG_LEFT, LEGS
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.geometry import Array, quat_from_rpy
 from nvm_sim_training.emulator.faults import Faults
@@ -15,13 +15,13 @@ from nvm_sim_training.mujoco.single import ROBOT, SingleRobot
 STATE_PERIOD = 0.001  # s
 
 _GO1_DATAGRAM = 807  # Bytes
-_SAG = np.column_stack([0.3 * a1.LEG_LEFT, np.zeros(4), np.full(4, -0.05)]).ravel()  # rad, if limp
+_SAG = np.column_stack([0.3 * LEG_LEFT, np.zeros(4), np.full(4, -0.05)]).ravel()  # rad, if limp
 _DROP = 0.02  # m
 _OVERHEATED = 0x08  # The mode of a motor that has switched itself off.
 
 
 def _motors_of(leg: str) -> Array:
-    return 3 * a1.LEGS.index(leg) + np.arange(3)
+    return 3 * LEGS.index(leg) + np.arange(3)
 
 
 class Board:
@@ -94,7 +94,7 @@ class Board:
         if faults.built_in_controller:
             kp[:], kd[:], torque[:] = 100, 2, 100 * self._folded
         if faults.dropped_motor:
-            joint = a1.JOINT_NAMES.index(faults.dropped_motor)
+            joint = JOINT_NAMES.index(faults.dropped_motor)
             kp[joint] = torque[joint] = 0
         if faults.move_leg:
             leg = _motors_of(faults.move_leg)
@@ -120,10 +120,10 @@ class Board:
         if faults.nan:
             motors["q"][0] = np.nan
         if faults.hot_motor:
-            motors["temperature"][a1.JOINT_NAMES.index(faults.hot_motor)] = (
+            motors["temperature"][JOINT_NAMES.index(faults.hot_motor)] = (
                 self._spec.max_temperature + 10
             )
         if faults.dropped_motor:
-            motors["mode"][a1.JOINT_NAMES.index(faults.dropped_motor)] = _OVERHEATED
+            motors["mode"][JOINT_NAMES.index(faults.dropped_motor)] = _OVERHEATED
         packet["remote"]["keys"] = key_bits(faults.keys) if faults.keys else 0
         packet["remote"]["ly"] = faults.stick

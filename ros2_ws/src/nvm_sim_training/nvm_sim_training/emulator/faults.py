@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, fields
 
 from nvm_control.hardware.remote import KEYS
-from nvm_control.robot import a1
+from nvm_control.robot.joints import JOINT_NAMES, LEGS
 from nvm_perception.errors import InputError
 
 
@@ -39,11 +39,11 @@ class Faults:
 
 
 _CHOICES = {
-    "hot_motor": (a1.JOINT_NAMES, (1,)),
-    "dropped_motor": (a1.JOINT_NAMES, (1,)),
-    "lost_motor": (a1.JOINT_NAMES, (1,)),
-    "swap_legs": (a1.LEGS, (2,)),
-    "move_leg": (a1.LEGS, (1,)),
+    "hot_motor": (JOINT_NAMES, (1,)),
+    "dropped_motor": (JOINT_NAMES, (1,)),
+    "lost_motor": (JOINT_NAMES, (1,)),
+    "swap_legs": (LEGS, (2,)),
+    "move_leg": (LEGS, (1,)),
     "keys": (KEYS, (1, 2, 3)),
 }
 _KINDS = {field.name: field.type for field in fields(Faults)}

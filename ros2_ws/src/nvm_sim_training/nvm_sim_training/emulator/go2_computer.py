@@ -8,7 +8,7 @@ from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.go2 import wire
 from nvm_control.hardware.go2.handover import is_lying
 from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
-from nvm_control.robot.a1 import JOINT_NAMES
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
 from nvm_sim_training.emulator.board import Board
@@ -69,7 +69,7 @@ class Go2Computer:
             if not is_lying(wire.report_of(self._state[0]).reading.state, self._robot):
                 self._mishap("released while it was not lying")
             self.controller, self._servo = "", False
-            board.obey(*protocol.servo_values(LIMP))
+            board.obey(*protocol.servo_values(LIMP, self._robot))
         return 0, ""
 
     def next_command(self, board: Board) -> bytes | None:

@@ -80,11 +80,11 @@ def teacher_start(
     if is_field(checkpoint := load_checkpoint(name, "teacher")):
         settings, own_robot, policy = load_field_teacher(checkpoint)
         robot = trial.robot or own_robot
-        world = start_world(courses, settings.drive, trial.conditions, rng, trial.engine, robot)
+        world = start_world(courses, settings.drive, trial.conditions, rng, robot, trial.engine)
         return world, FieldTeacherDriver(world, policy, courses, settings.catch_speed)
     config, actor = load_teacher(checkpoint)
     robot = trial.robot or A1
-    world = start_world(courses, config.drive, trial.conditions, rng, trial.engine, robot)
+    world = start_world(courses, config.drive, trial.conditions, rng, robot, trial.engine)
     return world, TeacherDriver(world, actor, config.inputs, courses)
 
 
@@ -94,7 +94,7 @@ def student_start(
     """Under `trial.conditions`."""
     policy = Policy(trial.policy, trial.calibration, trial.robot)
     robot, signs = trial.robot or policy.robot, (-1) ** np.arange(len(courses))
-    world = start_world(courses, policy.drive, trial.conditions, rng, trial.engine, robot)
+    world = start_world(courses, policy.drive, trial.conditions, rng, robot, trial.engine)
     pilot, scale = policy.pilot(world.count, trial.guard), 1 + trial.odometry_error * signs[:, None]
     pilot.controller.odometry.network = lambda history: scale * policy.odometry(history)
     driver = StudentDriver(world, pilot, trial.blind, trial.calibration)

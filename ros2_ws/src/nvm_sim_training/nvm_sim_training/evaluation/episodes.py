@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import Driver
@@ -38,11 +38,11 @@ def start_world(
     drive: Drive,
     conditions: Conditions,
     rng: Generator,
+    robot: RobotSpec,
     engine: Engine = "mujoco",
-    robot: RobotSpec = A1,
 ) -> World:
     """One robot standing at the start of each course."""
-    world = World(len(courses), drive, conditions, rng, threads=1, engine=engine, robot=robot)
+    world = World(len(courses), drive, conditions, rng, robot, threads=1, engine=engine)
     for number, course in enumerate(courses):
         world.physics.set_course(number, course)
     world.restart(np.arange(len(courses)))

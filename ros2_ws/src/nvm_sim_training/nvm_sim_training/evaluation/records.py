@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_control.robot.drive import CONTROL_PERIOD
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.judge import Judge
 from nvm_sim_training.mujoco.physics import Physics
@@ -21,9 +21,9 @@ class Record:
     remark: str  # The robot's own fault, halt or guard's verdict at the end.
     seconds: float
     place: tuple[float, float, float]  # m, of the trunk at the end
+    robot: RobotSpec
     course: Course | None = None  # These two only for a failure, and if asked for.
     motion: Array | None = None  # (t, 19) its last poses and joint angles, at 50 Hz
-    robot: RobotSpec = A1
 
 
 class Recorder:
@@ -45,7 +45,7 @@ class Recorder:
             x, y, z = qpos[robot, :3].round(2).tolist()
             seconds = round(self._steps * CONTROL_PERIOD, 2)
             ending = judge.causes[robot], remark(robot), seconds, (x, y, z)
-            self._records[robot] = Record(*ending, course, motion, self._physics.robot)
+            self._records[robot] = Record(*ending, self._physics.robot, course, motion)
 
     def records(self) -> tuple[Record, ...]:
         return tuple(record for _, record in sorted(self._records.items()))

@@ -17,7 +17,7 @@ class TeacherDriver:
         self, world: World, actor: torch.nn.Module, inputs: Inputs, courses: Sequence[Course]
     ) -> None:
         self._world, self._actor = world, actor
-        self._observer = Observer(world.count, world.drive)
+        self._observer = Observer(world.count, world.drive, world.robot)
         fields = TerrainFields(world.count, max(course.finish_x for course in courses))
         for robot, course in enumerate(courses):
             fields.set_course(robot, course)

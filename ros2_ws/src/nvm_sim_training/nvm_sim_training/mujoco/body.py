@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from nvm_control.robot import a1
+from nvm_control.robot.joints import LEGS
 from nvm_control.robot.kinematics import foot_positions, knee_positions, shoulder_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array, quat_from_rpy, quat_multiply, quat_to_matrix
@@ -39,7 +39,7 @@ class Bodies:
         head, shown = nominal.geom("head").id, self.has_head[:, None]
         pos[:, head] = shown * nominal.geom_pos[head]  # Without one, it hides in the trunk.
         size[:, head] = np.where(shown, nominal.geom_size[head], 1e-3)
-        calves = [nominal.body(f"{leg}_calf").id for leg in a1.LEGS]
+        calves = [nominal.body(f"{leg}_calf").id for leg in LEGS]
         batch.expand("body_pos")[:, calves] = scale[..., None] * nominal.body_pos[calves]
         self._feet = _geoms(nominal, "foot")
         limbs = _geoms(nominal, "thigh") + _geoms(nominal, "calf")
@@ -78,4 +78,4 @@ class Bodies:
 
 
 def _geoms(model: Any, part: str) -> list[int]:
-    return [model.geom(f"{leg}_{part}").id for leg in a1.LEGS]
+    return [model.geom(f"{leg}_{part}").id for leg in LEGS]

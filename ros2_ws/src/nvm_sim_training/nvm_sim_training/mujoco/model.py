@@ -2,8 +2,8 @@
 
 import mujoco
 
-from nvm_control.robot import a1
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.joints import JOINT_NAMES, LEGS, Link
+from nvm_control.robot.spec import RobotSpec
 
 PHYSICS_STEP = 0.005  # s
 FAR_AWAY = (0.0, 0.0, -1000.0)
@@ -16,7 +16,7 @@ FOOT_FORCE = slice(21, 33)  # Only in the `field` model.
 _GEOM = mujoco.mjtGeom
 
 
-def _add_shape(body: mujoco.MjsBody, link: a1.Link, robot: RobotSpec) -> None:
+def _add_shape(body: mujoco.MjsBody, link: Link, robot: RobotSpec) -> None:
     """The robot's shapes meet the course and never each other. The hips meet nothing."""
     part = link.name.split("_")[-1]
     if part == "hip":
@@ -33,9 +33,9 @@ def _add_shape(body: mujoco.MjsBody, link: a1.Link, robot: RobotSpec) -> None:
         geom.pos[2] += robot.foot_radius / 2
 
 
-def _add_motor(spec: mujoco.MjSpec, body: mujoco.MjsBody, link: a1.Link, robot: RobotSpec) -> None:
+def _add_motor(spec: mujoco.MjSpec, body: mujoco.MjsBody, link: Link, robot: RobotSpec) -> None:
     name = f"{link.name}_joint"
-    index = a1.JOINT_NAMES.index(name)
+    index = JOINT_NAMES.index(name)
     limits = [robot.joint_lower[index], robot.joint_upper[index]]
     body.add_joint(name=name, axis=link.axis, range=limits, armature=robot.armature[index])
     motor = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
@@ -47,10 +47,10 @@ def _add_sensors(spec: mujoco.MjSpec, robot: RobotSpec, field: bool) -> None:
     sensor, kind = mujoco.mjtSensor, mujoco.mjtObj
     spec.body("trunk").add_site(name="imu", pos=robot.imu_position)
     spec.add_sensor(type=sensor.mjSENS_ACCELEROMETER, objtype=kind.mjOBJ_SITE, objname="imu")
-    for name in a1.JOINT_NAMES:
+    for name in JOINT_NAMES:
         spec.add_sensor(type=sensor.mjSENS_ACTUATORFRC, objtype=kind.mjOBJ_ACTUATOR, objname=name)
     count = {"type": sensor.mjSENS_CONTACT, "intprm": [1, 0, 1]}
-    feet = [f"{leg}_foot" for leg in a1.LEGS]
+    feet = [f"{leg}_foot" for leg in LEGS]
     spec.add_sensor(objtype=kind.mjOBJ_BODY, objname="trunk", **count)  # With its head.
     for name in feet:
         spec.add_sensor(objtype=kind.mjOBJ_GEOM, objname=name, **count)
@@ -61,7 +61,7 @@ def _add_sensors(spec: mujoco.MjSpec, robot: RobotSpec, field: bool) -> None:
 
 
 def build_model(
-    box_slots: int, cross_check: bool = False, robot: RobotSpec = A1, field: bool = False
+    box_slots: int, robot: RobotSpec, cross_check: bool = False, field: bool = False
 ) -> mujoco.MjModel:
     """Geoms 0 to `box_slots` - 1 are the slots. Body 1 is the trunk.
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.kinematics import foot_positions, knee_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.config.conditions import Conditions
@@ -46,7 +46,7 @@ class Physics:
     """
 
     def __init__(
-        self, count: int, threads: int = 0, engine: Engine = "mujoco", robot: RobotSpec = A1
+        self, count: int, robot: RobotSpec, threads: int = 0, engine: Engine = "mujoco"
     ) -> None:
         self.count, self.robot = count, robot
         self.boxes, self._bounds = np.zeros((2, count, MAX_BOXES, 6))
@@ -193,7 +193,7 @@ class Physics:
 
     def _new_batch(self) -> Any:
         cross_check = self._engine == "cross_check"
-        built = model.build_model(self._slots, cross_check, self.robot, self._field_model)
+        built = model.build_model(self._slots, self.robot, cross_check, self._field_model)
         self._corners = np.tile(_body_corners(self.robot, self._field_model), (self.count, 1, 1))
         if self._engine != "warp":
             return Batch(built, self.count, self._threads)

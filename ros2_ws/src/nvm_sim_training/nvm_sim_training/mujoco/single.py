@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from nvm_control.robot.drive import Drive
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
@@ -39,8 +39,8 @@ class SingleRobot:
         seed: int,
         drive: Drive,
         mount: Mount,
+        robot: RobotSpec,
         lens: Intrinsics | None = None,
-        robot: RobotSpec = A1,
         conditions: Conditions | None = None,
     ) -> None:
         rng = np.random.default_rng(seed)

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_positions
-from nvm_control.robot.spec import A1, RobotSpec
+from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.geometry import Array, yaw_quat
 from nvm_sim_training.config.conditions import Conditions
@@ -22,12 +22,12 @@ class World:
         drive: Drive,
         conditions: Conditions,
         rng: Generator,
+        robot: RobotSpec,
         threads: int = 0,
         engine: Engine = "mujoco",
-        robot: RobotSpec = A1,
     ) -> None:
         self.count, self.drive, self.conditions, self.rng = count, drive, conditions, rng
-        self.robot, self.physics = robot, Physics(count, threads, engine, robot)
+        self.robot, self.physics = robot, Physics(count, robot, threads, engine)
         self.sensors = Sensors(count, rng)
 
     def restart(self, robots: Array, start_yaw: float = START_YAW) -> None:

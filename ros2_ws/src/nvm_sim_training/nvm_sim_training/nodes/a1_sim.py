@@ -42,7 +42,7 @@ class A1Sim(RobotNode):
         self._walk_wanted = self.parameter("walk", False, "Enter walk once the policy is ready.")
         lens = self.calibration.intrinsics if self.calibration else None
         drive, mount = self.policy.drive, self.policy.memory.vision.mount
-        self.robot = SingleRobot(terrain, seed, drive, mount, lens, self.policy.robot)
+        self.robot = SingleRobot(terrain, seed, drive, mount, self.policy.robot, lens)
         self.step, self.depth = 0, np.zeros((1, 1), np.float32)
         self.estimated_pose = IDENTITY_POSE
         self._while_waiting, self._waiting_for = while_waiting, ""

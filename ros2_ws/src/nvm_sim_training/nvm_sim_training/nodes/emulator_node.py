@@ -46,7 +46,7 @@ class EmulatorNode(NvmNode):
         mount = calibration.mount if calibration else spec.mount
         lens = calibration.intrinsics if calibration else None
         self._new_robot = lambda course: SingleRobot(
-            course or terrain, seed, Drive(), mount, lens, spec
+            course or terrain, seed, Drive(), mount, spec, lens
         )
         self._put_back("", faults)
         self.stopping, self._announced = threading.Event(), ""

@@ -8,6 +8,7 @@ from typing import Protocol
 from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.a1.loss import LossCounter
 from nvm_control.hardware.a1.protocol import Report
+from nvm_control.robot.spec import A1
 from nvm_control.safety.modes import MotorCommand
 from nvm_perception.errors import InputError
 
@@ -48,7 +49,7 @@ class UdpLink:
             raise InputError(f"{cause}. Is another controller running?") from None
 
     def send(self, command: MotorCommand) -> None:
-        datagram = protocol.pack_command(*protocol.servo_values(command))
+        datagram = protocol.pack_command(*protocol.servo_values(command, A1))
         try:
             self._socket.sendto(datagram, self._robot)
             self.counts["sent"] += 1

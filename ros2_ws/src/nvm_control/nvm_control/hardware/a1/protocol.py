@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nvm_control.robot import a1
 from nvm_control.robot.spec import A1, RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.checks import Reading
@@ -74,14 +73,14 @@ def pack_command(
     motors["mode"], motors["q"], motors["dq"] = SERVO, POSITION_OFF, SPEED_OFF
     used = motors[:12]
     used["q"], used["dq"] = q, dq
-    used["tau"] = np.minimum(np.maximum(tau, -a1.MAX_TORQUE), a1.MAX_TORQUE) * TORQUE_SCALE
+    used["tau"] = np.minimum(np.maximum(tau, -A1.max_torque), A1.max_torque) * TORQUE_SCALE
     used["kp"] = np.minimum(np.maximum(kp, 0), MAX_KP) * KP_SCALE
     used["kd"] = np.minimum(np.maximum(kd, 0), MAX_KD) * KD_SCALE
     return sealed(packet)
 
 
 def servo_values(
-    command: MotorCommand, robot: RobotSpec = A1
+    command: MotorCommand, robot: RobotSpec
 ) -> tuple[Array, float, float, float, float]:
     """q, dq, tau, kp and kd for the wire, clamped. A NaN is never sent: it raises."""
     if not np.isfinite(command.targets.sum() + command.kp + command.kd):

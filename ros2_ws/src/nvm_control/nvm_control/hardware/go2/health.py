@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from nvm_control.robot.a1 import JOINT_NAMES
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_perception.geometry import Array
 
 LOW_BATTERY, WEAK_BATTERY, EMPTY_BATTERY = 20, 10, 5  # %: warn, start nothing, lie down.

@@ -18,7 +18,7 @@ class Go2Supervisor(Supervisor):
         self, drive: Drive, policy_id: str, dry_run: bool, robot: RobotSpec, link: Go2Link
     ) -> None:
         """In a dry run the robot keeps its own controller, and is only asked for its name."""
-        super().__init__(drive, policy_id, dry_run, robot)
+        super().__init__(drive, policy_id, robot, dry_run)
         self.link, self.handover = link, Handover(link, robot)
         self._standing_next, self._stiff_at = False, -float("inf")
 
