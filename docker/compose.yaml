@@ -1,4 +1,5 @@
 # docker compose -f docker/compose.yaml up robot
+# NVM_DISCOVERY=enp3s0 docker compose -f docker/compose.yaml up go2
 # docker compose -f docker/compose.yaml run --rm train nvm train teacher
 services:
   robot:
@@ -11,7 +12,13 @@ services:
     ulimits: {rtprio: 30}  # The bridge and the policy ask for real-time priority.
     # On SIGINT the launch stops its nodes in order, and the bridge ends in damping.
     stop_signal: SIGINT
-    stop_grace_period: 20s
+    stop_grace_period: 60s  # Longer than a robot takes to lie down and get its controller back.
+  go2:
+    extends: robot
+    environment:
+      NVM_DISCOVERY: ${NVM_DISCOVERY:-localhost}  # The interface of the robot's cable.
+      RMW_IMPLEMENTATION: rmw_cyclonedds_cpp
+    command: ros2 launch nvm_control go2_real.launch.py interface:=${NVM_DISCOVERY:-localhost}
   train:
     profiles: [train]
     build: {context: .., dockerfile: docker/train.Dockerfile}

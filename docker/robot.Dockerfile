@@ -10,6 +10,7 @@ COPY ros2_ws/src/nvm_perception src/nvm_perception
 # hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install -y --no-install-recommends python3-venv \
+        ros-jazzy-rmw-cyclonedds-cpp ros-jazzy-rosidl-generator-dds-idl \
     && rosdep update --rosdistro jazzy \
     && rosdep install --from-paths src --ignore-src --rosdistro jazzy -t exec -y \
     && rm -rf /var/lib/apt/lists/*
@@ -20,8 +21,14 @@ RUN python3 -m venv --system-site-packages /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -r robot-requirements.txt
 ENV PATH=/opt/venv/bin:$PATH
 
+# The Go2's messages.
+RUN git clone --depth 1 --branch v0.3.0 https://github.com/unitreerobotics/unitree_ros2 /tmp/unitree \
+    && mv /tmp/unitree/cyclonedds_ws/src/unitree/{unitree_api,unitree_go} src \
+    && rm -r /tmp/unitree
+
 # hadolint ignore=SC1091
-RUN . /opt/ros/jazzy/setup.bash && python -m colcon build && rm -r build log
+RUN . /opt/ros/jazzy/setup.bash && python -m colcon build --cmake-args -DBUILD_TESTING=OFF \
+    && rm -r build log
 COPY docker/entrypoint.sh /
 WORKDIR /data
 ENTRYPOINT ["/entrypoint.sh"]

@@ -54,3 +54,9 @@ jobs:
       - uses: actions/checkout@v4
       - run: docker build -f docker/${{ matrix.image }}.Dockerfile -t nvm .
       - run: docker run --rm nvm nvm --help
+      - if: matrix.image == 'robot'
+        run: >-
+          docker run --rm -e RMW_IMPLEMENTATION=rmw_cyclonedds_cpp nvm
+          python -c 'import rclpy, unitree_api.msg, unitree_go.msg; rclpy.init()'
+      - if: matrix.image == 'train'
+        run: docker run --rm nvm python -c 'import numba_cuda'

@@ -4,7 +4,7 @@ setup(
     name="attention_nav",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={"": ["weights/**/*", "**/*.yaml"]},
+    package_data={"": ["weights/*"]},
     data_files=[
         ("bin", ["bin/attention-nav"]),
         ("share/ament_index/resource_index/packages", ["resource/attention_nav"]),

@@ -6,7 +6,8 @@ setup(
     name="nvm_control",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={"": ["weights/**/*", "page/*", "*.urdf", "**/*.yaml"]},
+    # Humble's setuptools reads `**` as `*`.
+    package_data={"": ["weights/*", "weights/*/*", "page/*", "*.urdf", "*.yaml"]},
     data_files=[
         ("bin", ["bin/nvm"]),
         ("share/ament_index/resource_index/packages", ["resource/nvm_control"]),
@@ -27,6 +28,7 @@ setup(
         ],
         "nvm.commands": [
             "doctor = nvm_control.commands.doctor:Doctor",
+            "env = nvm_control.commands.env:Env",
             "replay = nvm_control.commands.replay:Replay",
         ],
         "nvm.policies": [

@@ -6,7 +6,7 @@ setup(
     name="nvm_sim_training",
     version="0.1.0",
     packages=find_packages(exclude=["test"]),
-    package_data={"": ["weights/**/*", "scenes/*", "comparisons/*", "*.xml", "**/*.yaml"]},
+    package_data={"": ["weights/*", "weights/*/*", "scenes/*", "*.yaml", "*/*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/nvm_sim_training"]),
         ("share/nvm_sim_training", ["package.xml"]),

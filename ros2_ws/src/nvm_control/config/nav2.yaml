@@ -1,4 +1,4 @@
-# Nav2 (Jazzy) for the A1, with no map: goals are given in `odom`. docs/nav2.md explains it.
+# Nav2 (Jazzy) for the A1 and the Go2, with no map: goals are given in `odom`. docs/nav2.md explains it.
 # Names and types are checked against the source of Nav2 1.3.13. It has never been run.
 
 bt_navigator:
@@ -53,7 +53,7 @@ local_costmap:
       width: 4
       height: 4
       resolution: 0.05
-      footprint: "[[0.3, 0.17], [0.3, -0.17], [-0.37, -0.17], [-0.37, 0.17]]"
+      footprint: "[[0.35, 0.17], [0.35, -0.17], [-0.37, -0.17], [-0.37, 0.17]]"
       plugins: [hazards, inflation]
       hazards:
         plugin: nav2_costmap_2d::ObstacleLayer
@@ -88,7 +88,7 @@ global_costmap:
       width: 20
       height: 20
       resolution: 0.05
-      footprint: "[[0.3, 0.17], [0.3, -0.17], [-0.37, -0.17], [-0.37, 0.17]]"
+      footprint: "[[0.35, 0.17], [0.35, -0.17], [-0.37, -0.17], [-0.37, 0.17]]"
       plugins: [hazards, inflation]
       hazards:
         plugin: nav2_costmap_2d::ObstacleLayer

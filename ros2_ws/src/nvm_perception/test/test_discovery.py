@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -14,17 +15,21 @@ from nvm_perception.ros.discovery import discovery_variables
 alone = pytest.mark.flaky(reruns=0)  # Under other tests' load, a node may be heard too late.
 
 
-def heard_across_a_cable(reach, tmp_path, monkeypatch):
-    """Whom our node hears, and whom a node with ROS's own LOCALHOST does."""
-    pytest.importorskip("rclpy")
+def on_a_cable(script, reach):
     probe = ["unshare", "-rn", "ip", "link", "add", "type", "veth"]
     if not shutil.which("ip") or subprocess.run(probe).returncode:
         pytest.skip("needs iproute2, and leave to make network namespaces")
-    monkeypatch.setenv("ROS_HOME", str(tmp_path))
-    hosts = Path(programs.__file__).with_name("dds_hosts.py")
-    done = programs.run("-rn", sys.executable, hosts, reach, program=["unshare"])
+    file = Path(programs.__file__).with_name(script)
+    done = programs.run("-rn", sys.executable, file, reach, program=["unshare"])
     assert done.returncode == 0, done.stderr
-    return {name: set(heard) for name, heard in json.loads(done.stdout).items()}
+    return json.loads(done.stdout)
+
+
+def heard_across_a_cable(reach, tmp_path, monkeypatch):
+    """Whom our node hears, and whom a node with ROS's own LOCALHOST does."""
+    pytest.importorskip("rclpy")
+    monkeypatch.setenv("ROS_HOME", str(tmp_path))
+    return {name: set(heard) for name, heard in on_a_cable("dds_hosts.py", reach).items()}
 
 
 @alone
@@ -39,6 +44,21 @@ def test_a_host_that_names_us_as_its_peer_is_kept_out(reach, tmp_path, monkeypat
 @pytest.mark.parametrize("reach", ["ours", "subnet"])
 def test_a_host_is_heard_where_discovery_was_opened(reach, tmp_path, monkeypatch):
     assert heard_across_a_cable(reach, tmp_path, monkeypatch)["ours"] == {"tool", "stranger"}
+
+
+@pytest.mark.parametrize("reach", ["cable", "subnet"])
+def test_a_second_reader_on_cyclone_puts_no_depth_on_the_robot_s_cable(reach):
+    pytest.importorskip("cyclonedds", reason="needs the extra `messages`")
+    assert on_a_cable("cyclone_readers.py", reach) < 50_000  # Bytes, of 500,000 published.
+
+
+def test_a_shell_takes_our_bounds_from_nvm_env():
+    """Jazzy's setup script has opened the subnet."""
+    script = f'eval "$({shlex.join(programs.NVM)} env)"; env'
+    sourced = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    sourced["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
+    shown = programs.run("-c", script, program=["bash"], env=sourced).stdout.splitlines()
+    assert {f"{k}={v}" for k, v in discovery_variables("localhost").items()} <= set(shown)
 
 
 @pytest.mark.parametrize("reach", ["localhost", "lo", "subnet"])

@@ -1,6 +1,7 @@
 """pip reads pyproject.toml, and colcon each package's own files. They must agree."""
 
 import ast
+import glob
 import os
 import platform
 import re
@@ -12,6 +13,8 @@ from xml.etree import ElementTree
 
 import pytest
 import tomllib
+
+from nvm_perception.files.user_files import read_yaml
 
 SOURCES = Path(__file__).parents[2]
 ROOT = SOURCES.parents[1]
@@ -52,6 +55,22 @@ def test_both_routes_give_the_same_commands(monkeypatch):
 
 
 @pytest.mark.parametrize("package", PACKAGES, ids=lambda path: path.name)
+def test_both_routes_install_every_data_file_even_on_humble(package, monkeypatch):
+    """Its setuptools, 59.6, passes each pattern to `glob` without `recursive`."""
+    declared = {}
+    monkeypatch.setattr("setuptools.setup", declared.update)
+    runpy.run_path(package / "setup.py")
+    by_pip = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    files = [path for path in (package / package.name).rglob("*") if path.is_file()]
+    data = {str(file) for file in files if file.suffix != ".py" and "__pycache__" not in file.parts}
+    folders = [file.parent for file in files if file.name == "__init__.py"]
+    assert data
+    for patterns in (declared["package_data"][""], by_pip["package-data"]["*"]):
+        places = [f"{glob.escape(str(folder))}/{each}" for folder in folders for each in patterns]
+        assert data <= {file for place in places for file in glob.glob(place)}  # noqa: PTH207
+
+
+@pytest.mark.parametrize("package", PACKAGES, ids=lambda path: path.name)
 def test_a_manifest_lists_the_ros_packages_that_its_code_imports(package):
     files = [*(package / package.name).rglob("*.py"), *package.glob("launch/*.py")]
     imported = set()
@@ -81,6 +100,21 @@ def test_the_guide_and_the_image_install_all_that_the_robot_needs():
     manifests = "".join((package / "package.xml").read_text() for package in PACKAGES)
     for key in (*FROM_APT.values(), "python3-ruamel.yaml"):
         assert key in manifests and key in (ROOT / "docs/deploy.md").read_text()
+
+
+def test_the_images_hold_what_a_go2_and_a_gpu_need():
+    """By their recipes. The workflow `images` builds them and imports these packages."""
+    robot, train = ((ROOT / f"docker/{n}.Dockerfile").read_text() for n in ("robot", "train"))
+    go2 = read_yaml(ROOT / "docker/compose.yaml")["services"]["go2"]
+    code = "".join(map(Path.read_text, SOURCES.glob("nvm_control/nvm_control/**/*.py")))
+    messages = set(re.findall(r"(unitree_\w+)\.msg", code))
+    assert messages and all(name in robot for name in messages)
+    assert f"ros-jazzy-{go2['environment']['RMW_IMPLEMENTATION'].replace('_', '-')}" in robot
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    installed = re.search(r"nvm\[(.*)\]", train)[1].split(",")
+    assert "numba-cuda" in names_in(line for extra in installed for line in extras[extra])
 
 
 def test_launch_files_need_nothing_from_pip():

@@ -30,7 +30,6 @@ _EXTRAS = {
     **dict.fromkeys(("mujoco", "numba"), "sim"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs"), "demo"),
     **dict.fromkeys(("torch", "pydantic", "rsl_rl", "onnx", "cma", "tensorboard"), "train"),
-    **dict.fromkeys(("warp", "mujoco_warp"), "gpu"),
     "ray": "cluster",
     "vizdoom": "doom",
 }

@@ -44,8 +44,13 @@ def _profile_for(address: str) -> Path:
 
 
 def _cyclone_on(address: str) -> str:
-    interfaces = f'<Interfaces><NetworkInterface address="{address}"/></Interfaces>'
-    return f"<CycloneDDS><Domain><General>{interfaces}</General></Domain></CycloneDDS>"
+    """On one address, or on Cyclone's own choice if it is empty, with multicast for discovery only.
+
+    Cyclone would multicast any topic that has two readers, which puts depth on the robot's cable.
+    """
+    interface = address and f'<Interfaces><NetworkInterface address="{address}"/></Interfaces>'
+    general = f"<General>{interface}<AllowMulticast>spdp</AllowMulticast></General>"
+    return f"<CycloneDDS><Domain>{general}</Domain></CycloneDDS>"
 
 
 def _is_ours(profile: str) -> bool:
@@ -68,6 +73,7 @@ def discovery_variables(reach: str) -> dict[str, str]:
             variables |= dict.fromkeys(_PROFILE_VARIABLES, str(_profile_for("")))
         else:
             variables |= {name: "" for name, profile in given.items() if _is_ours(profile)}
+            variables["CYCLONEDDS_URI"] = os.environ.get("CYCLONEDDS_URI") or _cyclone_on("")
     elif fast_dds:
         # ROS's own LOCALHOST listens on every interface, and answers a host that names us.
         variables |= dict.fromkeys(
