@@ -47,7 +47,7 @@ def walk(terrain, seconds, speed=0.5, *, seed=0, policy=None, robot=None, mount=
         late = troubles.get("late", 0) * (step >= 100)
         if step in (0, _SETTLING):
             rows.append(["/a1/mode", ns, make("std_msgs/String", "walk" if step else "stand")])
-            controller.start_walk(ROBOT)
+            controller.set_modes(["walk" if step else "stand"])
         if step >= _SETTLING:
             ahead, still = (make("geometry_msgs/Vector3", x, 0.0, 0.0) for x in (speed, 0.0))
             rows.append(["/cmd_vel", ns, make("geometry_msgs/Twist", ahead, still)])

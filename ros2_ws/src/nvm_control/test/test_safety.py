@@ -233,7 +233,7 @@ def test_the_remote_overrides_cmd_vel_and_silence_is_told_from_waiting():
     assert "first command" in commands.describe_silence()
     commands.receive(0.1, 0, now=0, remote=True)
     commands.receive(0.4, 0, now=0.3)
-    assert [commands.current(now) for now in (0.4, 0.7, 0.9)] == [(0.1, 0), (0.4, 0), None]
+    assert [commands.steering(now) for now in (0.4, 0.7, 0.9)] == [(0.1, 0, 0), (0.4, 0, 0), None]
     assert "stopped" in commands.describe_silence()
 
 

@@ -44,12 +44,13 @@ class PolicyNode(NvmNode):
         policy = Policy(*self.policy_parameters(), self.robot_parameter())
         guard = self.parameter("guard", True, "Stop short of drops and walls.")
         self._id, self._controller = policy.id, policy.controller(guard=guard)
+        self._controller.set_modes([Mode.LIMP])  # Until the robot says otherwise.
         self._simulated = self.get_parameter("use_sim_time").value
         self._pairing, self._pacer, self._backlog = Pairing(), Pacer(CONTROL_PERIOD), Backlog()
         self._claim = Claim(self, 0.0 if self._simulated else _LISTENING)
         self._queued = 0  # States that have waited behind a stall.
         self._cross_check = OdometryCrossCheck()
-        self._mode, self._walk_step, self._latent_ns, self._verdict = "", 0, -1, ""
+        self._latent_ns, self._verdict = -1, ""
         self._bad_state = self._bad_latent = ""
         self._notices: dict[str, float] = {}  # With the time at which each last held.
         self._sensed: Header | None = None
@@ -94,9 +95,13 @@ class PolicyNode(NvmNode):
             return f"halted until asked to walk again: {self._controller.lost[0]}"
         if not self._controller.can_see(self._now())[0]:
             return "no fresh depth, so the robot stands still"
-        if self._mode == Mode.WALK and self._commands.current(self._now()) is None:
+        if self._mode == Mode.WALK and self._commands.steering(self._now()) is None:
             return self._commands.describe_silence()
         return self._cross_check.warning() if self._mode in POLICY_MODES else ""
+
+    @property
+    def _mode(self) -> str:
+        return self._controller.modes[0]
 
     def _now(self) -> float:
         """The watchdogs' clock. In simulation it is the robot's, however slow the machine is."""
@@ -105,19 +110,15 @@ class PolicyNode(NvmNode):
         return time.monotonic()
 
     def _on_mode(self, mode: String) -> None:
-        starting = mode.data in POLICY_MODES and self._mode not in POLICY_MODES
-        self._mode = mode.data
-        if starting:
-            self._controller.start_walk(ROBOT)
-            self._walk_step = 0
-            if self._sensed is not None and self._claim.take():
-                self._act(self._sensed)
-        elif self._mode not in POLICY_MODES:
-            self._controller.end_walk(ROBOT)
+        was_driven = self._mode in POLICY_MODES
+        self._controller.set_modes([mode.data])
+        if self._mode not in POLICY_MODES:
             self._announce("")
+        elif not was_driven and self._sensed is not None and self._claim.take():
+            self._act(self._sensed)
 
     def _on_memory_lost(self, loss: Header) -> None:
-        if self._mode in POLICY_MODES and self._latent_ns >= 0:
+        if self._latent_ns >= 0:
             self._controller.lose(ROBOT, printable(loss.frame_id) or "the memory was lost")
 
     def _on_latent(self, latent: Image) -> None:
@@ -170,13 +171,12 @@ class PolicyNode(NvmNode):
 
     def _act(self, state_header: Header) -> None:
         now, controller = self._now(), self._controller
-        steering = self._commands.steering(now) if self._mode == Mode.WALK else None
-        asked = np.array([steering or (0.0, 0.0, 0.0)])
+        asked = np.array([self._commands.steering(now) or (0.0, 0.0, 0.0)])
         targets = controller.act(asked, now)[0]
         speed, turn, leftward = controller.followed[0].tolist()
         tag = TargetTag(
             self._id,
-            self._walk_step,
+            int(controller.steps[0]) - 1,
             self._latent_ns,
             speed,
             turn,
@@ -189,7 +189,6 @@ class PolicyNode(NvmNode):
         header = Header(stamp=state_header.stamp, frame_id=str(tag))
         self._targets = JointState(header=header, name=JOINT_NAMES, position=targets.tolist())
         self._targets_out.publish(self._targets)
-        self._walk_step += 1
         self._announce(tag.guard)
         if cut := controller.observer.limits.describe_cut(asked[0]):
             self._notices[cut] = time.monotonic()

@@ -17,7 +17,7 @@ from nvm_control.policy.policy import Policy
 from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState
 from nvm_control.ros.messages import TargetTag, joints_of
-from nvm_control.safety.modes import POLICY_MODES, Mode
+from nvm_control.safety.modes import Mode
 from nvm_control.safety.supervisor import Supervisor
 from nvm_perception.errors import InputError, printable
 from nvm_perception.nodes import compose
@@ -91,8 +91,8 @@ class RobotNode(NvmNode):
         self._imu_out.publish(imu)
         self._joints_out.publish(joints)
         if fresh and self._standby:
-            walking, in_charge = self.supervisor.mode in POLICY_MODES, self.supervisor.needs_standby
-            if (targets := self._standby.sense(stamp, state, walking, in_charge)) is not None:
+            mode, in_charge = self.supervisor.mode, self.supervisor.needs_standby
+            if (targets := self._standby.sense(stamp, state, mode, in_charge)) is not None:
                 with self.lock:
                     self.supervisor.on_standby_targets(targets, self.now())
 
@@ -129,7 +129,7 @@ class RobotNode(NvmNode):
         with self.lock:
             obeyed = self.supervisor.on_targets(targets, tag.policy, self.now(), age, source, halt)
         if obeyed and self._standby:
-            self._standby.keep_up(tag, targets)
+            self._standby.keep_up(tag, targets, self.supervisor.mode)
 
     def _age(self, stamp: float) -> float:
         """s since the state with this stamp was read, however the wall clock has stepped."""

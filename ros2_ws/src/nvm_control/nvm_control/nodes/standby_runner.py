@@ -10,9 +10,10 @@ from sensor_msgs.msg import Image
 
 from nvm_control.nodes.latent_input import ROBOT, LatentInput
 from nvm_control.policy.policy import Policy
+from nvm_control.policy.standby import Standby
 from nvm_control.robot.state import RobotState
 from nvm_control.ros.messages import TargetTag
-from nvm_control.safety.standby import Standby
+from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import Array
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
@@ -29,9 +30,7 @@ class StandbyRunner:
         self._latents = LatentInput(node, policy.id, self._on_latent)
         self._path_out = node.create_publisher(Path, topics.STANDBY_PATH, LATCHED)
 
-    def sense(
-        self, stamp: float, state: RobotState, walking: bool, in_charge: bool
-    ) -> Array | None:
+    def sense(self, stamp: float, state: RobotState, mode: Mode, in_charge: bool) -> Array | None:
         """Call with every state. Returns (12,) targets while `in_charge`, or during a stall."""
         if not np.isfinite(np.hstack([*vars(state).values()])).all():
             return None
@@ -39,19 +38,17 @@ class StandbyRunner:
             if self._standby.sense(stamp, state, in_charge):
                 self._publish_path()
             self._has_sensed = True
-            if not walking:
-                self._controller.start_walk(ROBOT)
-            own = self._standby.halt() if in_charge else self._standby.cover(walking)
+            self._controller.set_modes([mode])
+            own = self._standby.answer(in_charge)
             return None if own is None else own[0]
 
-    def keep_up(self, tag: TargetTag, targets: Array) -> None:
+    def keep_up(self, tag: TargetTag, targets: Array, mode: Mode) -> None:
         """Call with each set of targets that the motors follow."""
         with self._lock:
-            if tag.halt:
-                self._controller.lose(ROBOT, tag.halt)
             if self._has_sensed:
                 heard = np.array([tag.command]), np.array([tag.gait]), targets[None]
-                self._standby.step(np.array([False]), *heard)
+                self._controller.set_modes([mode])
+                self._standby.keep_up(*heard, [tag.halt])
 
     def _on_latent(self, latent: Image) -> None:
         with self._lock:

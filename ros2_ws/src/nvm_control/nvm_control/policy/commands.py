@@ -20,10 +20,6 @@ class Commands:
         sound = math.isfinite(speed + turn + leftward)
         self._latest[remote] = (speed, turn, leftward) if sound else (0.0, 0.0, 0.0), now
 
-    def current(self, now: float) -> Command | None:
-        steering = self.steering(now)
-        return steering[:2] if steering else None
-
     def steering(self, now: float) -> Steering | None:
         for remote in (True, False):
             if remote in self._latest and now - self._latest[remote][1] <= COMMAND_TIMEOUT:

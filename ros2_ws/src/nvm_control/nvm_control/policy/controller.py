@@ -1,6 +1,6 @@
 """From robot states and latents to joint targets: the work of the `policy` node."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from nvm_control.odometry.odometry import Odometry
 from nvm_control.policy.observation import Observer
 from nvm_control.robot.legs import leg_points
 from nvm_control.robot.state import RobotState
+from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
 from nvm_perception.pose.correction import Correction
 from nvm_perception.pose.track import PoseTrack
@@ -42,8 +43,10 @@ class Controller:
         self.observer, count = observer, len(observer.targets)
         self.odometry = Odometry(count, odometry, self.observer.robot, hazards is not None)
         self.guard = Guard(count, hazards, self.observer.robot)
+        self.modes: list[str] = [Mode.WALK] * count  # As last given to `set_modes`.
+        self.steps = np.zeros(count, int)  # Since each walk began.
         self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
-        self.lost = np.full(count, "", object)  # Why each robot is halted until `start_walk`.
+        self.lost = np.full(count, "", object)  # Why each robot is halted until its next walk.
         self.track = PoseTrack(count)
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
@@ -63,17 +66,25 @@ class Controller:
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
         self.observer.reset(robots)
-        self._carried[robots], self.lost[robots] = 0, ""
+        self._carried[robots], self.lost[robots], self.steps[robots] = 0, "", 0
 
-    def end_walk(self, robots: Array) -> None:
-        """The policy no longer moves these robots, wherever their strides had got to."""
-        self.observer.reset(robots)
-        self._rested[robots] = np.inf
+    def set_modes(self, modes: Sequence[str]) -> None:
+        """Start and end walks by each supervisor's mode. With no supervisor, robots always walk."""
+        was_driven, self.modes = self.in_mode(*POLICY_MODES), list(modes)
+        driven = self.in_mode(*POLICY_MODES)
+        self.start_walk(np.flatnonzero(driven & ~was_driven))
+        # The policy no longer moves these robots, wherever their strides had got to.
+        self.observer.reset(np.flatnonzero(~driven))
+        self._rested[~driven] = np.inf
+
+    def in_mode(self, *modes: str) -> Array:
+        return np.array([mode in modes for mode in self.modes])
 
     def lose(self, robots: Array, cause: str) -> None:
-        """These robots' memories are gone. Each halts on its last latent, and stays halted."""
-        self._rested[robots[(self.lost[robots] == "") & np.isfinite(self._rested[robots])]] = 0
-        self.lost[robots] = np.where(self.lost[robots] == "", cause, self.lost[robots])
+        """These robots cannot go on. Each that walks halts on its last latent, and stays halted."""
+        robots = robots[self.in_mode(*POLICY_MODES)[robots] & (self.lost[robots] == "")]
+        self._rested[robots[np.isfinite(self._rested[robots])]] = 0
+        self.lost[robots] = cause
 
     @property
     def holds_last_latent(self) -> Array:
@@ -120,7 +131,7 @@ class Controller:
 
         A command is forward in m/s, turn in rad/s, and then leftward in m/s.
         """
-        going = self.can_see(now) & (self.lost == "")
+        going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
         pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
         return self._step(
@@ -137,9 +148,11 @@ class Controller:
         return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
 
     def _step(self, command: Array, motion: Array) -> Array:
-        self.followed = command
+        self.followed, driven = command, self.in_mode(*POLICY_MODES)
+        self.steps += driven
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
         self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
+        self._rested[~driven] = np.inf
         context = np.hstack([motion, self._carried])
         outputs = self._policy(observation, self.latents, context.astype(np.float32))
         self._carried[:] = outputs[:, 12:]

@@ -1,6 +1,6 @@
 """The three runtime nodes as one object, for n robots and without ROS.
 
-Training, evaluation and replay drive robots through this, and it takes sensor readings alone.
+Evaluation and other simulators drive robots through this. It takes sensor readings alone.
 """
 
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import Array
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.memory.network import camera_transforms
+from nvm_perception.ros.topics import UPRIGHT_MODES
 
 
 class Pilot:
@@ -43,14 +44,13 @@ class Pilot:
         intrinsics: Intrinsics,
         stamps: Array,
         now: float,
-        upright: bool | Array = True,
     ) -> Array:
         """Take one (h, w) frame in metres from each of k robots. Returns those that were used.
 
-        A robot is `upright` while it stands or walks. One whose memory is lost halts, with the
-        cause in `controller.lost`, until `controller.start_walk`.
+        One whose memory is lost halts until its next walk, with the cause in `controller.lost`.
         """
         depth = resample(depth, intrinsics, self.vision.intrinsics)
+        upright = self.controller.in_mode(*UPRIGHT_MODES)[robots]
         used = self.keeper.see(robots, depth, stamps, upright)
         robots, stamps = robots[used], stamps[used]
         for robot in robots[self.keeper.lost[robots] != ""]:

@@ -11,7 +11,7 @@ from nvm_control.policy.policy import Policy
 from nvm_control.replay.events import Frame, Latent, Step
 from nvm_control.replay.sources import Sources
 from nvm_control.ros.messages import TargetTag
-from nvm_control.safety.modes import POLICY_MODES
+from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.camera import resample
 from nvm_perception.geometry import Array
 from nvm_perception.memory.keeper import FrameKeeper
@@ -76,12 +76,14 @@ class Rerun:
         controller, tag, self.lacked = self.controller, step.tag, ""
         if self._sources.recorded_policy and not tag:
             if step.mode and step.mode not in POLICY_MODES:
-                controller.end_walk(_ROBOT)
+                controller.set_modes([step.mode])
             return None
+        # The targets date a walk exactly, while the mode may be recorded late or not at all.
+        if tag and tag.step == 0:
+            controller.set_modes([Mode.STAND])
+        controller.set_modes([Mode.WALK])
         if tag and tag.halt:
             controller.lose(_ROBOT, tag.halt)
-        if tag and tag.step == 0:
-            controller.start_walk(_ROBOT)
         self._remember(step)
         if self._in_use is None:
             return None

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -18,8 +19,20 @@ from nvm_sim_training.mujoco.world import World
 
 Request = Literal["walk", "stand", "lie_down", "stop"]
 
-_POLICY_ID = "scored"
+POLICY_ID = "scored"
 _COOL, _IN_SERVO = np.zeros(12), np.ones(12, bool)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What the `policy` node would send for each of n robots."""
+
+    read_at: float  # s, of the state that it answers
+    driven: Array  # (n,) whether it is sent at all
+    targets: Array  # (n, 12) rad
+    command: Array  # (n, 3) as followed
+    gait: Array  # (n,) steps in the gait's cycle
+    lost: list[str]  # The reasons to halt.
 
 
 class WholeRobots:
@@ -28,20 +41,16 @@ class WholeRobots:
     def __init__(self, world: World, driver: StudentDriver) -> None:
         count, self.world = world.count, world
         self.pilot, self.cameras = driver.pilot, driver.cameras
-        self.supervisors = [
-            Supervisor(world.drive, _POLICY_ID, robot=world.robot) for _ in range(count)
-        ]
+        self.supervisors = [Supervisor(world.drive, POLICY_ID, world.robot) for _ in range(count)]
         for supervisor in self.supervisors:
             supervisor.assume_standing(0.0)
         self.now = 0.0  # s, on the steady clock
         self.clock_offset = 0.0  # s that the states' stamps are ahead of it.
-        self.stalled = False  # The policy neither reads nor answers. Frames wait for it.
         self.lag_steps = 0  # Control steps that targets spend on their way to the supervisors.
         self.sighted = np.ones(count, bool)  # The other robots' frames are lost.
         self._requests: dict[int, Request] = dict.fromkeys(range(count), "walk")
-        self._driven = np.zeros(count, bool)  # By the policy.
         self._frames: list[Frames] = []
-        self._answers: deque[tuple[float, Array, Array, Array]] = deque()
+        self._answers: deque[Answer] = deque()
         self._targets = np.tile(world.drive.stand_pose, (count, 1))
         self._gains = np.zeros((2, count, 1))
 
@@ -49,17 +58,20 @@ class WholeRobots:
         """As a person would: it is asked at the next step, and again until it is granted."""
         self._requests.update(dict.fromkeys(map(int, robots), name))
 
+    @property
+    def modes(self) -> list[Mode]:
+        return [supervisor.mode for supervisor in self.supervisors]
+
     def in_mode(self, *modes: Mode) -> Array:
-        return np.array([supervisor.mode in modes for supervisor in self.supervisors])
+        return np.array([mode in modes for mode in self.modes])
 
     def step(self, step: int, command: Array, running: Array) -> None:
         """One control step of the robots in `running`, under (n, 2) or (n, 3) commands."""
         self.now, state, robots = step * CONTROL_PERIOD, self.world.sense(), running.tolist()
         self._frames += self.cameras.tick(step, running[self.sighted[running]])
         self._supervise(state, robots)
-        if not self.stalled:
-            self._perceive(state)
-            self._answer(command)
+        self._perceive(state)
+        self._answer(command)
         self._deliver(robots)
         for robot in robots:
             sent = self.supervisors[robot].command(self.now)
@@ -83,42 +95,34 @@ class WholeRobots:
 
     def _perceive(self, state: RobotState) -> None:
         controller, lens = self.pilot.controller, self.cameras.intrinsics
+        controller.set_modes(self.modes)
         controller.sense(self.now + self.clock_offset, state)
         for frames in self._frames:
-            upright = self.in_mode(Mode.STAND, *POLICY_MODES)[frames.robots]
-            used = self.pilot.see(
-                frames.robots, frames.depth, lens, frames.stamps, self.now, upright
-            )
+            used = self.pilot.see(frames.robots, frames.depth, lens, frames.stamps, self.now)
             for robot in used[controller.can_see(self.now)[used]]:
-                self.supervisors[robot].on_ready(_POLICY_ID, self.now)
+                self.supervisors[robot].on_ready(POLICY_ID, self.now)
         self._frames.clear()
 
     def _answer(self, command: Array) -> None:
-        controller, driven = self.pilot.controller, self.in_mode(*POLICY_MODES)
-        if (starting := driven & ~self._driven).any():
-            controller.start_walk(np.flatnonzero(starting))
-        if (ending := self._driven & ~driven).any():
-            controller.end_walk(np.flatnonzero(ending))
-        self._driven = driven
-        if driven.any():
-            targets = controller.act(command * self.in_mode(Mode.WALK)[:, None], self.now)
-            self._answers.append((self.now, driven, targets, controller.lost.copy()))
+        controller = self.pilot.controller
+        if (driven := controller.in_mode(*POLICY_MODES)).any():
+            targets = controller.act(command, self.now)
+            stride = controller.followed.copy(), controller.observer.gait_step.copy()
+            self._answers.append(Answer(self.now, driven, targets, *stride, list(controller.lost)))
 
     def _deliver(self, robots: list[int]) -> None:
         due = self.now - (self.lag_steps - 0.5) * CONTROL_PERIOD
-        while self._answers and self._answers[0][0] <= due:
-            self._offer(robots, *self._answers.popleft())
+        while self._answers and self._answers[0].read_at <= due:
+            self._offer(robots, self._answers.popleft())
 
-    def _offer(
-        self, robots: list[int], read_at: float, driven: Array, targets: Array, lost: Array
-    ) -> bool:
+    def _offer(self, robots: list[int], answer: Answer) -> bool:
         """Returns whether any robot obeys."""
-        age = self.now - read_at
+        age = self.now - answer.read_at
         obeyed = [
             self.supervisors[robot].on_targets(
-                targets[robot], _POLICY_ID, self.now, age, halt=lost[robot]
+                answer.targets[robot], POLICY_ID, self.now, age, halt=answer.lost[robot]
             )
             for robot in robots
-            if driven[robot]
+            if answer.driven[robot]
         ]
         return any(obeyed)

@@ -1,25 +1,23 @@
 """Whole robots whose nodes can stall, die and start again, all at once."""
 
 import copy
-from collections import deque
 from typing import Literal
 
 import numpy as np
 
 from nvm_control.policy.policy import Policy
+from nvm_control.policy.standby import Standby
 from nvm_control.robot.state import RobotState
-from nvm_control.safety.modes import POLICY_MODES, Mode
-from nvm_control.safety.standby import Standby
+from nvm_control.safety.modes import POLICY_MODES
 from nvm_perception.geometry import Array
 from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
 from nvm_perception.pose.track import PoseTrack
+from nvm_perception.ros.topics import UPRIGHT_MODES
 from nvm_sim_training.evaluation.drivers import StudentDriver
-from nvm_sim_training.evaluation.whole_robots import WholeRobots
+from nvm_sim_training.evaluation.whole_robots import POLICY_ID, Answer, WholeRobots
 from nvm_sim_training.mujoco.world import World
 
 Node = Literal["depth_buffer", "nvm_inference", "policy"]
-
-_POLICY_ID = "scored"
 
 
 class FailingRobots(WholeRobots):
@@ -31,11 +29,10 @@ class FailingRobots(WholeRobots):
         self._standby = Standby(policy.controller(world.count))
         self._down: set[Node] = set()
         self._backlog: list[tuple[float, RobotState]] = []
-        self._tags: deque[tuple[Array, Array]] = deque()  # What goes with each of the answers.
         self._is_held = True  # Whether `nvm_inference` has the last stack.
         self._halts: PoseTrack | None = None  # The standby's path, as it was last sent.
         self._in_charge = False
-        self.hung = False  # As `stalled`, but its states queue up, and the standby goes on.
+        self.hung = False  # The policy neither reads nor answers. States and frames queue up.
         self.pilot.keeper = self._new_keeper()
 
     def kill(self, node: Node) -> None:
@@ -51,7 +48,7 @@ class FailingRobots(WholeRobots):
         elif node == "depth_buffer":
             self.pilot.keeper = self._new_keeper()
             if not self._is_held:
-                controller.lose(self._everyone[self._driven], RESTARTED)
+                controller.lose(self._everyone, RESTARTED)
                 return
             for robot in range(self.world.count):
                 held = old.stack.depth[robot], old.stack.poses[robot], old.stack.stamps[robot]
@@ -69,49 +66,42 @@ class FailingRobots(WholeRobots):
             self._backlog.append((self.now + self.clock_offset, state))
         if self.hung:
             return
+        controller.set_modes(self.modes)
         for number, (stamp, waiting) in enumerate(self._backlog):
-            if number and self._driven.any():  # Too late to be obeyed, but the gait goes on.
+            if (
+                number and controller.in_mode(*POLICY_MODES).any()
+            ):  # Too late to be obeyed, but the gait goes on.
                 controller.follow(controller.followed)
             controller.sense(stamp, waiting)
             keeper.follow(stamp, controller.odometry.pose, controller.legs, self._halts)
         self._backlog.clear()
         for frames in [] if self._down & {"depth_buffer", "policy"} else self._frames:
             robots, depth, stamps = frames.robots, frames.depth, frames.stamps
-            upright = self.in_mode(Mode.STAND, *POLICY_MODES)[robots]
             if "nvm_inference" in self._down:
-                keeper.see(robots, depth.copy(), stamps, upright)
+                keeper.see(robots, depth.copy(), stamps, controller.in_mode(*UPRIGHT_MODES)[robots])
                 continue
-            used = self.pilot.see(robots, depth, self.cameras.intrinsics, stamps, self.now, upright)
+            used = self.pilot.see(robots, depth, self.cameras.intrinsics, stamps, self.now)
             news = controller.latents[used], stamps[np.isin(robots, used)], self.now
             self._standby.controller.remember(used, *news, keeper.correction(used))
             self._is_held = True
             for robot in used[controller.can_see(self.now)[used]]:
-                self.supervisors[robot].on_ready(_POLICY_ID, self.now)
+                self.supervisors[robot].on_ready(POLICY_ID, self.now)
         self._frames.clear()
 
     def _answer(self, command: Array) -> None:
-        if self.hung or "policy" in self._down:
-            return
-        controller, answers = self.pilot.controller, len(self._answers)
-        super()._answer(command)
-        if len(self._answers) > answers:
-            self._tags.append((controller.followed.copy(), controller.observer.gait_step.copy()))
+        if not (self.hung or "policy" in self._down):
+            super()._answer(command)
 
     def _deliver(self, robots: list[int]) -> None:
         """A node fails for all the robots at once, so one standby serves them all."""
-        standby, walking = self._standby, self.in_mode(*POLICY_MODES)
-        standby.controller.start_walk(self._everyone[~walking])
+        self._standby.controller.set_modes(self.modes)
         self._in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
-        own = standby.halt() if self._in_charge else standby.cover(bool(walking[robots].any()))
-        if own is not None:
+        if (own := self._standby.answer(self._in_charge)) is not None:
             for robot in robots:
                 self.supervisors[robot].on_standby_targets(own[robot], self.now)
         super()._deliver(robots)
 
-    def _offer(
-        self, robots: list[int], read_at: float, driven: Array, targets: Array, lost: Array
-    ) -> bool:
-        tag = self._tags.popleft()
-        if obeyed := super()._offer(robots, read_at, driven, targets, lost):
-            self._standby.step(np.zeros_like(driven), *tag, targets)
+    def _offer(self, robots: list[int], answer: Answer) -> bool:
+        if obeyed := super()._offer(robots, answer):
+            self._standby.keep_up(answer.command, answer.gait, answer.targets, answer.lost)
         return obeyed

@@ -5,11 +5,14 @@ it falls. So this copy takes each step that the motors take, and can finish the 
 walks on through a short stall, until the first copy answers again or is given up.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nvm_control.policy.controller import Controller
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.state import RobotState
+from nvm_control.safety.modes import POLICY_MODES
 from nvm_control.safety.supervisor import HALT_TIME
 from nvm_perception.geometry import Array
 from nvm_perception.pose.track import PoseTrack
@@ -41,31 +44,34 @@ class Standby:
         self._states, self._halted_for = self._states + 1, (self._halted_for + 1) * in_charge
         return has_ended or (self._halted_for > _USUAL_HALT and self._halted_for % _REMINDER == 0)
 
-    def step(self, in_charge: Array, command: Array, gait: Array, targets: Array) -> Array:
-        """(n, 12) targets, which bring the robots that it is `in_charge` of to a halt.
+    def keep_up(self, command: Array, gait: Array, targets: Array, lost: Sequence[str]) -> None:
+        """Take the step that the motors took, after `controller.set_modes`.
 
-        For the others it keeps up with what the motors last got from the first copy: its (n, 3)
-        followed commands, its (n,) steps in the gait, and its (n, 12) targets.
+        From the first copy come its (n, 3) followed commands, its (n,) steps in the gait, its
+        (n, 12) targets, and its reasons to halt.
         """
-        observer, following, self._unanswered = self.controller.observer, ~in_charge, 0
-        own = self.controller.follow(np.where(in_charge[:, None], 0.0, command))
-        observer.gait_step[following] = gait[following]
-        observer.stepping[following] |= ~observer.planted[following]
-        observer.targets[following] = targets[following]
-        return own
+        observer, self._unanswered = self.controller.observer, 0
+        for robot, cause in enumerate(lost):
+            if cause:
+                self.controller.lose(np.array([robot]), cause)
+        self.controller.follow(command)
+        observer.gait_step[:], observer.targets[:] = gait, targets
+        observer.stepping |= ~observer.planted
 
-    def halt(self) -> Array:
-        """`step`, in charge of every robot."""
-        return self.controller.follow(np.zeros_like(self.controller.followed))
+    def answer(self, in_charge: bool) -> Array | None:
+        """(n, 12) targets that halt the robots while it is `in_charge`, or that cover a stall.
 
-    def cover(self, walking: bool) -> Array | None:
-        """Call with each new state. Returns (n, 12) targets if the first copy has stalled."""
-        if not walking or self._unanswered is None:
+        Call it with each new state, after `controller.set_modes`.
+        """
+        controller = self.controller
+        if in_charge:
+            return controller.follow(np.zeros_like(controller.followed))
+        if self._unanswered is None or not controller.in_mode(*POLICY_MODES).any():
             self._unanswered = None
             return None
         self._unanswered += 1
         if self._unanswered <= _PATIENCE:
             return None
         if self._unanswered == _PATIENCE + 1:  # The gait keeps time, as the first copy's will.
-            self.controller.observer.skip(_PATIENCE)
-        return self.controller.follow(self.controller.followed)
+            controller.observer.skip(_PATIENCE)
+        return controller.follow(controller.followed)
