@@ -22,12 +22,13 @@ def scores_of(
     seed: int = 0,
     variety: Variety = Variety(),
     seconds: float | None = None,
+    first: int = 0,
 ) -> list[float]:
     """With no agent, actions are random. With no maze, each episode generates a small one."""
     shape, body = (agent.shape, agent.body) if agent else (Shape(), "lab")
     drawn = [
         Episode(shape, body, maze or _SMALL_MAZE, (_EVALUATION, seed, number), variety, seconds)
-        for number in range(episodes)
+        for number in range(first, first + episodes)
     ]
     if agent is None:
         return [float(play_at_random(episode) @ POINTS) for episode in drawn]
@@ -42,6 +43,7 @@ def arrivals_of(
     queue: Queue,
     seed: int = 0,
     variety: Variety = Variety(),
+    first: int = 0,
 ) -> dict[str, list[bool]]:
     """The goal trial, on the same errands for each of three drivers.
 
@@ -59,7 +61,7 @@ def arrivals_of(
                 None,
                 Errand(driver),
             )
-            for n in range(episodes)
+            for n in range(first, first + episodes)
         ]
         outcomes = queue([(episode, agent.weights[None]) for episode in drawn])
         arrivals[name] = [bool(tallies[0, ARRIVED]) for tallies, _ in outcomes]

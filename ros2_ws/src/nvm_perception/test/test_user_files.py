@@ -1,4 +1,5 @@
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -100,6 +101,19 @@ def test_what_an_output_replaces_is_kept_under_a_free_name(tmp_path):
         raise OSError
     assert (tmp_path / "agent.json").read_text() == "second"
     assert not list(tmp_path.glob("*.partial"))
+
+
+def test_a_copy_that_the_disk_cuts_off_leaves_nothing_that_looks_like_a_backup(tmp_path):
+    (tmp_path / "policy.onnx").write_bytes(bytes(2000))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for path in (tmp_path, tmp_path / "policy.onnx"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, limits[1]))
+        try:
+            with pytest.raises(OSError, match="too large"):
+                keep_copy(path)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [file.name for file in tmp_path.iterdir()] == ["policy.onnx"]
 
 
 def test_a_run_whose_terminal_closes_still_saves(tmp_path):

@@ -230,14 +230,15 @@ def test_the_envelope_ends_before_the_first_size_that_fails():
 def test_the_envelope_finds_a_step_that_is_crossed_and_one_that_is_not(monkeypatch):
     steps = replace(envelope.FEATURES["step"], sizes=[0.02, 0.6, 0.03])
     monkeypatch.setitem(envelope.FEATURES, "step", steps)
-    assert envelope.climb(Trial(), ["step"], 2, print) == {"step": {0.02: 100, 0.6: 0}}
+    *_, climbed = envelope.climb(Trial(), ["step"], 2, print)
+    assert climbed == {"step": {0.02: 100, 0.6: 0}}
 
 
 @pytest.mark.slow
 def test_the_floor_trial_measures_speed_and_turn_in_the_trunk_s_frame():
-    (followed,), falls = floor.floor_trial(Trial(), 2, 2, 3.0, steady=((0.4, 0.4, 0.0),))
+    *_, ((followed,), fell) = floor.floor_trial(Trial(), 2, 2, 3.0, steady=((0.4, 0.4, 0.0),))
     assert followed.measured == pytest.approx((0.4, 0.4, 0), abs=0.15)
-    assert (followed.falls, falls) == (0, 0)
+    assert (followed.falls, fell) == (0, [False, False])
 
 
 @pytest.mark.parametrize(

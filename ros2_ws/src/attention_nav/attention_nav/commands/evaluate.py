@@ -1,5 +1,7 @@
 """`attention-nav evaluate`."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -12,9 +14,11 @@ from nvm_perception.files.tables import markdown_table
 
 if TYPE_CHECKING:
     from attention_nav.agent.reference import Agent
+    from attention_nav.evolution.workers import Queue
     from attention_nav.maze.layout import Maze
     from attention_nav.maze.variety import Variety
 
+_ROUND = 25  # Episodes for each worker, between results.
 _DRIVERS = {
     "success": "The agent",
     "straight": "Heading straight for the goal",
@@ -43,7 +47,7 @@ class Evaluate(Command):
     level: str = "nav_maze_static_01"
     """For --engine lab."""
 
-    def run(self) -> Result:
+    def run(self) -> Iterator[Result]:
         check_range("--episodes", self.episodes, 1, 100_000)
         check_range("--seconds", self.seconds, 0.1, 3600)
         check_range("--seed", self.seed, 0, 2**31 - 1)
@@ -51,49 +55,63 @@ class Evaluate(Command):
 
         name = self.agent or ("goal" if self.goals else "maze")
         agent = None if name == "random" else read_agent(name)
-        if self.goals:
-            return self._with_goals(agent)
-        if agent and agent.shape.goal:
+        if agent and agent.shape.goal and not self.goals:
             raise InputError(f"{name} needs a goal's bearing and distance: add --goals")
-        scores = self._in_own(agent) if self.engine == "own" else self._elsewhere(agent)
-        return {"mean": float(np.mean(scores)), "std": float(np.std(scores)), "scores": scores}
+        with progress_bar("evaluating") as advance:
+            for result in self._with_goals(agent) if self.goals else self._scored(agent):
+                advance(len(result["arrived" if self.goals else "scores"]) / self.episodes)
+                yield result
 
     def describe(self, result: Result) -> str:
         if self.goals:
             rows = [(who, f"{result[key]:.1f}") for key, who in _DRIVERS.items()]
-            return markdown_table(["Steered by", f"Of {self.episodes} goals reached, %"], rows)
+            reached = f"Of {len(result['arrived'])} goals reached, %"
+            return markdown_table(["Steered by", reached], rows)
         spread = f"{result['mean']:.1f} ± {result['std']:.1f} (mean and standard deviation)"
-        return f"Score {spread} over {self.episodes} episodes."
+        return f"Score {spread} over {len(result['scores'])} episodes."
 
-    def _with_goals(self, agent: "Agent | None") -> Result:
-        from attention_nav.evaluation import arrivals_of
+    def _rounds(self) -> Iterator[tuple["Queue", int, int]]:
+        """The queue, the first episode and the count of each."""
         from attention_nav.evolution.workers import open_queue
+
+        workers = 1 if self.episodes <= 200 else len(os.sched_getaffinity(0))
+        with open_queue(workers) as queue:
+            for first in range(0, self.episodes, _ROUND * workers):
+                yield queue, first, min(_ROUND * workers, self.episodes - first)
+
+    def _with_goals(self, agent: "Agent | None") -> Iterator[Result]:
+        from attention_nav.evaluation import arrivals_of
 
         if agent is None or self.engine != "own" or self.seconds:
             raise InputError("--goals takes no --engine, --seconds or random agent")
-        with open_queue(1 if self.episodes <= 200 else None) as queue:
-            maze, variety = self._setting()
-            arrivals = arrivals_of(agent, maze, self.episodes, queue, self.seed, variety)
-        shares = {name: 100 * sum(own) / self.episodes for name, own in arrivals.items()}
-        return {"success": shares.pop("agent"), **shares, "arrived": arrivals["agent"]}
+        (maze, variety), arrivals = self._setting(), dict[str, list[bool]]()
+        for queue, first, count in self._rounds():
+            more = arrivals_of(agent, maze, count, queue, self.seed, variety, first)
+            arrivals = {name: arrivals.get(name, []) + own for name, own in more.items()}
+            shares = {name: 100 * sum(own) / len(own) for name, own in arrivals.items()}
+            yield {"success": shares.pop("agent"), **shares, "arrived": arrivals["agent"]}
+
+    def _scored(self, agent: "Agent | None") -> Iterator[Result]:
+        scores: list[float] = []
+        for more in self._in_own(agent) if self.engine == "own" else self._elsewhere(agent):
+            scores = scores + more
+            yield {"mean": float(np.mean(scores)), "std": float(np.std(scores)), "scores": scores}
 
     def _setting(self) -> tuple["Maze | None", "Variety"]:
         from attention_nav.maze.layout import read_maze
         from attention_nav.maze.variety import DISTURBED, Variety
 
-        return read_maze(
-            self.maze
-        ) if self.maze else None, DISTURBED if self.disturbed else Variety()
+        maze = read_maze(self.maze) if self.maze else None
+        return maze, DISTURBED if self.disturbed else Variety()
 
-    def _in_own(self, agent: "Agent | None") -> list[float]:
+    def _in_own(self, agent: "Agent | None") -> Iterator[list[float]]:
         from attention_nav.evaluation import scores_of
-        from attention_nav.evolution.workers import open_queue
 
         maze, variety = self._setting()
-        with open_queue(1 if self.episodes <= 200 else None) as queue:
-            return scores_of(agent, maze, self.episodes, queue, self.seed, variety, self.seconds)
+        for queue, first, count in self._rounds():
+            yield scores_of(agent, maze, count, queue, self.seed, variety, self.seconds, first)
 
-    def _elsewhere(self, agent: "Agent | None") -> list[float]:
+    def _elsewhere(self, agent: "Agent | None") -> Iterator[list[float]]:
         from contextlib import closing
 
         from attention_nav.engines.engine import Engine, play
@@ -109,9 +127,6 @@ class Evaluate(Command):
             from attention_nav.engines.doom import Doom
 
             engine = Doom()
-        scores = []
-        with closing(engine), progress_bar("evaluating") as advance:
+        with closing(engine):
             for seed in np.random.default_rng(self.seed).integers(2**31, size=self.episodes):
-                scores.append(play(engine, agent, int(seed)))
-                advance(len(scores) / self.episodes)
-        return scores
+                yield [play(engine, agent, int(seed))]

@@ -1,5 +1,6 @@
 """`attention-nav train` and `attention-nav sweep`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -78,7 +79,7 @@ class Sweep(_Evolving):
     """Layouts to score on. By default the one trained on."""
     episodes: int = 200
 
-    def run(self) -> Result:
+    def run(self) -> Iterator[Result]:
         self.check_flags()
         check_range("--episodes", self.episodes, 1, 100_000)
         from attention_nav.evaluation import scores_of
@@ -108,8 +109,8 @@ class Sweep(_Evolving):
                     "steps": evolution.steps,
                     "mazes": {n: {"mean": np.mean(s), "std": np.std(s)} for n, s in scores.items()},
                 }
-        (self.out / "table.md").write_text(self.describe({"presets": rows}) + "\n", "utf-8")
-        return {"presets": rows}
+                yield (result := {"presets": rows})
+                (self.out / "table.md").write_text(self.describe(result) + "\n", "utf-8")
 
     def describe(self, result: Result) -> str:
         rows = [

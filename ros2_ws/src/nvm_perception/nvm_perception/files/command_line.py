@@ -7,11 +7,13 @@ import re
 import signal
 import sys
 import threading
+import time
 import traceback
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -25,6 +27,7 @@ from nvm_perception.files.user_files import home_path
 
 Result = dict[str, Any]
 
+_LINE_INTERVAL = 10.0  # s between lines of progress in a log or a pipe.
 # The extra that brings each optional library.
 _EXTRAS = {
     **dict.fromkeys(("mujoco", "numba"), "sim"),
@@ -43,7 +46,8 @@ class Command(ABC):
     """Print one JSON object on standard output, and all else on standard error."""
 
     @abstractmethod
-    def run(self) -> Result: ...
+    def run(self) -> Result | Iterator[Result]:
+        """A long command yields its result so far. The last is printed, however the run ends."""
 
     @abstractmethod
     def describe(self, result: Result) -> str:
@@ -60,11 +64,28 @@ def check_range(flag: str, value: float | None, lowest: float, highest: float) -
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with the share that is done. It draws only on a terminal."""
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task(label, total=1)
-        yield lambda share: progress.update(bar, completed=share)
+    """Gives a function to call with the share that is done: a bar on a terminal, or else lines."""
+    console, started = Console(stderr=True), time.monotonic()
+    done, next_line = 0.0, started + _LINE_INTERVAL
+
+    def say(state: str) -> None:
+        spent = timedelta(seconds=round(time.monotonic() - started))
+        print(f"{label}: {state}{done:.0%} after {spent}", file=sys.stderr)
+
+    def advance(share: float) -> None:
+        nonlocal done, next_line
+        progress.update(bar, completed=(done := share))
+        if not console.is_terminal and time.monotonic() >= next_line:
+            next_line = time.monotonic() + _LINE_INTERVAL
+            say("")
+
+    try:
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+            bar = progress.add_task(label, total=1)
+            yield advance
+    except KeyboardInterrupt:
+        say("stopped at ")
+        raise
 
 
 @contextmanager
@@ -102,6 +123,29 @@ def _interrupt() -> None:
         raise KeyboardInterrupt
 
 
+def _last_result(command: Command, name: str) -> tuple[Result | None, str | int | None]:
+    """And if the command was cut short, what to exit with."""
+    result = None
+    try:
+        with _output_on_stderr():
+            outcome = command.run()
+            for so_far in [outcome] if isinstance(outcome, dict) else outcome:
+                result = so_far
+    except KeyboardInterrupt:
+        return result, 130
+    except InputError as error:
+        return result, f"error: {error}"
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}" if error.filename else error
+        return result, printable(f"error: {cause}")
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRAS:
+            raise
+        advice = f"run `make setup`, or install this project's extra `{_EXTRAS[error.name]}`"
+        return result, f"error: `{name}` needs {error.name}: {advice}"
+    return result, None
+
+
 def run_command(program: str, group: str) -> None:
     """A program's `main`. Its subcommands are the entry points of `group`."""
     commands = {entry.name: entry.load() for entry in entry_points(group=group)}
@@ -115,23 +159,12 @@ def run_command(program: str, group: str) -> None:
     style = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
     command = tyro.cli(commands[name], prog=f"{program} {name}", args=arguments, config=style)
     on_stop_signals(_interrupt)  # So that clean-ups run.
-    try:
-        with _output_on_stderr():
-            result = command.run()
-    except KeyboardInterrupt:
-        sys.exit(130)
-    except InputError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error
-        sys.exit(printable(f"error: {cause}"))
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRAS:
-            raise
-        sys.exit(
-            f"error: `{program} {name}` needs {error.name}: run `make setup`, "
-            f"or install this project's extra `{_EXTRAS[error.name]}`"
-        )
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    print(json.dumps(result) if command.json else printable(command.describe(result)))
-    sys.exit(command.exit_status(result))
+    result, failure = _last_result(command, f"{program} {name}")
+    if result is not None:
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        if command.json:
+            print(json.dumps(result | {"unfinished": True} if failure else result))
+        else:
+            print("Cut short. This is what had finished:\n" * bool(failure), end="")
+            print(printable(command.describe(result)), flush=True)
+    sys.exit(failure or command.exit_status(result or {}))

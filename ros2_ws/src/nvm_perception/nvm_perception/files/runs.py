@@ -1,4 +1,4 @@
-"""What any training run needs to survive a kill: one writer, whole files and a clean stop."""
+"""What any long run needs to survive a kill: one writer, whole files and a clean stop."""
 
 import ctypes
 import fcntl
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from nvm_perception.errors import InputError, printable
@@ -66,7 +67,7 @@ def sole_writer(folder: Path) -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise InputError(f"another process is training in {folder}") from None
+            raise InputError(f"another process is writing in {folder}") from None
         yield
 
 
@@ -80,6 +81,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # A full disk's error names no file.
+        raise
     finally:
         partial.unlink(missing_ok=True)
 
@@ -98,9 +102,14 @@ def keep_copy(path: Path, pattern: str = "*") -> Path | None:
         path / f"old-{n}" if in_folder else path.with_stem(f"{path.stem}.old-{n}") for n in count(1)
     )
     copy = next(copy for copy in copies if not os.path.lexists(copy))
-    if in_folder:
-        copy.mkdir()
-    for file in files:
-        shutil.copy2(file, copy)
+    with TemporaryDirectory(
+        prefix=".partial-", dir=copy.parent
+    ) as scratch:  # Whole, or not at all.
+        partial = Path(scratch, copy.name)
+        if in_folder:
+            partial.mkdir()
+        for file in files:
+            shutil.copy2(file, partial)
+        partial.rename(copy)
     print(printable(f"What was in {path} is kept in {copy}."), file=sys.stderr)
     return copy

@@ -1,5 +1,6 @@
 """`nvm envelope`."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -31,7 +32,7 @@ class Envelope(Command):
     """Measure instead how commands are followed on a floor, and count falls under random ones."""
     seed: int = 0
 
-    def run(self) -> Result:
+    def run(self) -> Iterator[Result]:
         check_range("--episodes", self.episodes, 1, 640)
         check_range("--seed", self.seed, 0, 2**31 - 1)
         from nvm_control.robot.spec import robot_named
@@ -48,15 +49,16 @@ class Envelope(Command):
         )
         with progress_bar("evaluating") as advance:
             if self.floor:
-                steady, falls = floor_trial(trial, self.episodes, _ROBOTS, _SECONDS, advance)
-                random = {"robots": _ROBOTS, "seconds": _SECONDS, "falls": falls}
-                return {"steady": [asdict(each) for each in steady], "random": random}
-            climbed = climb(trial, list(self.features or FEATURES), self.episodes, advance)
-        return {
-            "envelope": {name: largest(success) for name, success in climbed.items()},
-            "units": {name: FEATURES[name].unit for name in climbed},
-            "success": {name: list(success.items()) for name, success in climbed.items()},
-        }
+                for steady, fell in floor_trial(trial, self.episodes, _ROBOTS, _SECONDS, advance):
+                    random = {"robots": len(fell), "seconds": _SECONDS, "falls": sum(fell)}
+                    yield {"steady": [asdict(each) for each in steady], "random": random}
+                return
+            for climbed in climb(trial, list(self.features or FEATURES), self.episodes, advance):
+                yield {
+                    "envelope": {name: largest(success) for name, success in climbed.items()},
+                    "units": {name: FEATURES[name].unit for name in climbed},
+                    "success": {name: list(success.items()) for name, success in climbed.items()},
+                }
 
     def describe(self, result: Result) -> str:
         if self.floor:

@@ -1,5 +1,7 @@
 """`nvm evaluate`."""
 
+from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
@@ -26,7 +28,7 @@ class Evaluate(Command):
     terrains: tuple[str, ...] = ()
     """Only these generated terrains. The field's are scored as the field's in either suite."""
     episodes: int = 128
-    """For each terrain."""
+    """For each terrain, and at least one for each course file."""
     seed: int = 0
     blind: bool = False
     """Show the student flat ground, whatever is there."""
@@ -37,17 +39,19 @@ class Evaluate(Command):
     calibration: Path | None = None
     """Your camera's calibration file: the simulated camera is put where it says."""
     report: Path | None = None
-    """A folder for a row on each episode, each failure's course and motion, and a few clips."""
+    """A folder for the scores, a row on each episode, each failure, and a few clips."""
 
-    def run(self) -> Result:
+    def run(self) -> Iterator[Result]:
         check_range("--episodes", self.episodes, 1, 100_000)
         check_range("--seed", self.seed, 0, 2**31 - 1)
         check_range("--pause", self.pause, 0, 600)
         if self.teacher and (self.policy or self.blind or self.calibration):
             raise InputError("a teacher has no camera: drop --policy, --blind and --calibration")
+        if self.courses and self.terrains:
+            raise InputError("--terrains chooses among generated terrains: drop it, or --courses")
         from nvm_control.robot.spec import robot_named
         from nvm_sim_training.evaluation.benchmark import SUITES, Trial, outcomes_of
-        from nvm_sim_training.evaluation.report import claim_folder, write_report
+        from nvm_sim_training.evaluation.report import claimed, write_report, write_scores
         from nvm_sim_training.evaluation.scores import score
         from nvm_sim_training.terrain.course_file import read_courses
         from nvm_sim_training.terrain.generators import kinds
@@ -67,14 +71,20 @@ class Evaluate(Command):
             keep_motion=bool(self.report),
         )
         courses = read_courses(self.courses) if self.courses else []
-        if self.report:
-            claim_folder(self.report)
-        with progress_bar("evaluating") as advance:
-            terrains = self.terrains or SUITES[self.suite]
-            outcomes = outcomes_of(trial, self.episodes, courses, terrains, advance)
-        if self.report:
-            write_report(self.report, outcomes)
-        return {"terrains": {name: asdict(score(found)) for name, found in outcomes.items()}}
+        terrains = self.terrains or SUITES[self.suite]
+        with claimed(self.report) if self.report else nullcontext():
+            with progress_bar("evaluating") as advance:
+                for outcomes in outcomes_of(trial, self.episodes, courses, terrains, advance):
+                    result = {
+                        "terrains": {n: asdict(score(found)) for n, found in outcomes.items()}
+                    }
+                    yield result
+                    if self.report:
+                        write_scores(self.report, result | {"unfinished": True})
+            if self.report:
+                write_scores(self.report, result)
+                with progress_bar("filming failures") as advance:
+                    write_report(self.report, outcomes, advance)
 
     def describe(self, result: Result) -> str:
         def rate(score: Result, key: str) -> str:
@@ -90,7 +100,7 @@ class Evaluate(Command):
         for name, score in result["terrains"].items():
             causes = (f"{count} {cause}" for cause, count in score["failures"].items())
             lines += [f"{name}: {'; '.join(causes)}"] * bool(score["failures"])
-        if self.report:
+        if self.report and (self.report / "episodes.csv").exists():
             lines.append(f"Every episode is in {self.report / 'episodes.csv'}. To see a failure:")
             lines.append(f"  nvm course {self.report / 'failures' / 'NAME.json'} --watch")
         return "\n".join(lines)

@@ -1,5 +1,7 @@
 """`nvm stress`."""
 
+import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -58,7 +60,7 @@ class Stress(Command):
     """For each terrain under each stress."""
     seed: int = 0
 
-    def run(self) -> Result:
+    def run(self) -> Iterator[Result]:
         check_range("--episodes", self.episodes, 1, 100_000)
         check_range("--seed", self.seed, 0, 2**31 - 1)
         from nvm_control.policy.policy import Policy
@@ -71,16 +73,23 @@ class Stress(Command):
         base = FIELD_CONDITIONS if self.field else Conditions()
         rows = {name: Row(_on_top(base, changes)) for name, changes in STRESSES.items()}
         rows |= ROBOT_ROWS
-        rows = {name: rows[name] for name in _chosen(list(rows), self.rows)}
+        names = _chosen(list(rows), self.rows)
         policy = Policy(self.policy, robot=self.robot)
         robot = robot_named(self.robot) if self.robot else None
         trial = Trial(policy=policy.folder, conditions=base, seed=self.seed, robot=robot)
         terrains = tuple(dict.fromkeys(self.terrains or BENCHMARK_TERRAINS))
+        # As many rows at a time as there are cores: each is kept busy, and little work is at stake.
+        at_once, done = len(os.sched_getaffinity(0)), dict[str, Result]()
         with progress_bar("evaluating") as advance:
-            scores = score_rows(trial, rows, terrains, self.episodes, advance)
-        return {
-            "stresses": {n: {t: asdict(s) for t, s in row.items()} for n, row in scores.items()}
-        }
+
+            def advance_by(share: float) -> None:
+                advance((len(done) + share * len(some)) / len(names))
+
+            for first in range(0, len(names), at_once):
+                some = {name: rows[name] for name in names[first : first + at_once]}
+                scores = score_rows(trial, some, terrains, self.episodes, advance_by)
+                done |= {n: {t: asdict(s) for t, s in row.items()} for n, row in scores.items()}
+                yield {"stresses": done}
 
     def describe(self, result: Result) -> str:
         def cell(score: Result) -> str:

@@ -20,7 +20,7 @@ from nvm_sim_training.evaluation.judge import time_allowed
 from nvm_sim_training.evaluation.scores import Score, score
 from nvm_sim_training.evaluation.troubles import Trouble
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.evaluation.worker import spread
+from nvm_sim_training.evaluation.worker import as_finished
 from nvm_sim_training.mujoco.physics import Engine
 from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
@@ -129,8 +129,9 @@ def _batches(
         examples = group or [generate(terrain, np.random.default_rng(0))]
         in_field = trial.suite == "field" or any(course.field_rules for course in examples)
         size, seconds = _FIELD_BATCH if in_field else _BATCH, time_allowed(examples[0])
-        for start in range(0, episodes, size):
-            numbers = range(start, min(start + size, episodes))
+        count = max(episodes, len(group))  # No course is left out.
+        for start in range(0, count, size):
+            numbers = range(start, min(start + size, count))
             own = [group[number % len(group)] for number in numbers] if group else []
             yield _Batch(trial, terrain, numbers, own, in_field, seconds)
 
@@ -141,14 +142,15 @@ def outcomes_of(
     courses: Sequence[Course] = (),
     terrains: Sequence[str] = BENCHMARK_TERRAINS,
     on_progress: Callable[[float], None] = lambda _share: None,
-) -> dict[str, list[Outcomes]]:
-    """As `evaluate`, before the scoring: each terrain's batches, in order."""
+) -> Iterator[dict[str, list[Outcomes]]]:
+    """As `evaluate`, before the scoring. After each batch: each terrain's batches so far."""
     batches = list(_batches(trial, episodes, courses, terrains))
     costs = [batch.seconds * len(batch.episodes) for batch in batches]
-    outcomes: dict[str, list[Outcomes]] = defaultdict(list)
-    for batch, outcome in zip(batches, spread(_run, batches, on_progress, costs), strict=True):
-        outcomes[batch.terrain].append(outcome)
-    return dict(outcomes)
+    for done in as_finished(_run, batches, on_progress, costs):
+        outcomes: dict[str, list[Outcomes]] = defaultdict(list)
+        for batch, outcome in done:
+            outcomes[batch.terrain].append(outcome)
+        yield dict(outcomes)
 
 
 def evaluate(
@@ -158,6 +160,6 @@ def evaluate(
     terrains: Sequence[str] = BENCHMARK_TERRAINS,
     on_progress: Callable[[float], None] = lambda _share: None,
 ) -> dict[str, Score]:
-    """Score `episodes` a terrain: on `courses` in turn, or else on a new course for each."""
-    outcomes = outcomes_of(trial, episodes, courses, terrains, on_progress)
+    """Score `episodes` a terrain: on all `courses` in turn, or else on a new course for each."""
+    *_, outcomes = outcomes_of(trial, episodes, courses, terrains, on_progress)
     return {terrain: score(found) for terrain, found in outcomes.items()}

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -73,8 +73,8 @@ def _courses(name: str, size: float, episodes: int, seed: int) -> list[Course]:
 
 def climb(
     trial: Trial, names: list[str], episodes: int, on_progress: Callable[[float], None]
-) -> dict[str, dict[float, float]]:
-    """Each feature's success in percent by size, up to the first size that fails too often."""
+) -> Iterator[dict[str, dict[float, float]]]:
+    """So far: each feature's success in percent by size, up to the first that fails too often."""
     success: dict[str, dict[float, float]] = {name: {} for name in names}
     waiting = {name: list(FEATURES[name].sizes) for name in names}
     rungs = sum(map(len, waiting.values()))
@@ -90,4 +90,4 @@ def climb(
                 if score.success < ENOUGH or not waiting[name]:
                     del waiting[name]
         on_progress(1 - sum(map(len, waiting.values())) / rungs)
-    return success
+        yield success

@@ -1,6 +1,6 @@
 """How whole robots follow commands on a bare floor, under the field's conditions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, rotate_z, wrap_angle, yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.evaluation.worker import spread
+from nvm_sim_training.evaluation.worker import as_finished
 from nvm_sim_training.terrain.approach import floor
 from nvm_sim_training.terrain.builders import course_of
 
@@ -96,14 +96,14 @@ def floor_trial(
     seconds: float,
     on_progress: Callable[[float], None] = lambda _share: None,
     steady: tuple[Command, ...] = STEADY,
-) -> tuple[list[Following], int]:
-    """How each steady command is followed, and the falls in `seconds` of random commands."""
+) -> Iterator[tuple[list[Following], list[bool]]]:
+    """So far: how each steady command is followed, and who fell in `seconds` of random commands."""
     jobs = [
         _Job(trial, number, steady_robots, _SETTLING + _MEASURED, command)
         for number, command in enumerate(steady)
     ]
     for first in range(0, random_robots, _BATCH):
         jobs.append(_Job(trial, len(jobs), min(_BATCH, random_robots - first), seconds, None))
-    results = spread(_run, jobs, on_progress, [job.count * job.seconds for job in jobs])
-    followed = [following(command, *results[number]) for number, command in enumerate(steady)]
-    return followed, sum(int(fell.sum()) for _, fell in results[len(steady) :])
+    for done in as_finished(_run, jobs, on_progress, [job.count * job.seconds for job in jobs]):
+        followed = [following(job.command, *result) for job, result in done if job.command]
+        yield followed, [bool(one) for job, (_, fell) in done if not job.command for one in fell]

@@ -1,20 +1,25 @@
-"""`nvm evaluate --report`: a row for each episode, and each failure kept to be watched again."""
+"""`nvm evaluate --report`: the scores, a row for each episode, and each failure to watch again."""
 
 import csv
+import io
 import json
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.errors import InputError, printable
+from nvm_perception.files.runs import keep_copy, replacing, sole_writer
 from nvm_perception.geometry import Array
 from nvm_sim_training.drawing.clips import write_clip
 from nvm_sim_training.evaluation.episodes import Outcomes
+from nvm_sim_training.evaluation.records import Record
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import course_text
 
@@ -29,11 +34,19 @@ _COLUMNS = (
 )
 
 
-def claim_folder(folder: Path) -> None:
-    """Before the episodes are run, so that none is run in vain and no report is lost."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if any((folder / name).exists() for name in ("episodes.csv", "failures")):
-        raise InputError(f"{folder} holds a report already: name another folder")
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """From before the episodes are run, so that none is run in vain and no report is lost."""
+    with sole_writer(folder):
+        if any((folder / name).exists() for name in ("episodes.csv", "failures")):
+            raise InputError(f"{folder} holds a report already: name another folder")
+        keep_copy(folder / "scores.json")  # Of a run that was cut short.
+        yield
+
+
+def write_scores(folder: Path, scores: Mapping[str, Any]) -> None:
+    with replacing(folder / "scores.json") as file:
+        file.write(json.dumps(scores).encode())
 
 
 def _as_text(label: str) -> str:
@@ -43,34 +56,65 @@ def _as_text(label: str) -> str:
 
 def _clip(path: Path, course: Course, motion: Array, caption: str, robot: RobotSpec) -> None:
     held = np.vstack([motion, motion[[-1] * 25]]).astype(float)  # Half a second on the ending.
-    write_clip(path, course, held[:, :7], held[:, 7:], caption, robot)
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
+        write_clip(
+            partial := Path(folder, path.name), course, held[:, :7], held[:, 7:], caption, robot
+        )
+        partial.replace(path)
 
 
-def write_report(folder: Path, outcomes: Mapping[str, Sequence[Outcomes]]) -> None:
-    (folder / "failures").mkdir()
-    rows, failures, stems = list[list[object]](), list[tuple[Any, ...]](), set[str]()
+def _write_episodes(folder: Path, rows: list[dict[str, object]]) -> None:
+    table = csv.DictWriter(text := io.StringIO(), _COLUMNS)
+    table.writeheader()
+    table.writerows(rows)
+    with replacing(folder / "episodes.csv") as file:
+        file.write(text.getvalue().encode(errors="backslashreplace"))
+
+
+def _row(terrain: str, number: int, record: Record, traversed: float) -> dict[str, object]:
+    """The course and the clip are added once their files are whole."""
+    outcome = int(not record.cause), round(traversed, 3), record.seconds, *record.place
+    cells = _as_text(terrain), number, *outcome, record.cause, record.remark, "", ""
+    return dict(zip(_COLUMNS, cells, strict=True))
+
+
+def _write_failure(path: Path, course: Course, motion: Array, record: Record) -> None:
+    about = {"format": FORMAT, "cause": record.cause, "robot": record.robot.to_values()}
+    with replacing(path.with_suffix(".npz")) as file:
+        np.savez_compressed(file, motion=motion, about=json.dumps(about))
+    with replacing(path) as file:
+        file.write(course_text(course).encode())
+
+
+def write_report(
+    folder: Path, outcomes: Mapping[str, Sequence[Outcomes]], on_progress: Callable[[float], None]
+) -> None:
+    """The table, the failures and then the clips, so that a signal or a full disk costs least."""
+    rows, failures, stems = list[dict[str, object]](), list[tuple[Any, ...]](), set[str]()
     for terrain, batches in outcomes.items():
         stem = re.sub(r"[^a-z0-9]+", "_", terrain.lower()).strip("_")[:40] or "course"
         stems.add(stem := f"{stem}_{len(rows)}" if stem in stems else stem)
         ends = [end for b in batches for end in zip(b.records, b.traversed, strict=True)]
         before = len(failures)
         for number, (record, traversed) in enumerate(ends):
-            row = [_as_text(terrain), number, int(not record.cause), round(float(traversed), 3)]
-            rows.append([*row, record.seconds, *record.place, record.cause, record.remark, "", ""])
-            if record.course is None or record.motion is None:
-                continue
-            rows[-1][-2] = name = f"failures/{stem}-{number}.json"
-            (folder / name).write_text(course_text(record.course))
-            about = {"format": FORMAT, "cause": record.cause, "robot": record.robot.to_values()}
-            motion_file = (folder / name).with_suffix(".npz")
-            np.savez_compressed(motion_file, motion=record.motion, about=json.dumps(about))
-            turn = len(failures) - before
-            failures.append((turn, rows[-1], name, record.course, record.motion, record))
-    for _, row, name, course, motion, record in sorted(failures, key=lambda one: one[0])[:CLIPS]:
-        row[-1] = clip = name.removesuffix(".json") + ".mp4"
-        _clip(folder / clip, course, motion[-_CLIP_STEPS:], record.cause, record.robot)
-    with (folder / "episodes.csv").open("w", newline="", errors="backslashreplace") as file:
-        csv.writer(file).writerows([_COLUMNS, *rows])
+            rows.append(_row(terrain, number, record, float(traversed)))
+            if record.motion is not None:
+                turn = len(failures) - before
+                failures.append((turn, rows[-1], f"failures/{stem}-{number}", record))
+    _write_episodes(folder, rows)
+    (folder / "failures").mkdir()
+    try:
+        for _, row, name, record in failures:
+            _write_failure(folder / f"{name}.json", record.course, record.motion, record)
+            row["course"] = f"{name}.json"
+        filmed = sorted(failures, key=lambda failure: failure[0])[:CLIPS]
+        for count, (_, row, name, record) in enumerate(filmed, 1):
+            motion = record.motion[-_CLIP_STEPS:]
+            _clip(folder / f"{name}.mp4", record.course, motion, record.cause, record.robot)
+            row["clip"] = f"{name}.mp4"
+            on_progress(count / len(filmed))
+    finally:
+        _write_episodes(folder, rows)
 
 
 def watch_again(course: Course, motion_file: Path, video: Path) -> None:
