@@ -80,6 +80,8 @@ def test_a_file_changes_only_what_it_names_of_the_robot_that_it_is_based_on(tmp_
         ("name: go2", "name: ../go2", "name must be"),
         ("kp: 30", "kp: 31", "rename it"),
         ("hip_x: 0.1934", "hip_x: 193.4", "hip_x has 193.4"),
+        ("[0, 30, 0]", "[0, 0.52, 0]", "looks like radians: write 30"),
+        ("[0, 30, 0]", "[-120, 0, -90]", "optical frame"),
         ("hip_x:", "hipx:", "hipx"),
         ("mass: 6.921", "mass: .nan", "trunk.mass has nan"),
         ("0.02448, 0.000122", "0.000122, 0.02448", "no body has trunk.inertia"),

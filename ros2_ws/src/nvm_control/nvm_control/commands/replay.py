@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import tyro
 
+from nvm_perception.camera import Mount
 from nvm_perception.files.calibration import Calibration, read_calibration
 from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
 
@@ -69,11 +70,14 @@ class Replay(Command):
         from nvm_control.replay.sources import Wishes, find_sources
         from nvm_perception.bags.bag import Bag
 
-        calibration = read_calibration(self.calibration) if self.calibration else None
+        calibration = read_calibration(self.calibration, Mount()) if self.calibration else None
         named = self.depth_topic, self.joints_topic, self.imu_topic
         bag, wishes = Bag(self.bag), Wishes(*named, self.joint_names, self.depth_unit)
         sources = find_sources(bag, wishes, calibration)
-        first = choose_policy(sources, self.policy, calibration, self.robot)
+        first = choose_policy(sources, self.policy, None, self.robot)
+        if self.calibration:  # Again, as one of only a lens takes the mount that is now known.
+            calibration = read_calibration(self.calibration, first.memory.vision.mount)
+            first = choose_policy(sources, self.policy, calibration, self.robot)
         if not self.compare:
             return bag, sources, [first]
         known = Calibration(first.memory.vision.mount) if calibration or sources.setup else None

@@ -12,6 +12,7 @@ from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_desc
 from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT, LEGS, Link, Vector
 from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import check_mount
 from nvm_perception.files.user_files import read_yaml
 from nvm_perception.geometry import Array
 
@@ -101,6 +102,11 @@ class RobotSpec:
     def mass(self) -> float:
         return sum(link.mass for link in self.links)
 
+    def has_legs_of(self, other: "RobotSpec") -> bool:
+        """Whether the same joint angles put the feet in the same places."""
+        sizes = ("hip_x", "hip_y", "thigh_y", "segment_length")
+        return all(getattr(self, size) == getattr(other, size) for size in sizes)
+
     def torque_range(self, joint_vel: Array) -> tuple[Array, Array]:
         """The lowest and highest torques that the motors can give at (..., 12) speeds."""
         spare = self.max_joint_speed - np.abs(joint_vel)
@@ -158,6 +164,7 @@ def _read_robot(path: Path) -> RobotSpec:
                 values[key] = {**values[key], **value} if both_nested else value
             content = values
         robot = RobotSpec.from_values(content)
+        check_mount(robot.mount)
         # Policies are matched to robots by name.
         if robot.name in ROBOTS and robot != _shipped(robot.name):
             raise InputError(f"{robot.name!r} is a shipped robot, and this one differs: rename it")

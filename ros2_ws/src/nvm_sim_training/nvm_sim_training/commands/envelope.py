@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from nvm_perception.files.calibration import read_calibration
 from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
 from nvm_perception.files.tables import markdown_table
 
@@ -42,11 +41,10 @@ class Envelope(Command):
 
         trial = Trial(
             policy=self.policy,
-            calibration=read_calibration(self.calibration) if self.calibration else None,
             robot=robot_named(self.robot) if self.robot else None,
             guard=not self.no_guard,
             seed=self.seed,
-        )
+        ).calibrated_by(self.calibration)
         with progress_bar("evaluating") as advance:
             if self.floor:
                 for steady, fell in floor_trial(trial, self.episodes, _ROBOTS, _SECONDS, advance):

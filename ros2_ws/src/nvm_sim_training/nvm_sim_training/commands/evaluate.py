@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from nvm_perception.errors import InputError
-from nvm_perception.files.calibration import read_calibration
 from nvm_perception.files.command_line import Command, Result, check_range, progress_bar
 
 
@@ -61,7 +60,6 @@ class Evaluate(Command):
         trial = Trial(
             policy=self.policy,
             teacher=self.teacher,
-            calibration=read_calibration(self.calibration) if self.calibration else None,
             blind=self.blind,
             pause=self.pause,
             seed=self.seed,
@@ -69,7 +67,7 @@ class Evaluate(Command):
             robot=robot_named(self.robot) if self.robot else None,
             guard=not self.no_guard,
             keep_motion=bool(self.report),
-        )
+        ).calibrated_by(self.calibration)
         courses = read_courses(self.courses) if self.courses else []
         terrains = self.terrains or SUITES[self.suite]
         with claimed(self.report) if self.report else nullcontext():

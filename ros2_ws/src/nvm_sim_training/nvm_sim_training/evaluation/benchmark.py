@@ -10,9 +10,10 @@ from typing import Literal
 
 import numpy as np
 
-from nvm_control.policy.policy import Policy
-from nvm_control.robot.spec import A1, RobotSpec
-from nvm_perception.files.calibration import Calibration
+from nvm_control.policy.policy import Policy, find_policy
+from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
+from nvm_perception.errors import InputError
+from nvm_perception.files.calibration import Calibration, read_calibration
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.drivers import Driver, StudentDriver
 from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes, start_world
@@ -54,6 +55,29 @@ class Trial:
     trouble: Trouble | None = None  # In the field. Each batch of episodes gets its own copy.
     keep_motion: bool = False  # Of the failures.
 
+    def load_policy(self) -> Policy:
+        """A simulated robot may try the policy of another that has its legs. A real one may not."""
+        robot = self.robot
+        if robot is None:
+            return Policy(self.policy, self.calibration)
+        kin = next((name for name in ROBOTS if robot.has_legs_of(robot_named(name))), robot)
+        folder = find_policy(self.policy, kin)
+        policy = Policy(folder, self.calibration)
+        if robot.name != policy.robot.name and not robot.has_legs_of(policy.robot):
+            raise InputError(
+                f"{folder} is a policy for the {policy.robot.name}, not the {robot.name}"
+            )
+        if robot.mount != policy.robot.mount and not self.calibration:
+            return Policy(folder, Calibration(robot.mount))
+        return policy
+
+    def calibrated_by(self, file: Path | None) -> "Trial":
+        if file is None:
+            return self
+        return replace(
+            self, calibration=read_calibration(file, self.load_policy().memory.vision.mount)
+        )
+
 
 @dataclass(frozen=True)
 class _Batch:
@@ -92,7 +116,7 @@ def student_start(
     trial: Trial, courses: list[Course], rng: np.random.Generator
 ) -> tuple[World, StudentDriver]:
     """Under `trial.conditions`."""
-    policy = Policy(trial.policy, trial.calibration, trial.robot)
+    policy = trial.load_policy()
     robot, signs = trial.robot or policy.robot, (-1) ** np.arange(len(courses))
     world = start_world(courses, policy.drive, trial.conditions, rng, robot, trial.engine)
     pilot, scale = policy.pilot(world.count, trial.guard), 1 + trial.odometry_error * signs[:, None]
