@@ -22,11 +22,11 @@ _START, _STEP, _SETTLING = 10**9, 20_000_000, 25
 def walk(terrain, seconds, speed=0.5, *, seed=0, policy=None, robot=None, mount=None, **troubles):
     """Rows for `bag_forms.write`, up to the end or to a fall.
 
-    The troubles are `friction`, `knock` (degrees of pitch that the nodes know nothing of) and
-    `late` (steps from a state to its targets, from the third second on).
+    The troubles are `friction`, `guard=False`, `knock` (degrees of pitch that the nodes know
+    nothing of) and `late` (steps from a state to its targets, from the third second on).
     """
     policy = Policy(policy, mount and Calibration(mount), robot)
-    mount, pilot = policy.memory.vision.mount, policy.pilot()
+    mount, pilot = policy.memory.vision.mount, policy.pilot(guard=troubles.get("guard", True))
     conditions = Conditions(friction=(troubles.get("friction", 0.9),) * 2)
     sim = SingleRobot(terrain, seed, policy.drive, mount, policy.robot, LENS, conditions)
     sim.camera.knock(troubles.get("knock", 0))

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pytest
 from described_policy import described
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
@@ -109,6 +110,31 @@ def test_it_follows_either_kind_of_twist_and_reports_a_cut(tmp_path):
         odometry = desk.heard[topics.ODOM]
         for covariance in (odometry.pose.covariance, odometry.twist.covariance):
             assert np.linalg.eigvalsh(np.reshape(covariance, (6, 6))).min() > 0
+
+
+def test_a_cmd_vel_that_is_slow_or_fought_over_is_named_in_the_diagnostics(tmp_path):
+    with Desk(tmp_path) as desk:
+        reports, rival = [""], desk.own.create_publisher(Twist, topics.CMD_VEL, 1)
+        hear = lambda report: reports.append(report.status[0].message)  # noqa: E731
+        desk.own.create_subscription(DiagnosticArray, "diagnostics", hear, 10)
+
+        def repeat_until(words, command):
+            deadline = time.monotonic() + 20
+            while not any(words in report for report in reports):
+                assert time.monotonic() < deadline, reports
+                command()
+
+        def fight():
+            rival.publish(twist(0.0))
+            desk.step((topics.CMD_VEL, twist(0.4)))
+
+        def once_a_second():
+            rival.publish(twist(0.4))
+            for _ in range(50):
+                desk.step((topics.MODE, String(data="walk")))
+
+        repeat_until("cmd_vel comes at 1.0 Hz", once_a_second)
+        repeat_until("desk and desk fight over cmd_vel", fight)
 
 
 @pytest.mark.parametrize("stamped", [False, True])

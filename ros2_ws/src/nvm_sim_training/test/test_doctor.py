@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from nvm_control.doctor import checks
+from nvm_control.doctor.checks import check_depth
 from nvm_control.doctor.mount import check_ground, check_mount
 from nvm_control.doctor.verdict import Samples
 from nvm_control.robot.drive import Drive
@@ -154,3 +155,12 @@ def test_a_node_that_has_died_is_named():
     reports = {"nvm_inference": "waiting for frames", "policy": "no fresh depth"}
     verdict = checks.check_policy(Samples(reports=reports))
     assert (verdict.ok, "depth_buffer: it is not running" in verdict.text) == (False, True)
+
+
+@pytest.mark.parametrize("nearest", [0.2, 0.5])
+def test_a_minimum_range_that_hides_the_near_ground_fails(views, nearest):
+    [(samples, _)] = views(steps(0, 0, 0), Mount())
+    samples.depth = [depth * (depth > nearest) for depth in samples.depth] * 3
+    samples.arrivals = [(step / 30, step / 30 + 0.05) for step in range(15)]
+    failed = [verdict.name for verdict in check_depth(samples) if not verdict.ok]
+    assert failed == ["range"] * (nearest > 0.3)

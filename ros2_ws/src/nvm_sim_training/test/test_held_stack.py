@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from diagnostic_msgs.msg import DiagnosticArray
 from nav_msgs.msg import Odometry, Path
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, Image
@@ -38,8 +39,8 @@ class Robot(NvmNode):
             Header, topics.MEMORY_LOST, lambda m: self.losses.append(m.frame_id), LATCHED
         )
 
-    def show(self, x):
-        self.time += 0.1
+    def show(self, x, period=0.1, nearest=0.0):
+        self.time += period
         header, pose = compose.header(self.time), np.array([x, 0, 0.3, 1, 0, 0, 0])
         odometry, eye = Odometry(header=header), chain(pose, Mount().optical_pose())[None]
         odometry.pose.pose = compose.pose(pose)
@@ -47,7 +48,7 @@ class Robot(NvmNode):
         self.odometry.publish(odometry)
         self.info.publish(compose.camera_info(header, LENS))
         depth *= self.rng.normal(1, 0.001, depth.shape).astype("f4")
-        self.depth.publish(compose.image(header, depth))
+        self.depth.publish(compose.image(header, depth * (depth > nearest)))
 
 
 def spin(nodes, seconds):
@@ -93,3 +94,14 @@ def test_a_restarted_depth_buffer_gets_back_the_frames_of_this_place(x, kept):
     assert len(set(before)) > 4
     assert len(set(before) & set(after)) > 3 if kept else min(after) > max(before)
     assert bool(robot.losses) != kept
+
+
+def test_a_slow_camera_and_its_minimum_range_are_named_in_the_diagnostics():
+    namespace, reports, deadline = f"limits_{os.getpid()}", [""], time.monotonic() + 30
+    with own_node(Robot, namespace, {}) as robot, own_node(DepthBuffer, namespace, {}) as buffer:
+        hear = lambda report: reports.append(report.status[0].message)  # noqa: E731
+        robot.create_subscription(DiagnosticArray, "diagnostics", hear, 10)
+        while not any("at 5 Hz" in text and "range seems to be 0.6 m" in text for text in reports):
+            assert time.monotonic() < deadline, reports
+            robot.show(0.0, period=0.2, nearest=0.6)
+            spin([robot, buffer], 0.05)

@@ -10,6 +10,7 @@ from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import gravity_error_degrees, joints_out_of_range
 from nvm_control.safety.modes import SOFT_MODES
 from nvm_perception.camera import Intrinsics, Mount, resample
+from nvm_perception.depth.camera_limits import MIN_RATE, RangeWatch
 from nvm_perception.depth.frames import is_blank
 from nvm_perception.geometry import Array
 
@@ -18,7 +19,7 @@ LEG_NAMES = ("front right", "front left", "rear right", "rear left")
 _MAX_LOSS, _MIN_PACKET_RATE = 0.02, 300  # Share, and Hz
 _MAX_SLACK_TORQUE = 1.5  # N·m. A joint's friction alone holds about 1.
 _MAX_GRAVITY_ERROR = 4.0  # Degrees
-_MIN_DEPTH_RATE, _AGES = 9.0, (-0.005, 0.15)  # Hz, and s
+_AGES = (-0.005, 0.15)  # s
 _MAX_ODOMETRY_ERROR = 0.05
 
 
@@ -97,7 +98,7 @@ def check_depth(samples: Samples) -> list[Verdict]:
     rate, age = (len(stamps) - 1) / np.ptp(receipts), float(np.median(receipts - stamps))
     height, width = samples.depth[-1].shape
     text = f"{width}x{height} at {rate:.0f} Hz"
-    if rate < _MIN_DEPTH_RATE:
+    if rate < MIN_RATE:
         depth = Verdict("depth", False, f"{text}, too slow: use USB 3, or a smaller image")
     elif is_blank(_small(samples, samples.depth[-1])):
         depth = Verdict(
@@ -107,9 +108,13 @@ def check_depth(samples: Samples) -> list[Verdict]:
         depth = Verdict("depth", True, text)
     on_time = _AGES[0] <= age <= _AGES[1]
     advice = "" if on_time else ": the camera's clock is offset, so synchronise the computers"
+    near = RangeWatch()
+    for frame in samples.depth:
+        near.add(frame)
     return [
         depth,
         Verdict("clock", on_time, f"depth is {1000 * age:.0f} ms old on arrival{advice}"),
+        *[Verdict("range", False, near.trouble())] * bool(near.trouble()),
     ]
 
 

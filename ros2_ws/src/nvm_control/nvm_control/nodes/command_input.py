@@ -6,6 +6,7 @@ from functools import partial
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.qos import qos_profile_sensor_data
 
+from nvm_control.policy.command_watch import CommandWatch
 from nvm_control.policy.commands import Commands
 from nvm_perception.nodes.base import NvmNode
 from nvm_perception.ros import topics
@@ -16,6 +17,8 @@ class CommandInput(Commands):
         """A command counts from its receipt, on `clock`, whatever its stamp."""
         super().__init__()
         self._node, self._clock = node, clock
+        self._watch = CommandWatch()
+        node.watches.append(self._trouble)
         stamped = node.parameter("stamped_cmd_vel", False, "Take TwistStamped on cmd_vel itself.")
         self._kind = TwistStamped if stamped else Twist
         for kind, topic, remote in (
@@ -36,6 +39,19 @@ class CommandInput(Commands):
                 return f"cmd_vel carries {kind}, which is not heard: set stamped_cmd_vel:={setting}"
         return super().describe_silence()
 
+    def _trouble(self) -> str:
+        node, now = self._node, self._clock()
+        if self._watch.flickers(now):
+            names = map(node.resolve_topic_name, (topics.CMD_VEL, topics.CMD_VEL_STAMPED))
+            rivals = [
+                p.node_name for name in names for p in node.get_publishers_info_by_topic(name)
+            ]
+            if len(rivals) > 1:
+                return f"{' and '.join(sorted(rivals))} fight over cmd_vel: leave one, or use a mux"
+        return self._watch.too_slow(now)
+
     def _on_command(self, remote: bool, message: Twist | TwistStamped) -> None:
         twist = message.twist if isinstance(message, TwistStamped) else message
         self.receive(twist.linear.x, twist.angular.z, self._clock(), remote, twist.linear.y)
+        if not remote:
+            self._watch.add(self._clock(), (twist.linear.x, twist.angular.z, twist.linear.y))

@@ -1,15 +1,16 @@
-"""What can be wrong with a bag's depth: its age, its unit and its holes."""
+"""What can be wrong with a bag's depth: its age, its unit, its range and its holes."""
 
 from collections import deque
 
 import numpy as np
 
 from nvm_control.replay.events import Frame
-from nvm_control.replay.findings import Findings
+from nvm_control.replay.findings import Findings, sentence
 from nvm_control.replay.mount_check import MountCheck
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.camera import MAX_DEPTH, Intrinsics, resample
+from nvm_perception.depth.camera_limits import RangeWatch
 from nvm_perception.depth.frames import Vision, is_blank
 
 _AGES = (-0.03, 0.25)  # s. Training saw up to 0.2.
@@ -28,7 +29,7 @@ class DepthChecks:
         self, lens: Intrinsics, vision: Vision, findings: Findings, robot: RobotSpec
     ) -> None:
         self._lens, self._vision, self._findings = lens, vision, findings
-        self._mount = MountCheck(vision, robot)
+        self._mount, self._range = MountCheck(vision, robot), RangeWatch()
         self._previous = np.zeros((1, 1))
         self._ages: deque[float] = deque(maxlen=_FRAMES_AHEAD)
         self._odd_grounds: deque[float] = deque(maxlen=100)
@@ -64,6 +65,7 @@ class DepthChecks:
             text = f"Holes cover {lost:.0%} of the near ground: a drop, or a dark or shiny floor."
             note("depth_holes", time, text, size=lost)
         self._previous = depth
+        self._range.add(frame.depth)
         if state:
             self._check_age(frame)
         self._mount.add(time, depth, state, walked)
@@ -82,6 +84,9 @@ class DepthChecks:
                 self._findings.note("depth_unit", 0, text, end)
                 self._findings.withdraw("depth_blank", "drop")
                 return
+        if too_near := self._range.trouble():
+            self._findings.note("minimum_range", 0, sentence(too_near), end)
+            self._findings.withdraw("depth_holes", "drop")
         self._mount.finish(end, self._findings)
 
     def _check_age(self, frame: Frame) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 
 from nvm_control.policy.commands import Command, Commands
 from nvm_control.replay.findings import Findings
+from nvm_control.replay.health_checks import HealthChecks
 from nvm_control.replay.sources import Sources
 from nvm_control.replay.states import Readings, StateMaker, imu_readings, joint_readings
 from nvm_control.replay.stream_checks import MAX_DEPTH_GAP, StreamChecks
@@ -73,7 +74,7 @@ class Events:
     def __init__(
         self, timeline: Timeline, sources: Sources, findings: Findings, robot: RobotSpec
     ) -> None:
-        self.depth_frames = 0
+        self.depth_frames, self._robot = 0, robot
         self._timeline, self._sources, self._findings = timeline, sources, findings
         self._streams, self._states = StreamChecks(findings), StateMaker(sources.missing, robot)
         self._frame_pacer, self._step_pacer = Pacer(FRAME_PERIOD), Pacer(CONTROL_PERIOD)
@@ -83,9 +84,11 @@ class Events:
         self._heard_stack = self._heard_policy = -math.inf
 
     def __iter__(self) -> Iterator[Frame | Step]:
+        health = HealthChecks(self._robot, self._findings)
+        readers = self._context, self._streams.check, health.check, self._step, self._frame
         for moment in self._timeline.moments(self._findings):
             self._latest |= moment.records
-            for read in (self._context, self._streams.check, self._step, self._frame):
+            for read in readers:
                 try:
                     if event := read(moment):
                         yield event
@@ -104,6 +107,8 @@ class Events:
                 parts = twist.linear.x, twist.angular.z, twist.linear.y
                 speed, turn, leftward = np.clip(parts, -_MAX_COMMAND, _MAX_COMMAND).tolist()
                 self._commands.receive(speed, turn, time, role == "remote", leftward)
+                if role != "remote":
+                    self._streams.hear_command(time, (speed, turn, leftward))
         if "latent" in records:
             latent, correction = decode(records["latent"]), Correction.none(1)
             if "correction" in records:

@@ -16,6 +16,11 @@ class _Span:
     size: float
 
 
+def sentence(text: str) -> str:
+    """A node's diagnostic as a finding. A name such as `cmd_vel` keeps its spelling."""
+    return f"{text if '_' in text.split()[0] else text[0].upper() + text[1:]}."
+
+
 class Findings:
     def __init__(self) -> None:
         self._spans: dict[str, list[_Span]] = defaultdict(list)

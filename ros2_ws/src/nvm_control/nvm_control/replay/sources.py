@@ -1,5 +1,6 @@
 """Which of a bag's topics play which part."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -32,6 +33,7 @@ _BY_NAME = {
     "setup": ((_STRING,), SETUP_TOPIC),
     "diagnostics": (("diagnostic_msgs/msg/DiagnosticArray",), "diagnostics"),
 }
+_OTHER_SENSOR = re.compile(r"camera|optical|lidar|livox|ouster|\b(zed|oak)", re.IGNORECASE)
 _FIRST_FRAMES = 30  # Among which one must be readable.
 
 
@@ -102,12 +104,17 @@ def _joints_topic(bag: Bag, wanted: str | None, names: tuple[str, ...]) -> Topic
 
 
 def _trunk_imus(bag: Bag) -> list[Topic]:
-    """A camera's own IMU reports no orientation, and has other axes than the trunk."""
-    imus = [(t, m[-1]) for t in bag.of_type("sensor_msgs/msg/Imu") if (m := t.sampled())]
-    oriented = [t for t, m in imus if "orientation" not in missing_fields([imu_readings(m)])]
-    return oriented or [
-        t for t, m in imus if "camera" not in t.name and "optical" not in m.header.frame_id
-    ]
+    """Not a camera's or a lidar's, which has other axes. One with an orientation is preferred."""
+    oriented, others = [], []
+    for topic in bag.of_type("sensor_msgs/msg/Imu"):
+        messages = topic.sampled()
+        if not messages or _OTHER_SENSOR.search(f"{topic.name} {messages[0].header.frame_id}"):
+            continue
+        if "orientation" in missing_fields([imu_readings(messages[-1])]):
+            others.append(topic)
+        elif any(m.orientation.x**2 + m.orientation.y**2 < 0.5 for m in messages):  # Ever upright.
+            oriented.append(topic)
+    return oriented or others
 
 
 def _with_robot(sources: Sources, bag: Bag, wishes: Wishes) -> Sources:
@@ -131,6 +138,11 @@ def _with_robot(sources: Sources, bag: Bag, wishes: Wishes) -> Sources:
         roles["imu"] = imu
         samples = [dict(list(sample.items())[:3]) for sample in samples]
         samples += map(imu_readings, imu.sampled())
+    low_states = [
+        topic for topic in bag.topics.values() if is_low_state(topic.type) and topic.count
+    ]
+    if joints.type == _JOINT_STATE and (health := choice.nearest(low_states, joints)):
+        roles["health"] = health
     for role, (kinds, name) in _BY_NAME.items():
         named = [t for t in bag.of_type(*kinds) if f"/{t.name}".endswith(f"/{name}")]
         if topic := choice.nearest(named, joints):

@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from nvm_control.odometry.odometry import foot_forces
+from nvm_control.odometry.odometry import HISTORY, foot_forces
 from nvm_control.policy.observation import CommandLimits
 from nvm_control.replay.events import Step
 from nvm_control.replay.findings import Findings
@@ -15,8 +15,8 @@ from nvm_control.robot.joints import JOINT_NAMES, LEG_FRONT, LEG_LEFT, LEGS
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState, stacked
-from nvm_control.safety.checks import joints_out_of_range
-from nvm_perception.geometry import Array
+from nvm_control.safety.checks import joints_out_of_range, tilt_degrees
+from nvm_perception.geometry import Array, wrap_angle, yaw_of
 
 BLOCK_STEPS = 100
 
@@ -25,6 +25,10 @@ _MIN_STEPS = 40  # To tell one order of the legs from another.
 _STRAINED_STEPS = 5
 _MAX_TURN_RATE = 8.0  # rad/s of the trunk, about any axis.
 _MAX_STEP = 0.05  # m of odometry
+_YAW_SLACK, _UPRIGHT = (
+    0.1,
+    45,
+)  # rad in a step, and degrees of tilt up to which yaw is well defined.
 
 
 def _costs_by_targets(states: RobotState, steps: Sequence[Step], drive: Drive) -> Array | None:
@@ -56,6 +60,15 @@ def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot
     if len(steps) >= _MIN_STEPS and (_order_by_balance(states, robot) != _ORDERS[0]).any():
         return "Two legs seem swapped: the loads on the feet, as named, would topple the robot."
     return ""
+
+
+def _yaw_jumps(states: RobotState, times: Array) -> Array:
+    """(k,) rad by which the heading changed in a step, where the gyro felt no such turn."""
+    turned = wrap_angle(np.diff(yaw_of(states.orientation)))
+    rates = np.linalg.norm(states.gyro, axis=1)
+    felt = 2 * np.maximum(rates[1:], rates[:-1]) * np.diff(times)
+    watched = (np.diff(times) < 3 * CONTROL_PERIOD) & (tilt_degrees(states)[1:] < _UPRIGHT)
+    return np.append(0, turned * (watched & (np.abs(turned) > felt + _YAW_SLACK)))
 
 
 def check_states(
@@ -96,7 +109,11 @@ def check_states(
         limit = robot.max_torque[joint]
         text = f"{JOINT_NAMES[joint]} reaches {peak:.0f} N·m, near its limit of {limit:g}."
         note("torque", strained[:, joint], text, peak)
-    jumps = np.linalg.norm(moved, axis=1)
+    turns = np.abs(_yaw_jumps(states, times))
+    text = f"The IMU's yaw jumps by {np.degrees(turns.max()):.0f}°, which turns the memory's map."
+    note("yaw_jump", turns > 0, text, turns.max())
+    explained = np.convolve(turns, np.ones(HISTORY))[: len(steps)] > 0
+    jumps = np.linalg.norm(moved, axis=1) * ~explained
     text = f"The odometry jumps by {jumps.max():.2f} m in {1000 * CONTROL_PERIOD:.0f} ms."
     note("odometry_jump", jumps > _MAX_STEP, text, jumps.max())
 

@@ -8,8 +8,9 @@ from nvm_control.guard.guard import explain
 from nvm_control.policy.controller import Controller
 from nvm_control.policy.policy import Policy
 from nvm_control.replay import walk_checks
+from nvm_control.replay.collision_check import check_collision
 from nvm_control.replay.events import Step
-from nvm_control.replay.findings import Findings
+from nvm_control.replay.findings import Findings, sentence
 from nvm_control.replay.plots import Plots
 from nvm_control.replay.state_checks import BLOCK_STEPS, check_states
 from nvm_control.robot.joints import JOINT_NAMES
@@ -32,7 +33,7 @@ class _Row:
 
 class StepReview:
     def __init__(self, policy: Policy, has_torques: bool, findings: Findings, plots: Plots) -> None:
-        self.walk_end = 0.0  # s, of the last recorded targets.
+        self.walk_end = 0.0  # s, of the last command to move.
         self._policy, self._has_torques = policy, has_torques
         self._findings, self._plots = findings, plots
         self._rows: list[_Row] = []
@@ -43,6 +44,8 @@ class StepReview:
         odometry = controller.odometry
         motion = odometry.pose[0].copy(), odometry.moved[0], odometry.velocity[0, 0]
         self._rows.append(_Row(step, *motion, targets))
+        if any(step.command) or step.leftward:
+            self.walk_end = step.time
         if step.tag:
             self._follow_the_tag(step.time, step.tag.guard, step.tag.halt)
         if len(self._rows) - self._reviewed == BLOCK_STEPS:
@@ -58,6 +61,7 @@ class StepReview:
         if check_states(steps, moved, policy.drive, findings, robot, limits, self._has_torques):
             walk_checks.check_falls(steps, states, robot, findings)
             walk_checks.check_latency(steps, findings)
+            check_collision(steps, states, moved, robot, findings, self._has_torques)
             if self._has_torques:
                 walk_checks.check_lag(steps, states, policy.drive, findings)
                 slip = walk_checks.check_slip(steps, states, robot, findings)
@@ -69,14 +73,12 @@ class StepReview:
         self._reviewed = len(self._rows)
 
     def _follow_the_tag(self, time: float, verdict: str, halt: str) -> None:
-        self.walk_end = time
         if halt:
             self._findings.note("halt", time, f"The robot was halted: {halt:.300}.")
         if verdict != self._stop[1]:
             self._stop = time, verdict
         if verdict.startswith("stop") and time - self._stop[0] > _LONG_STOP:
-            text = explain(verdict)[:300]
-            self._findings.note("guard_stop", self._stop[0], f"{text[0].upper()}{text[1:]}.", time)
+            self._findings.note("guard_stop", self._stop[0], sentence(explain(verdict)[:300]), time)
 
     def _plot(self, rows: list[_Row], states: RobotState) -> None:
         steps, add = [row.step for row in rows], self._plots.add

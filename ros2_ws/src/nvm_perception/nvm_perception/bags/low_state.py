@@ -71,3 +71,16 @@ def low_state_readings(message: Message) -> list[Array]:
         return [np.array(values, float).ravel() for values in (*joints, *parts)]
     except (TypeError, ValueError):
         raise InputError("the LowState is not laid out as Unitree's") from None
+
+
+def low_state_health(message: Message) -> tuple[Array, Array, int | None]:
+    """(12,) °C and (12,) modes, zero where absent, and the battery's % if there is one."""
+    try:
+        motors = _field(message, "motor_state", "motorState")[:12]
+        rows = [(_field(m, "temperature") or 0, _field(m, "mode") or 0) for m in motors]
+        temperatures, modes = np.array(rows, int).reshape(12, 2).T
+        # A robot on a bench supply reports no charge.
+        charge = int(_field(_field(message, "bms_state", "bms"), "soc", "SOC") or 0)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError("the LowState is not laid out as Unitree's") from None
+    return temperatures, modes, charge or None

@@ -50,6 +50,7 @@ class NvmNode(Node):
         self._latencies: list[float] = []
         self._started = self._reported = time.monotonic()
         self._last_problem = ""
+        self.watches: list[Callable[[], str]] = []  # Each names its part's trouble, if it has any.
         # On the steady clock, so that a node waiting for simulated time still says so.
         self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
@@ -108,7 +109,8 @@ class NvmNode(Node):
         return {}
 
     def _report(self) -> None:
-        now, problem = time.monotonic(), self.problem()
+        troubles = [self.problem(), *(watch() for watch in self.watches)]
+        now, problem = time.monotonic(), "; ".join(filter(None, troubles))
         values: dict[str, object] = {"rate_hz": f"{len(self._ages) / (now - self._reported):.1f}"}
         for name, samples in (("age_ms", self._ages), ("latency_ms", self._latencies)):
             values[name] = f"{1000 * np.max(samples):.1f}" if samples else "nan"

@@ -14,6 +14,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
 from nvm_perception.camera import resample
+from nvm_perception.depth.camera_limits import RangeWatch, RateWatch
 from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_perception.depth.own_legs import LEGS_SHAPE
 from nvm_perception.errors import InputError
@@ -62,6 +63,8 @@ class DepthBuffer(NvmNode):
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
         )
         self._camera = DepthInput(self, self._on_image, topic)
+        self._rate, self._range = RateWatch(), RangeWatch()
+        self.watches += [self._rate.trouble, self._range.trouble]
 
     def problem(self) -> str:
         now = time.monotonic()
@@ -113,6 +116,7 @@ class DepthBuffer(NvmNode):
 
     def _on_image(self, image: Message) -> None:
         self._last_image = received = time.monotonic()
+        self._rate.add(stamp_of(image))
         if self._published and image.header.stamp == self._published[0].header.stamp:
             # A simulator in lockstep repeats a frame whose answer it missed.
             for publisher, message in zip(self._outputs, self._published, strict=True):
@@ -124,7 +128,8 @@ class DepthBuffer(NvmNode):
             self._camera.intrinsics()
             if not self._pacer.admits(stamp_of(image)):
                 return
-            depth = resample(*self._camera.read(image), self._keeper.vision.intrinsics)
+            whole, lens = self._camera.read(image)
+            depth = resample(whole, lens, self._keeper.vision.intrinsics)
         except InputError as error:
             self._trouble = str(error)
             return
@@ -134,6 +139,7 @@ class DepthBuffer(NvmNode):
             )
         self._waiting.append((image, depth[None], received))
         self._release_frames()
+        self._range.add(whole)
 
     def _release_frames(self) -> None:
         keeper = self._keeper

@@ -7,14 +7,14 @@ const [ending, cause] = [withRole("ending"), withRole("cause")];
 
 // The plots in their order, by their first word, each with the kinds of finding that it shows.
 const SHOWS = {
-  Speed: ["outside_training", "odometry_jump", "state_gap", "halt"],
+  Speed: ["outside_training", "odometry_jump", "state_gap", "halt", "collision", "command_rate", "command_conflict"],
   Guard: ["guard_stop"],
   Tilt: ["fall"],
   Control: ["late_targets"],
   Sliding: ["slip"],
-  Largest: ["torque"],
-  Near: ["depth_holes", "depth_blank", "depth_frozen", "drop"],
-  Age: ["depth_latency", "depth_gap", "clock_offset", "clock_jump"],
+  Largest: ["torque", "motor_off", "motor_hot"],
+  Near: ["depth_holes", "depth_blank", "depth_frozen", "drop", "minimum_range"],
+  Age: ["depth_latency", "depth_gap", "depth_rate", "clock_offset", "clock_jump"],
 };
 const LABELS = { ending: "What ended the walk: ", cause: "Likeliest cause: ", aftermath: "As it fell, or after: " };
 const shownBy = (title) => SHOWS[title.split(" ")[0]] ?? ["replay_differs"];
