@@ -12,13 +12,13 @@ def soft_steps(facts: Facts) -> Tensor:
     return facts.foot_forces[..., 2].square().sum(1)
 
 
-def kerbs(rng: Generator, variation: Variation) -> Course:
+def bars(rng: Generator, variation: Variation) -> Course:
     """Three bars across a floor. The curriculum raises `difficulty` as the robots learn."""
     parts = [block((-2, 8), (-2, 2), (-0.1, 0))]
     for x in rng.uniform(0, 0.5, 3) + [1, 2.2, 3.4]:  # noqa: RUF005
         height = variation.difficulty * rng.uniform(0.05, 0.15)
         parts.append(block((x, x + 0.2), (-2, 2), (0, height)))
-    return course_of("kerbs", parts, finish_x=5)
+    return course_of("bars", parts, finish_x=5)
 
 
 class Glance(MapMemory):

@@ -1,20 +1,28 @@
-"""A policy of format 2 whose hazard maps a test can draw: they are the start of its latent."""
+"""A small policy whose hazard maps a test can draw: they are the start of its latent."""
 
 import json
+from dataclasses import asdict
+from pathlib import Path
 
 import onnx
 
 from nvm_control.guard.hazards import HazardMaps
-from nvm_control.policy.observation import LAYOUT
-from nvm_control.policy.policy import field_contract, find_policy
-from nvm_control.robot.spec import A1
+from nvm_control.policy.observation import COMMAND_LIMITS
+from nvm_perception.memory.manifest import migrated
+
+SMALL_POLICY = Path(__file__).parent / "samples/1/policy"
+_GUARDED = {
+    "hazards": asdict(HazardMaps(0)),
+    "command_limits": [COMMAND_LIMITS.lower, COMMAND_LIMITS.upper],
+    "corrects_poses": True,
+    "starts_in_place": True,
+}
 
 
 def described(folder, **changes):
-    for file in find_policy("format1").glob("*.onnx"):
+    for file in SMALL_POLICY.glob("*.onnx"):
         model = onnx.load(file)
         entry = next(entry for entry in model.metadata_props if entry.key == "nvm")
-        contract = field_contract(A1, layout=LAYOUT, hazards=HazardMaps(0))
-        entry.value = json.dumps(json.loads(entry.value) | contract | changes)
+        entry.value = json.dumps(migrated(json.loads(entry.value)) | _GUARDED | changes)
         onnx.save(model, folder / file.name)
     return folder

@@ -6,7 +6,7 @@ from nvm_control.hardware.go2.bus import Answer
 from nvm_control.hardware.go2.link import Go2Link
 from nvm_control.hardware.go2.supervisor import Go2Supervisor
 from nvm_control.hardware.remote import Remote
-from nvm_control.policy.observation import FIELD_LIMITS
+from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import robot_named
 from nvm_sim_training.emulator.board import Board
@@ -29,7 +29,7 @@ class Bench:
         self.start_bridge(dry_run)
 
     def start_bridge(self, dry_run=False):
-        self.link, self._remote = Go2Link(self, GO2, lambda: self.now), Remote(FIELD_LIMITS)
+        self.link, self._remote = Go2Link(self, GO2, lambda: self.now), Remote(COMMAND_LIMITS)
         self.supervisor = Go2Supervisor(Drive(), "own", dry_run, GO2, self.link)
 
     @property

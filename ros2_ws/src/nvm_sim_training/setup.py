@@ -14,14 +14,17 @@ setup(
     ],
     entry_points={
         "nvm.memories": [
-            "field = nvm_sim_training.field.memory:MEMORIES",
-            "paper = nvm_sim_training.student.volumetric.memories:MEMORIES",
+            "baselines = nvm_sim_training.networks.paper.baselines:BASELINES",
+            "field = nvm_sim_training.networks.voxel_memory:VoxelMemory",
+            "maps = nvm_sim_training.networks.paper_maps.memories:MEMORIES",
+            "metric = nvm_sim_training.networks.metric_memory:MetricMemory",
+            "paper = nvm_sim_training.networks.paper.volume_memory:VolumeMemory",
         ],
         "nvm.terrains": [
             "benchmark = nvm_sim_training.terrain.generators:GENERATORS",
         ],
         "nvm.rewards": [
-            "field = nvm_sim_training.field.rewards:REWARDS",
+            "ours = nvm_sim_training.env.rewards:REWARDS",
         ],
         "console_scripts": [
             "a1_emulator = nvm_sim_training.nodes.a1_emulator:main",

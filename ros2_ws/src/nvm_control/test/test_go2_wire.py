@@ -17,7 +17,7 @@ from nvm_control.hardware.go2.handover import is_lying
 from nvm_control.hardware.go2.health import Health
 from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
 from nvm_control.hardware.remote import Remote
-from nvm_control.policy.observation import FIELD_LIMITS
+from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.spec import A1, robot_named
 from nvm_control.safety import checks
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
@@ -44,7 +44,7 @@ def test_the_sdk_s_state_reads_as_it_was_filled():
     assert reading.state.orientation[0] == pytest.approx([-0.96, 0, 0, -0.28])
     assert reading.state.gyro[0].tolist() == [1 / 64, -1 / 32, 1 / 128]
     assert reading.state.accel[0].tolist() == [-0.125, 0.25, 9.5625]
-    assert Remote(FIELD_LIMITS).request(report("stop_held").remote) == "stop"
+    assert Remote(COMMAND_LIMITS).request(report("stop_held").remote) == "stop"
 
 
 def test_a_healthy_go2_passes_limits_that_would_stop_an_a1():

@@ -1,12 +1,12 @@
-"""Policies of format 2, made here by describing the networks of format 1 anew."""
+"""What a policy's description makes of its networks."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from described_policy import described
+from described_policy import SMALL_POLICY, described
 
-from nvm_control.policy.observation import FIELD_LAYOUT, FIELD_LIMITS, SLICES, Observer
+from nvm_control.policy.observation import COMMAND_LIMITS, TERMS, Observer
 from nvm_control.policy.policy import SHIPPED_POLICY, Policy, find_policy
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import A1, robot_named
@@ -21,7 +21,7 @@ STANDING = RobotState(STAND, 0 * STAND, 0 * STAND, *LEVEL)
 
 def test_the_observation_is_built_from_the_named_terms():
     state = replace(STANDING, gyro=np.array([[0.1, 0.2, 0.3]]))
-    observer = Observer(1, Drive(), A1, [("command", 3, 1.0), ("gyro", 3, 10.0)], FIELD_LIMITS)
+    observer = Observer(1, Drive(), A1, [("command", 3, 1.0), ("gyro", 3, 10.0)], COMMAND_LIMITS)
     for _ in range(40):
         observation = observer.observe(state, np.zeros((1, 3)), np.array([[-2.0, 0.5, 0.2]]))
     np.testing.assert_allclose(observation[0], [-0.3, 0.5, 0.2, 1, 2, 3], rtol=1e-6)
@@ -29,30 +29,36 @@ def test_the_observation_is_built_from_the_named_terms():
 
 @pytest.mark.parametrize("command", [(0.4, 0.2), (0.4, 0.2, 0.3)])
 def test_format_1_takes_either_command_and_never_steps_sideways(command):
-    observation = Observer(1, Drive(), A1).observe(STANDING, np.zeros((1, 3)), np.array([command]))
-    np.testing.assert_allclose(observation[0, SLICES["command"]], [0.06, 0.16], rtol=1e-6)
+    observation = (
+        Policy(SMALL_POLICY)
+        .controller()
+        .observer.observe(STANDING, np.zeros((1, 3)), np.array([command]))
+    )
+    np.testing.assert_allclose(
+        observation[0, TERMS["command"].start : TERMS["command"].start + 2], [0.06, 0.16], rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(("thigh", "steps"), [(0.8, False), (0.5, False), (0.2, True), (1.3, True)])
 def test_a_halted_robot_steps_once_its_weight_is_nearly_past_its_feet(thigh, steps):
     state = replace(STANDING, joint_pos=np.tile([[0, thigh, -1.5]], 4))
     for catch_speed in (None, 0.1):
-        observer = Observer(1, Drive(), A1, FIELD_LAYOUT, FIELD_LIMITS, catch_speed=catch_speed)
+        observer = Observer(1, Drive(), A1, catch_speed=catch_speed)
         observer.observe(state, np.zeros((1, 3)), np.zeros((1, 3)))
         assert observer.stepping[0] == (steps and bool(catch_speed))
 
 
-def test_a_walk_in_format_2_starts_from_the_legs_as_they_are():
+def test_a_walk_starts_from_the_legs_as_they_are():
     state = replace(STANDING, joint_pos=STAND + 0.3, joint_torque=0 * STAND + 3)
-    observer = Observer(1, Drive(), A1, FIELD_LAYOUT, FIELD_LIMITS, starts_in_place=True)
+    observer = Observer(1, Drive(), A1, starts_in_place=True)
     observer.observe(state, np.zeros((1, 3)), np.zeros((1, 2)))
     np.testing.assert_allclose(observer.targets, STAND + 0.4)
 
 
 def test_a_cut_command_is_described_and_a_nan_is_a_halt():
-    assert not FIELD_LIMITS.describe_cut(np.array([1.0, -1.0, 0.3]))
-    assert FIELD_LIMITS.describe_cut(np.array([1.5, 0, 0])).endswith("forward from -0.3 to 1 m/s")
-    assert not FIELD_LIMITS.cut(np.array([[0.4, np.nan]])).any()
+    assert not COMMAND_LIMITS.describe_cut(np.array([1.0, -1.0, 0.3]))
+    assert COMMAND_LIMITS.describe_cut(np.array([1.5, 0, 0])).endswith("forward from -0.3 to 1 m/s")
+    assert not COMMAND_LIMITS.cut(np.array([[0.4, np.nan]])).any()
 
 
 def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_path):
@@ -67,7 +73,7 @@ def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_p
 
 @pytest.mark.parametrize("speed", [0.4, 0.0])
 def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
-    controller, held = Policy("format1").controller(), []
+    controller, held = Policy(SMALL_POLICY).controller(), []
 
     def step(number):
         now = 0.02 * number
@@ -98,7 +104,7 @@ def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
         ({"command_limits": [[0.2, -1, 0], [1, 1, 0]]}, "around zero"),
         ({"hazards": {"offset": 10**7, "shape": [24, 24]}}, "does not fit a latent"),
         ({"hazards": {"offset": 0}}, "incomplete description"),
-        ({"format": 3}, "reads 1 and 2"),
+        ({"format": 4}, "reads 1 to 3"),
         ({"robot": robot_named("go2").to_values()}, "for the go2, not the a1"),
     ],
 )
@@ -109,9 +115,9 @@ def test_a_description_that_does_not_fit_is_refused(tmp_path, changes, cause):
 
 def test_a_folder_wins_over_a_shipped_policy_of_its_name(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert (find_policy(""), find_policy("format1")) == (SHIPPED_POLICY, SHIPPED_POLICY / "format1")
-    (tmp_path / "format1").mkdir()
-    assert find_policy("format1").resolve() == tmp_path / "format1"
+    assert (find_policy(""), find_policy("paper")) == (SHIPPED_POLICY, SHIPPED_POLICY / "paper")
+    (tmp_path / "paper").mkdir()
+    assert find_policy("paper").resolve() == tmp_path / "paper"
 
 
 def test_a_tag_keeps_every_field_and_reads_the_five_words_of_older_recordings():

@@ -12,7 +12,7 @@ from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.a1.link import UdpLink
 from nvm_control.hardware.a1.loss import LossCounter
 from nvm_control.hardware.remote import Remote, key_bits
-from nvm_control.policy.observation import FIELD_LIMITS, CommandLimits
+from nvm_control.policy.observation import COMMAND_LIMITS, CommandLimits
 from nvm_control.robot.spec import A1
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
 
@@ -162,6 +162,6 @@ def test_sticks_steer_and_end_with_a_stop():
 
 
 def test_sticks_reverse_and_step_sideways_as_far_as_the_policy_can():
-    remote = Remote(FIELD_LIMITS)
+    remote = Remote(COMMAND_LIMITS)
     assert remote.steering(held(ly=-1, lx=0.5)) == pytest.approx((-0.3, 0, -0.15))
     assert remote.steering(held(ly=1.2, rx=-1)) == pytest.approx((1, 1, 0))

@@ -7,6 +7,8 @@ from nvm_control.policy.policy import Policy
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState
+from nvm_perception.camera import Intrinsics
+from nvm_perception.files.calibration import read_calibration
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.course import Course
@@ -16,6 +18,7 @@ __all__ = [
     "CONTROL_PERIOD",
     "JOINT_NAMES",
     "Course",
+    "Intrinsics",
     "Policy",
     "RobotState",
     "Trial",
@@ -26,5 +29,6 @@ __all__ = [
     "generate",
     "moved",
     "ramp",
+    "read_calibration",
     "stairs",
 ]

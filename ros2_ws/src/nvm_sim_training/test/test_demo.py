@@ -17,11 +17,11 @@ from nvm_perception.ros.messages import decode_depth, nanoseconds_of, stamp_of
 from nvm_sim_training.drawing.clips import write_clip
 from nvm_sim_training.drawing.raster import SHADOW_SIDE, draw_boxes
 from nvm_sim_training.drawing.scene import Scene
+from nvm_sim_training.formats.checkpoint import shipped_run
 from nvm_sim_training.mujoco.reference import MultiRayCamera
 from nvm_sim_training.mujoco.single import D435, ROBOT
 from nvm_sim_training.terrain.builders import block
 from nvm_sim_training.terrain.generators import generate
-from nvm_sim_training.training.checkpoint import SHIPPED
 
 STANDING, LEGS = np.array([0, 0, 0.29, 1, 0, 0, 0]), np.tile([0, 0.8, -1.5], 4)
 
@@ -116,7 +116,7 @@ def test_it_follows_a_route_round_a_corner(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["teacher", "student"])
 def test_it_shows_a_run_that_is_still_training(tmp_path, kind):
-    shutil.copy(SHIPPED[kind], tmp_path / "checkpoint.pt")
+    shutil.copy(shipped_run(kind, "a1"), tmp_path / "checkpoint.pt")
     options = ("--policy", tmp_path, "--terrain", "flat", "--video", tmp_path / "a.mp4")
     with sole_writer(tmp_path):
         assert result_of("demo", "--seconds", 2.5, *options)["distance_m"] > 0.5

@@ -6,6 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
+from recorded_walk import SAMPLES
 from standing_bags import replayed
 from walk_recordings import DEPTH, walk
 
@@ -14,7 +15,7 @@ from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
 
 SECOND = 10**9
-# The policy of format 1 never changes, so these stay falls whatever the default learns.
+# The sample policy never changes, so these stay falls whatever the default learns.
 FALLS = {
     "late_targets": ("stairs", {"late": 3}),
     "camera_mount": ("stages", {"knock": -12}),
@@ -25,7 +26,7 @@ FALLS = {
 
 def fall(cause):
     terrain, troubles = FALLS[cause]
-    return walk(terrain, 14, policy="format1", **troubles)
+    return walk(terrain, 14, policy=SAMPLES / "1/walking_policy", **troubles)
 
 
 def lead_of(result):

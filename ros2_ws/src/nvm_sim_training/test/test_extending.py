@@ -13,18 +13,19 @@ import pytest
 import torch
 from gymnasium.utils.env_checker import check_env
 from programs import NVM
+from tiny_runs import TINY
 
+from nvm_control.policy.observation import TERMS
 from nvm_control.policy.policy import Policy
 from nvm_perception.errors import InputError
 from nvm_sim_training.config import registry
-from nvm_sim_training.field.config import FieldConfig
-from nvm_sim_training.field.memory import FieldMemory
-from nvm_sim_training.field.onboard import TERMS
+from nvm_sim_training.config.training import TrainingConfig
+from nvm_sim_training.formats.checkpoint import load_checkpoint
+from nvm_sim_training.networks.voxel_memory import VoxelMemory
 from nvm_sim_training.terrain.generators import GENERATORS
-from nvm_sim_training.training.checkpoint import load_checkpoint
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
-TEACHER = EXAMPLES.parent / "ros2_ws/test_support/samples/2/field_teacher"
+OF_A_TASK = {"terrains", "rewards", "hidden"}
 WALK = "nvm_sim_training.gym:nvm/Walk-v0"
 FLAT = {"terrains": "flat", "config": {"variants": 1}}
 
@@ -98,8 +99,8 @@ def test_the_environment_mirrors_nothing():
 
 
 def test_ours_are_registered_as_a_user_s_are():
-    assert registry.MEMORIES["field"] is FieldMemory
-    assert registry.REWARDS.keys() >= FieldConfig().rewards.keys()
+    assert registry.MEMORIES["field"] is VoxelMemory
+    assert registry.REWARDS.keys() >= TrainingConfig().rewards.keys()
     assert registry.TERRAINS.items() >= GENERATORS.items()
     with pytest.raises(InputError, match=r"no memory 'papre' \(valid: .*paper-maps"):
         registry.MEMORIES.named("papre")
@@ -118,29 +119,29 @@ def test_a_faulty_package_is_named(tmp_path, monkeypatch, line, cause):
         registry.Registry("nvm.rewards", "reward").named("speed")
 
 
-@pytest.mark.slow
-def test_the_example_package_installs_trains_and_exports(tmp_path):
-    source = shutil.copytree(EXAMPLES / "my_lab", tmp_path / "source")
-    offline = "--no-index", "--no-build-isolation", "--target", tmp_path / "site"
+@pytest.fixture(scope="module")
+def with_my_lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("my_lab")
+    source = shutil.copytree(EXAMPLES / "my_lab", folder / "source")
+    offline = "--no-index", "--no-build-isolation", "--target", folder / "site"
     printed_by(sys.executable, "-m", "pip", "install", *offline, source)
-    config = {"robots": 8, "steps": 1, "variants": 1, "rewards": {"soft_steps": -0.1}}
-    config["terrains"] = dict.fromkeys(FieldConfig().terrains, 0) | {"kerbs": 1}
-    config["memory_updates"] = {"count": 1, "batch": 2, "replay": 8}
-    (tmp_path / "c.yaml").write_text(json.dumps(config))
-    place = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    printed_by(
-        *NVM,
-        "train",
-        "student",
-        "--memory",
-        "glance",
-        "--config",
-        "c.yaml",
-        "--teacher",
-        TEACHER,
-        **place,
-    )
-    printed_by(*NVM, "export", "runs/student", "--out", "policy", **place)
-    assert list(load_checkpoint(tmp_path / "runs/student", "student")["levels"]) == ["kerbs"]
-    assert b"reward/soft_steps" in next(tmp_path.glob("runs/student/events.*")).read_bytes()
-    assert Policy(tmp_path / "policy").memory.vision.frames == 2  # It runs without the package.
+    return os.environ | {"PYTHONPATH": str(folder / "site")}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("preset", "memory"), [("default", "glance"), ("paper", "NaiveCNN")])
+def test_a_package_s_reward_and_terrain_serve_any_teacher_and_student(
+    tmp_path, with_my_lab, preset, memory
+):
+    config = TINY | {"steps": 1, "hidden": [4], "rewards": {"soft_steps": -0.1}}
+    (tmp_path / "t.yaml").write_text(json.dumps(config | {"terrains": {"others": 0, "bars": 1}}))
+    (tmp_path / "s.yaml").write_text(json.dumps({k: config[k] for k in config.keys() - OF_A_TASK}))
+    place = {"cwd": tmp_path, "env": with_my_lab}
+    printed_by(*NVM, "train", "teacher", "--preset", preset, "--config", "t.yaml", **place)
+    printed_by(*NVM, "train", "student", "--memory", memory, "--config", "s.yaml", **place)
+    for run in tmp_path.glob("runs/*"):
+        assert list(load_checkpoint(run, None).levels) == ["bars"]
+        assert b"reward/soft_steps" in next(run.glob("events.*")).read_bytes()
+    if memory == "glance":
+        printed_by(*NVM, "export", "runs/student", "--out", "policy", **place)
+        assert Policy(tmp_path / "policy").memory.vision.frames == 2  # It needs no package.

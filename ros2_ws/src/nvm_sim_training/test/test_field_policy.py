@@ -14,17 +14,17 @@ from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
-from nvm_sim_training.field.export import load_networks
+from nvm_sim_training.formats.checkpoint import load_checkpoint, shipped_run
+from nvm_sim_training.networks.student import Student
 from nvm_sim_training.terrain.builders import block, course_of
-from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
 
 pytestmark = pytest.mark.parametrize("robot", ["a1", "go2"])
 
 
 def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune(robot):
     policy = Policy(robot=robot)
-    checkpoint = load_checkpoint(shipped_field_run("student", robot), "student")
-    _, _, perception, actor = load_networks(checkpoint)
+    checkpoint = load_checkpoint(shipped_run("student", robot), "student")
+    student = Student(checkpoint.config).load(checkpoint.result)
     torch.manual_seed(0)
     poses = np.tile([0, 0, 0, 1.0, 0, 0, 0], (1, 10, 1))
     stack = 2 * torch.rand(1, 10, 64, 64), torch.tensor(camera_transforms(poses, Mount()))
@@ -33,9 +33,9 @@ def test_its_onnx_files_equal_the_checkpoint_that_users_fine_tune(robot):
         return [0.3 * torch.randn(4, *shape[1:]) for shape in network.inputs.values()]
 
     for exported, trained, inputs in (
-        (policy.memory, perception.memory, stack),
-        (policy.odometry, perception.odometry, noise(policy.odometry)),
-        (policy.actor, actor, noise(policy.actor)),
+        (policy.memory, student.memory, stack),
+        (policy.odometry, student.odometry, noise(policy.odometry)),
+        (policy.actor, student.policy, noise(policy.actor)),
     ):
         ours, theirs = exported(*(x.numpy() for x in inputs)), trained(*inputs).detach().numpy()
         assert np.quantile(np.abs(ours - theirs), 0.99) < 1e-3 * np.abs(theirs).max()

@@ -111,7 +111,7 @@ def test_replay_feeds_a_bag_to_the_live_nodes(recorded_demo):
 
 @pytest.mark.slow
 def test_teacher_and_distill_train_and_export(tmp_path):
-    (tmp_path / "c.yaml").write_text("{robots: 8, steps: 100}")
+    (tmp_path / "c.yaml").write_text("{robots: 8, steps: 100, variants: 1, easiest_from: 0}")
     for name in ("teacher", "distill"):
         programs.run(
             "nvm_sim_training", f"{name}.launch.py", "config:=c.yaml", program=LAUNCH, cwd=tmp_path

@@ -1,4 +1,4 @@
-"""The paper's network as a memory of the field trainer."""
+"""The paper's network, as a memory that draws maps."""
 
 import numpy as np
 import onnxruntime
@@ -12,16 +12,16 @@ from nvm_control.policy.policy import Policy
 from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import compose, pose_matrix, quat_from_rpy
 from nvm_perception.memory.network import camera_transforms
-from nvm_sim_training.field.export import load_networks
-from nvm_sim_training.field.maps import FINE, HEIGHT_UNIT, split_latent
+from nvm_sim_training.formats.checkpoint import load_checkpoint, shipped_run
+from nvm_sim_training.formats.onnx_files import convert
+from nvm_sim_training.learning.settings import Job, beginning
 from nvm_sim_training.mujoco.render import render_depth
-from nvm_sim_training.student.export import convert
-from nvm_sim_training.student.volumetric.layers import FEATURES, LAYERS, MAPS, VolumeConvolution
-from nvm_sim_training.student.volumetric.memories import MEMORIES, PaperMaps
-from nvm_sim_training.student.volumetric.network import chained, ground_level
-from nvm_sim_training.student.volumetric.views import STRIDE, Views
-from nvm_sim_training.training.checkpoint import load_checkpoint, shipped_field_run
-from nvm_sim_training.training.job import Job, job_config, named_start
+from nvm_sim_training.networks.maps import FINE, HEIGHT_UNIT, split_latent
+from nvm_sim_training.networks.paper_maps.layers import FEATURES, LAYERS, MAPS, VolumeConvolution
+from nvm_sim_training.networks.paper_maps.memories import MEMORIES, PaperMaps
+from nvm_sim_training.networks.paper_maps.network import chained, ground_level
+from nvm_sim_training.networks.paper_maps.views import STRIDE, Views
+from nvm_sim_training.networks.student import Student
 
 VISION, HEIGHT = Vision(frames=PaperMaps.frames, spacing=PaperMaps.spacing), 0.29
 GAP = np.array([[-3, -3, -1, 0.1, 3, 0], [0.35, -3, -1, 6, 3, 0.0]])
@@ -123,18 +123,18 @@ def test_nothing_is_made_on_the_cpu_when_the_network_is_elsewhere(name):
 
 def test_the_shipped_memory_is_its_checkpoint_s_and_remembers_a_gap_under_the_trunk():
     policy, stack = Policy("paper"), stack_of(walk(0))
-    checkpoint = load_checkpoint(shipped_field_run("student", memory="paper-maps"), "student")
-    latent = load_networks(checkpoint)[2].memory(*stack).detach()
+    checkpoint = load_checkpoint(shipped_run("student", "a1", "paper-maps"), "student")
+    latent = Student(checkpoint.config).load(checkpoint.result).memory(*stack).detach()
     np.testing.assert_allclose(policy.memory(*(part.numpy() for part in stack)), latent, atol=2e-3)
     heights, x = HEIGHT_UNIT * split_latent(latent)[0][0, 0, :, 20:28].mean(1), FINE.centres()
     assert heights[abs(x[:, 0, 0] - 0.225) < 0.05].max() < -0.08
     assert heights[x[:, 0, 0] > 0.5].abs().max() < 0.04
-    assert Policy().any_pitch and not policy.any_pitch and not Policy("format1").any_pitch
+    assert Policy().any_pitch and not policy.any_pitch
 
 
 def test_the_shipped_student_goes_on_with_its_own_task(tmp_path):
-    job = Job("student", tmp_path, start="shipped", preset="paper-maps")
-    shares = job_config(job, named_start(job), None).terrains
+    job = Job("student", tmp_path, start="shipped", changes={"memory": "paper-maps"})
+    shares = beginning(job).config.terrains
     assert shares["stages"] > shares["stairwell"] == 0
 
 

@@ -5,19 +5,21 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from programs import result_of
+from tiny_runs import TINY, tiny
 
+from nvm_control.policy.observation import OBSERVATION_SIZE, TERMS
 from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
 from nvm_sim_training.commands.reconstruct import Reconstruct
-from nvm_sim_training.student.config import StudentConfig, Volume
-from nvm_sim_training.student.export import export_policy
-from nvm_sim_training.student.paper.lessons import cloning_loss
-from nvm_sim_training.student.paper.volume_memory import VolumeMemory
-from nvm_sim_training.student.paper.warp import rigid, warp
-from nvm_sim_training.student.student import Student, load_student
-from nvm_sim_training.teacher.config import TeacherConfig
-from nvm_sim_training.training.checkpoint import load_checkpoint
-from nvm_sim_training.training.job import Job, train
+from nvm_sim_training.config.sections import Volume
+from nvm_sim_training.config.training import TrainingConfig
+from nvm_sim_training.formats.export import export_student
+from nvm_sim_training.learning.cloning import cloning_loss
+from nvm_sim_training.learning.job import train
+from nvm_sim_training.learning.settings import Job
+from nvm_sim_training.networks.paper.volume_memory import VolumeMemory
+from nvm_sim_training.networks.paper.warp import rigid, warp
+from nvm_sim_training.networks.student import Student
 
 small_poses = st.integers(0, 10**6).map(
     lambda seed: torch.tensor(np.random.default_rng(seed).uniform(-0.1, 0.1, (1, 6))).float()
@@ -25,7 +27,6 @@ small_poses = st.integers(0, 10**6).map(
 AXIS = (2 * torch.arange(12) + 1) / 12 - 1
 PLACES = torch.stack(torch.meshgrid(AXIS, AXIS, AXIS, indexing="ij")[::-1])[None]  # x, y and z.
 CORE = np.s_[..., 4:8, 4:8, 4:8]
-TINY = {"robots": 8, "steps": 320, "cloning_updates": {"count": 2, "batch": 4, "replay": 50}}
 
 
 @given(small_poses)
@@ -56,39 +57,68 @@ def test_warps_compose_as_their_motions_do(first, second):
 
 @pytest.mark.parametrize(("depth", "side", "frames"), [(3, 4, 3), (6, 8, 9), (12, 6, 5)])
 def test_each_ablation_has_its_volume(depth, side, frames):
-    memory, images = VolumeMemory(Volume(depth, side), 1), torch.rand(2, frames, 64, 64)
+    memory, images = (
+        VolumeMemory(frames, TrainingConfig(volume=Volume(depth, side))),
+        torch.rand(2, frames, 64, 64),
+    )
     volumes = memory.encode(images)
     assert volumes.shape == (2, frames, 8, depth, side, side)
     assert memory.predict(images, volumes).shape == images.shape
-    assert memory(images).shape == (2, memory.latent_size)
+    assert memory(images, None).shape == (2, memory.latent_size)
 
 
 def test_the_paper_s_loss_reaches_every_weight():
-    student = Student(StudentConfig.for_memory("paper"), TeacherConfig())
-    sizes = (3, 5, 64, 64), (3, 5, student.policy.body[0][0].in_features), (3, 0), (3, 5, 12)
+    student = Student(TrainingConfig(memory="paper"))
+    sizes = (3, 5, 64, 64), (3, 5, OBSERVATION_SIZE), (3, 0), (3, 5, 12)
     loss, figures = cloning_loss(student, 0.01, *map(torch.rand, sizes))
     torch.testing.assert_close(loss, figures["action"] + 0.01 * figures["reconstruction"])
     loss.backward()
     assert all(w.grad.any() for w in (*student.memory.parameters(), *student.policy.parameters()))
 
 
-@pytest.mark.parametrize("memory", ["NaiveCNN", "NaiveCNN-MS"])
-def test_a_plain_baseline_trains(tmp_path, memory):
-    train(Job("student", tmp_path, preset=memory, changes=TINY), None)
-    assert load_checkpoint(tmp_path, "student")["optimisers"]["cloning"]["state"][0]["step"] == 2
+def test_a_sample_holds_the_steps_that_its_frames_served():
+    """Here a frame shows the time at which it was taken, and an observation its own."""
+    changes = {"memory": "NaiveCNN", "kept_stacks": 1, "conditions": {"depth_delay": [0.13, 0.13]}}
+    _, student = tiny("student", changes)
+    env, step, samples = student.env, student.env.step, []
+    student._sight._cameras.capture = lambda: torch.full((8, 64, 64), float(student._clock))
+    env.step = lambda actions: (step(actions), env.body[:, 0].fill_(student._clock + 1))
+    student._cloning.add = lambda *columns: samples.append(columns)
+    with torch.no_grad():
+        for _ in range(40):
+            student._step(0.0)
+    assert len(samples) > 4
+    for depth, observations, _, _ in samples:
+        ages = observations[..., 0] - depth[:, :1, 0, 0]
+        assert ages.unique(dim=0).tolist() == [[7, 8, 9, 10, 11]]
+
+
+def test_cloning_is_taught_the_robot_s_own_left_and_right():
+    """The teacher acts in a mirror for half of each stride, and the student never does."""
+    _, student = tiny("student", {"memory": "NaiveCNN", "commands": {"halts": 0}})
+    with torch.no_grad():
+        for _ in range(22):
+            student._step(0.0)
+    assert student.env.mirrored.any()
+    taught, followed = student._steps[-1].taught, student.env.body[:, TERMS["last_action"]] / 0.5
+    swapped = student.env.senses.mirror_actions(taught, student.env.mirrored)
+    assert (taught - followed).abs().mean() < (swapped - followed).abs().mean() / 3
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("memory", ["paper", "NaiveCNN-RNN", "LocoTransformer"])
+@pytest.mark.parametrize("memory", ["paper", "NaiveCNN-MS", "NaiveCNN-RNN", "LocoTransformer"])
 def test_each_student_trains_and_exports(tmp_path, memory):
-    train(Job("student", tmp_path, preset=memory, changes=TINY), None)
-    checkpoint = load_checkpoint(tmp_path, "student")
-    assert checkpoint["optimisers"]["cloning"]["state"][0]["step"] == 2
-    export_policy(checkpoint, tmp_path / "policy")
-    student, policy = load_student(checkpoint), Policy(tmp_path / "policy")
-    depth, observations = 3 * torch.rand(3, 5, 64, 64), torch.randn(3, 5, 62)
+    changes = TINY | {"memory": memory, "steps": 320, "handover": [0, 1]}
+    checkpoint = train(Job("student", tmp_path, changes=changes), None)
+    assert b"loss/cloning" in next(tmp_path.glob("events.*")).read_bytes()
+    export_student(checkpoint, tmp_path / "policy")
+    student, policy = (
+        Student(checkpoint.config).load(checkpoint.result),
+        Policy(tmp_path / "policy"),
+    )
+    depth, observations = 3 * torch.rand(3, 5, 64, 64), torch.randn(3, 5, OBSERVATION_SIZE)
     with torch.no_grad():
-        latent = student.memory(depth)
+        latent = student.memory(depth, None)
         actions = student.policy.unroll(observations, latent, torch.zeros(3, student.carried_size))
     np.testing.assert_allclose(policy.memory(depth, np.zeros((3, 5, 3, 4))), latent, atol=1e-4)
     outputs = np.zeros((3, 12 + student.carried_size))

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -6,22 +7,15 @@ import time
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 from programs import NVM, result_of
 from rank_probe import compare_ranks
+from tiny_runs import TINY
 
+from nvm_sim_training.formats.checkpoint import load_checkpoint
+from nvm_sim_training.learning import ranks
 from nvm_sim_training.nodes.rig import free_port
-from nvm_sim_training.training import job, ranks
-from nvm_sim_training.training.checkpoint import load_checkpoint
-from nvm_sim_training.training.curriculum import Curriculum, TerrainMix
-
-FEW = "{count: 2, batch: 4, replay: 99}"
-CONFIGS = {
-    "teacher": "robots: 8",
-    "student": f"robots: 8\nmemory_updates: {FEW}\npolicy_updates: {FEW}\nodometry_updates: {FEW}",
-}
 
 
 def children(process):
@@ -47,26 +41,26 @@ def test_workers_default_to_the_cores_that_the_robots_can_fill(monkeypatch):
     assert ranks.default_workers("cuda", 512) == 1
 
 
-def test_many_ranks_together_give_a_rare_terrain_its_share():
-    mix, rng = TerrainMix(0, 0, 0.97, 0, flat=0.03), np.random.default_rng(0)
-    each = [Curriculum(12, mix, (), rng, (rank + 0.5) / 16).terrain for rank in range(16)]
-    assert (np.array(each) == "flat").sum() == round(0.03 * 192)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", CONFIGS)
-def test_two_ranks_learn_the_same_weights_from_different_robots(tmp_path, kind):
-    (tmp_path / "c.yaml").write_text(CONFIGS[kind])
-    work = partial(compare_ranks, job.Job(kind, tmp_path, tmp_path / "c.yaml"))
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        ("teacher", {"hidden": [8], "head_start": 80, "rewards": {"style": 1}}),
+        ("student", {"handover": [0, 1], "shipped_memory": False}),
+        ("student", {"memory": "NaiveCNN", "ppo": {"rollout_steps": 20}}),
+    ],
+)
+def test_two_ranks_learn_the_same_weights_from_different_robots(kind, changes):
+    work = partial(compare_ranks, kind, changes)
     assert ranks.on_every_rank(work, "cpu", 2) == {"weights": True, "results": False}
 
 
 @pytest.mark.slow
 def test_torchrun_resumes_after_one_rank_is_killed(tmp_path):
-    (tmp_path / "c.yaml").write_text(CONFIGS["teacher"])
+    (tmp_path / "c.yaml").write_text(json.dumps(TINY | {"hidden": [8]}))
     words = ["train", "teacher", "--out", str(tmp_path), "--config", str(tmp_path / "c.yaml")]
     result_of(*words, "--workers", 2, "--minutes", 0.001)
-    first = load_checkpoint(tmp_path, "teacher")["effort"]["steps"]
+    first = load_checkpoint(tmp_path, "teacher").effort.steps
     place = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"]
     command = [sys.executable, "-m", "torch.distributed.run", *place, *NVM[1:], *words, "--resume"]
     options = {"env": os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, "stdout": subprocess.DEVNULL}
@@ -78,4 +72,4 @@ def test_torchrun_resumes_after_one_rank_is_killed(tmp_path):
         os.kill(children(launcher)[-1], signal.SIGKILL)
         assert launcher.wait(120) != 0
     subprocess.run([*command, "--minutes", "0.001"], check=True, timeout=300, **options)
-    assert load_checkpoint(tmp_path, "teacher")["effort"]["steps"] >= first + 192 == 384
+    assert load_checkpoint(tmp_path, "teacher").effort.steps >= first + 80 == 160

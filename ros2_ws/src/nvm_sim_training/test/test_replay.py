@@ -76,10 +76,10 @@ def test_recorded_latents_keep_the_targets_exact_where_the_recorder_lost_depth(t
 
 
 def test_a_second_policy_shows_its_difference(tmp_path, scene):
-    other = shutil.copytree(SHIPPED_POLICY / "format1", tmp_path / "other")
+    other = shutil.copytree(SHIPPED_POLICY, tmp_path / "other")
     for file in other.glob("*.onnx"):
         file.write_bytes(file.read_bytes().replace(b'"action_scale": 0.3', b'"action_scale": 0.2'))
-    result = replay(tmp_path, scene[0], policy=SHIPPED_POLICY / "format1", compare=other)
+    result = replay(tmp_path, scene[0], compare=other)
     assert result["target_differences"]["compared"]["rms_rad"] > 0.01
 
 

@@ -3,31 +3,26 @@ import os
 import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from programs import error_of, result_of
+from recorded_walk import SAMPLES
 
-from nvm_control.policy.observation import OBSERVATION_SIZE
 from nvm_control.policy.policy import Policy
-from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import StudentDriver
-from nvm_sim_training.evaluation.episodes import COMMAND, Outcomes, run_episodes, start_world
+from nvm_sim_training.evaluation.episodes import COMMAND, Outcomes, judge_episodes, start_world
 from nvm_sim_training.evaluation.scores import score
-from nvm_sim_training.student.metric.memory import FINE, Doubling, split_latent
-from nvm_sim_training.student.metric.voxels import LAYERS
-from nvm_sim_training.student.student import load_student
-from nvm_sim_training.teacher import mirror
-from nvm_sim_training.teacher.probes import FEATURE_SIZE
+from nvm_sim_training.networks.maps import split_latent
+from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import generate
-from nvm_sim_training.training.checkpoint import load_checkpoint
 
 ROBOTS = np.arange(2)
 
 
 def start(terrain="stages", policy=None):
     rng, policy = np.random.default_rng(3), Policy(policy)
-    world = start_world([generate(terrain, rng) for _ in ROBOTS], policy.drive, Conditions(), rng)
+    world = start_world(
+        [generate(terrain, rng) for _ in ROBOTS], policy.drive, Conditions(), rng, policy.robot
+    )
     return world, StudentDriver(world, policy.pilot(len(ROBOTS)))
 
 
@@ -37,23 +32,6 @@ def walk(world, driver, steps, command=COMMAND, first=0):
         targets.append(driver.targets(step, np.tile(command, (len(ROBOTS), 1)), ROBOTS))
         world.step(targets[-1])
     return np.array(targets)
-
-
-def test_the_format_1_onnx_files_equal_their_checkpoint():
-    world, driver = start("stairs", "format1")
-    walk(world, driver, 200)
-    student, policy = load_student(load_checkpoint("shipped", "student")), Policy("format1")
-    controller, stack = driver.pilot.controller, driver.pilot.stack
-    observation = controller.observer.observe(world.sense(), np.zeros((2, 3)), np.array([COMMAND]))
-    motion = np.float32([[0.05, 0.01, 0.01, 0.02]] * 2)
-    transforms = camera_transforms(stack.poses, policy.memory.vision.mount)
-    for exported, network, inputs in (
-        (policy.memory, student.memory, (stack.depth, transforms)),
-        (policy.odometry, student.odometry, (controller.odometry.history,)),
-        (policy.actor, student.policy, (observation, controller.latents, motion)),
-    ):
-        expected = network(*map(torch.from_numpy, inputs)).detach()
-        np.testing.assert_allclose(exported(*inputs), expected, atol=2e-4)
 
 
 def test_the_student_ignores_the_simulator_s_truth():
@@ -81,7 +59,7 @@ def test_the_student_ignores_the_simulator_s_truth():
 
 
 def test_at_zero_command_the_robot_stands_and_its_memory_holds():
-    world, driver = start(policy="format1")
+    world, driver = start()
     walk(world, driver, 130)
     walk(world, driver, 70, (0, 0), first=130)
     controller = driver.pilot.controller
@@ -91,7 +69,7 @@ def test_at_zero_command_the_robot_stands_and_its_memory_holds():
     assert targets.std(0).max() < 0.08
     assert np.abs(controller.odometry.pose - pose)[:, :3].max() < 0.02
     before, after = (split_latent(torch.tensor(x))[0][:, 0] for x in (heights, controller.latents))
-    assert before.min() < -2  # It remembers a gap.
+    assert before.min() < -1  # It remembers a gap.
     assert (after - before).abs().mean() < 0.15
 
 
@@ -104,7 +82,7 @@ def test_a_positive_turn_is_to_the_left(turn):
 
 def test_an_episode_scores_the_farthest_x():
     world, driver = start("flat")
-    outcomes = run_episodes(world, driver, np.array([0.5, 1.0]))
+    outcomes = judge_episodes(world, driver, [Course("", np.empty((0, 6)), x) for x in (0.5, 1)])
     assert outcomes.traversed.tolist() == [1, 1]
     assert 1 <= world.physics.pose[1, 0] < 1.03
     mixed = score([Outcomes(np.array([1, 0.5, 0.25, 1]), np.zeros(4, bool), outcomes.loads)])
@@ -124,36 +102,17 @@ def test_bad_options_get_a_message(tmp_path):
     assert "memory.onnx is missing" in error_of("evaluate", "--policy", tmp_path)
 
 
-@given(st.integers(0, 1000))
-def test_voxels_equal_a_plain_histogram(seed):
-    rng = np.random.default_rng(seed)
-    points = rng.uniform([-0.7, -0.5, -0.9], [1.3, 0.5, 0.2], (500, 3)).astype(np.float32)
-    valid = rng.random(500) < 0.8
-    volume = FINE.voxelise(torch.tensor(points.T[None]), torch.tensor(valid[None]).float())[0]
-    limits = [(-0.5, 1.1), (-0.4, 0.4), (-0.965, 0.235)]
-    counts = np.histogramdd(points[valid], (*FINE.shape, LAYERS), limits)[0].transpose(2, 0, 1)
-    np.testing.assert_allclose(volume[:LAYERS], 2 * counts / (counts + 3), atol=1e-6)
-
-
-def test_mirroring_twice_changes_nothing():
-    values, always = torch.randn(3, OBSERVATION_SIZE + FEATURE_SIZE), torch.ones(3, 1, dtype=bool)
-    once = mirror.input_mirror()(values, always)
-    assert not torch.equal(once, values)
-    assert torch.equal(mirror.input_mirror()(once, always), values)
-
-
-@given(st.tuples(*[st.integers(1, 5)] * 5))
-def test_doubling_is_a_transposed_convolution(sizes):
-    count, inputs, outputs, rows, columns = sizes
-    torch.manual_seed(0)
-    layer, maps = Doubling(inputs, outputs), torch.randn(count, inputs, rows, columns)
-    plain = torch.conv_transpose2d(maps, layer.weight, layer.bias, stride=2)
-    torch.testing.assert_close(layer(maps), plain)
-
-
 def test_the_evaluation_s_workers_do_not_load_glfw(tmp_path):
     traced = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     log = error_of("evaluate", "--policy", tmp_path, env=traced)
     imported = [line.rpartition("|")[2].strip() for line in log.splitlines()]
     assert imported.count("mujoco") > 1
     assert imported.count("glfw") <= 1  # The parent's.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", ["2/field_student", "1/paper_teacher"])
+def test_a_run_is_scored_as_a_policy_is(run):
+    options = ("--episodes", 1, "--courses", SAMPLES / "1/course.json")
+    scores = result_of("evaluate", "--policy", SAMPLES / run, *options)["terrains"]["my_lab"]
+    assert (scores["episodes"], scores["success"]) == (1, 0)  # The shipped policy would cross.

@@ -6,16 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvm_perception.errors import InputError
-from nvm_perception.geometry import yaw_quat
 from nvm_sim_training.mujoco.single import SCENES
-from nvm_sim_training.terrain import fields
-from nvm_sim_training.terrain.approach import floor
-from nvm_sim_training.terrain.builders import course_of, moved, ramp
-from nvm_sim_training.terrain.course import MAX_BOXES, Course
+from nvm_sim_training.terrain.course import MAX_BOXES
 from nvm_sim_training.terrain.course_file import read_course, read_courses
 from nvm_sim_training.terrain.generators import generate
-from nvm_sim_training.terrain.profile import SPACING, ground_along
-from nvm_sim_training.training.curriculum import Curriculum, TerrainMix
 
 rngs = st.integers(0, 10**6).map(np.random.default_rng)
 GROUND = [-1, -1.5, -1, 1, 1.5, 0]
@@ -69,48 +63,6 @@ def test_obstacles_follow_the_benchmark(rng):
     assert within(x, 2, 7.5) and within(y, -1.3, 1.3)
     assert (np.hypot(x - x[:, None], y - y[:, None]) + 2 * np.eye(10)).min() >= 1.1
     assert ((np.abs(y) <= 0.1) & (x >= 2.5) & (x <= 6.5)).any()
-
-
-def test_the_fields_point_out_of_a_gap_to_its_nearer_edge():
-    terrain = fields.TerrainFields(1)
-    terrain.set_course(0, Course("gap", np.array(COURSE["boxes"], float)))
-    points = np.array([[[0.51, 0], [1.05, 0], [1.17, 0]]])
-    found = terrain.sample(np.array([[0, 0, 0.3, 1, 0, 0, 0]]), points)[0]
-    np.testing.assert_allclose(found[:, fields.HEIGHT], [-0.3, -2.3, -2.3], atol=1e-3)
-    np.testing.assert_allclose(found[:, fields.TO_SAFE_X], [0, -0.1, 0.08], atol=0.011)
-
-
-def fields_on_the_way(course, distances):
-    terrain = fields.TerrainFields(1)
-    terrain.set_course(0, course)
-    start = np.array([[*course.start[:3], *yaw_quat(np.array(course.start[3]))]])
-    return terrain.sample(start, np.outer(distances, (1, 0))[None])[0]
-
-
-@pytest.mark.parametrize("kind", ["ramp", "open_stairs", "stairs_down", "furniture"])
-def test_the_fields_hold_the_ground_and_not_what_is_overhead(kind):
-    course = generate(kind, np.random.default_rng(0))
-    heights = ground_along(course)
-    found = fields_on_the_way(course, SPACING * (np.arange(len(heights)) + 0.5))
-    assert (np.abs(found[:, fields.HEIGHT] - heights) < 0.03).mean() > 0.85
-    assert found[:, fields.CLEARANCE].min() > 0.05
-    to_safe = np.hypot(found[:, fields.TO_SAFE_X], found[:, fields.TO_SAFE_Y])
-    assert (to_safe == 0).mean() > (0.5 if "stairs" in kind else 0.98)
-
-
-@pytest.mark.parametrize(("rise", "walkable"), [(0.36, True), (1.2, False)])
-def test_a_slope_is_ground_until_it_is_too_steep(rise, walkable):
-    course = course_of("slope", [floor(), moved(ramp(1, rise, (-1, 1)), 1)])
-    (found,) = fields_on_the_way(course, [1.51])
-    assert found[fields.HEIGHT] == pytest.approx(0.51 * rise, abs=0.002)
-    assert (found[fields.CLEARANCE] > 0) == walkable
-
-
-def test_the_curriculum_follows_success():
-    curriculum = Curriculum(2, TerrainMix(), (), np.random.default_rng(0))
-    for _ in range(3):
-        curriculum.grade(np.arange(2), np.array([1.0, 0.1]))
-    np.testing.assert_allclose(curriculum.difficulty, [0.65, 0.2])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

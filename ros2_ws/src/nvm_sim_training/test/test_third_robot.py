@@ -7,12 +7,11 @@ import numpy as np
 import pytest
 
 from nvm_control.robot.drive import Drive
-from nvm_control.robot.spec import RobotSpec, robot_named
+from nvm_control.robot.spec import robot_named
 from nvm_control.robot.urdf import build_urdf
 from nvm_sim_training.commands.train import Train
-from nvm_sim_training.field.config import FieldConfig
+from nvm_sim_training.formats.checkpoint import load_checkpoint
 from nvm_sim_training.mujoco.single import SingleRobot
-from nvm_sim_training.training.checkpoint import load_checkpoint
 
 DESCRIPTION = """
 format: 1
@@ -49,13 +48,15 @@ def test_it_has_a_urdf_and_stands_in_the_simulator_at_its_own_height(file):
 
 @pytest.mark.slow
 def test_it_trains_for_a_few_steps_with_its_own_pose_and_gains(file, tmp_path):
-    robot, terrains = robot_named(file), dict.fromkeys(FieldConfig().terrains, 0) | {"room": 1}
+    robot, terrains = robot_named(file), {"others": 0, "room": 1}
     config = {"robots": 8, "steps": 160, "variants": 1, "terrains": terrains, "hidden": [16]}
-    config |= {"head_start": 0, "ppo": {"rollout_steps": 10, "minibatches": 1}}
+    config |= {"head_start": 80, "ppo": {"rollout_steps": 10, "minibatches": 1}}
     (tiny := tmp_path / "tiny.yaml").write_text(json.dumps(config))
     train = Train(kind="teacher", out=tmp_path / "run", config=tiny, workers=1, robot=str(file))
     assert train.run()["steps"] >= 160
-    checkpoint = load_checkpoint(tmp_path / "run", "teacher")
-    assert RobotSpec.from_values(checkpoint["robot"]) == robot
-    drive = checkpoint["config"]["drive"]
-    assert (tuple(drive["stand_pose"]), drive["kp"]) == (robot.stand_pose, 45)
+    trained = load_checkpoint(tmp_path / "run", "teacher").config
+    assert (trained.spec, trained.drive.stand_pose, trained.drive.kp) == (
+        robot,
+        robot.stand_pose,
+        45,
+    )

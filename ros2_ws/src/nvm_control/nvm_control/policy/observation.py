@@ -12,9 +12,6 @@ from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array, tilt_matrix, wrap_angle, yaw_of
 
-# The commands of a policy in format 1.
-MAX_SPEED = 0.6  # m/s, forwards only
-MAX_TURN = 0.8  # rad/s
 GAIT_STEPS = 24  # Control steps in one trot cycle. FR and RL swing in its first half.
 
 Layout = Sequence[tuple[str, int, float]]  # Name, size and the factor on its SI value.
@@ -27,23 +24,18 @@ LAYOUT = (
     ("last_action", 12, 0.5),  # After the limits.
     ("feet", 12, 8.0),  # In the level frame, less their places in the stand pose.
     ("velocity", 3, 2.0),  # Of the trunk, in the level frame.
-    ("command", 2, 2.0),  # Speed and turn rate, after the ramp.
+    ("command", 3, 2.0),  # Forward, turn and leftward, after the ramp.
     ("heading_error", 1, 2.0),
     ("clock", 2, 1.0),  # Sine and cosine of the gait's phase; both zero while standing.
 )
 _ENDS = np.cumsum([size for _, size, _ in LAYOUT]).tolist()
-SLICES = {name: slice(end - size, end) for (name, size, _), end in zip(LAYOUT, _ENDS, strict=True)}
+TERMS = {name: slice(end - size, end) for (name, size, _), end in zip(LAYOUT, _ENDS, strict=True)}
 SCALES = {name: scale for name, _, scale in LAYOUT}
 OBSERVATION_SIZE = _ENDS[-1]
 
-# As above, with a command of forward speed, turn rate and leftward speed.
-FIELD_LAYOUT = tuple(
-    (name, 3 if name == "command" else size, scale) for name, size, scale in LAYOUT
-)
-
 _PARTS = (("forward", "m/s"), ("turn", "rad/s"), ("leftward", "m/s"))
-_COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD
-_MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
+COMMAND_RAMP = np.array([1.5, 4.0, 1.5]) * CONTROL_PERIOD  # For each control step.
+MAX_HEADING_ERROR = 0.8  # rad. A robot that is held or carried must not wind up a turn.
 SWAY_SMOOTHING = 0.15  # Of the trunk's speed over the ground, for each control step.
 # m from the trunk's centre to its front or its rear feet, below which it tips too slowly to notice.
 LEAST_SUPPORT = 0.065
@@ -53,8 +45,8 @@ LEAST_SUPPORT = 0.065
 class CommandLimits:
     """Of the forward speed, the turn rate and the leftward speed, in m/s and rad/s."""
 
-    lower: tuple[float, ...] = (0.0, -MAX_TURN, 0.0)
-    upper: tuple[float, ...] = (MAX_SPEED, MAX_TURN, 0.0)
+    lower: tuple[float, ...]
+    upper: tuple[float, ...]
 
     def __post_init__(self) -> None:
         if not len(self.lower) == len(self.upper) == 3 or not all(
@@ -85,8 +77,7 @@ class CommandLimits:
         return f"the command is cut to the policy's limits: {', '.join(cut)}" if cut else ""
 
 
-FORWARD_LIMITS = CommandLimits()
-FIELD_LIMITS = CommandLimits((-0.3, -1.0, -0.3), (1.0, 1.0, 0.3))
+COMMAND_LIMITS = CommandLimits((-0.3, -1.0, -0.3), (1.0, 1.0, 0.3))
 
 
 def check_layout(layout: Layout) -> None:
@@ -107,8 +98,8 @@ class Observer:
         drive: Drive,
         robot: RobotSpec,
         layout: Layout = LAYOUT,
-        limits: CommandLimits = FORWARD_LIMITS,
-        starts_in_place: bool = False,
+        limits: CommandLimits = COMMAND_LIMITS,
+        starts_in_place: bool = True,
         catch_speed: float | None = None,
     ) -> None:
         """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose.
@@ -190,7 +181,7 @@ class Observer:
 
     def _follow(self, command: Array) -> None:
         parts = self.command.shape[1]
-        command, ramp = self.limits.cut(command)[:, :parts], _COMMAND_RAMP[:parts]
+        command, ramp = self.limits.cut(command)[:, :parts], COMMAND_RAMP[:parts]
         self.command = np.clip(command, self.command - ramp, self.command + ramp)
         self.gait_step = (self.gait_step + self.stepping) % GAIT_STEPS
         # The clock stops only between swings, with all four feet down.
@@ -200,6 +191,6 @@ class Observer:
         self.heading[self._fresh] = yaw[self._fresh]
         self._fresh[:] = False
         error = wrap_angle(self.heading + self.command[:, 1] * CONTROL_PERIOD - yaw)
-        error = np.clip(error, -_MAX_HEADING_ERROR, _MAX_HEADING_ERROR)
+        error = np.clip(error, -MAX_HEADING_ERROR, MAX_HEADING_ERROR)
         self.heading = yaw + error
         return error

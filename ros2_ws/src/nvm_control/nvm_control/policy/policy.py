@@ -1,6 +1,5 @@
 """A policy: a folder of three ONNX files that describe themselves."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -8,25 +7,15 @@ from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.hazards import HazardMaps
 from nvm_control.odometry.odometry import FEATURES, HISTORY
 from nvm_control.policy.controller import Controller
-from nvm_control.policy.observation import (
-    FIELD_LAYOUT,
-    FIELD_LIMITS,
-    FORWARD_LIMITS,
-    GAIT_STEPS,
-    LAYOUT,
-    CommandLimits,
-    Layout,
-    Observer,
-    check_layout,
-)
+from nvm_control.policy.observation import GAIT_STEPS, CommandLimits, Observer, check_layout
 from nvm_control.policy.pilot import Pilot
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.joints import JOINT_NAMES
-from nvm_control.robot.spec import A1, RobotSpec, robot_named
+from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 from nvm_perception.errors import InputError
 from nvm_perception.files.calibration import Calibration
 from nvm_perception.memory.network import Memory
-from nvm_perception.memory.onnx_network import FORMAT, NEWEST_FORMAT, OnnxNetwork
+from nvm_perception.memory.onnx_network import OnnxNetwork
 
 SHIPPED_POLICY = Path(__file__).parents[1] / "weights"  # The A1's. The others are inside it.
 
@@ -52,35 +41,12 @@ def find_policy(name: str | Path | None = None, robot: str | RobotSpec = A1) -> 
 
 
 def runtime_contract() -> dict[str, Any]:
-    """What this code feeds a policy of format 1. An export records it, and loading checks it."""
+    """What this code feeds any policy. An export records it, and loading checks it."""
     return {
         "joint_names": list(JOINT_NAMES),
         "control_period": CONTROL_PERIOD,
         "gait_steps": GAIT_STEPS,
-        "observation": [list(entry) for entry in LAYOUT],
         "odometry_input": [HISTORY, FEATURES],
-    }
-
-
-def field_contract(
-    robot: RobotSpec,
-    layout: Layout = FIELD_LAYOUT,
-    limits: CommandLimits = FIELD_LIMITS,
-    hazards: HazardMaps | None = None,
-    envelope: dict[str, float] | None = None,
-) -> dict[str, Any]:
-    """The same for format 2. An export adds `drive`, `vision`, `obeys_commands`, `run` and `id`.
-
-    `envelope` holds the highest `step` and the widest `gap`, in m, that are no hazard.
-    """
-    return {
-        "format": NEWEST_FORMAT,
-        **runtime_contract(),
-        "observation": [list(entry) for entry in layout],
-        "robot": robot.to_values(),
-        "command_limits": [list(limits.lower), list(limits.upper)],
-        "hazards": asdict(hazards) if hazards else None,
-        "envelope": envelope,
     }
 
 
@@ -106,9 +72,8 @@ class Policy:
                 raise InputError(
                     f"{network.path} and {self.memory.path} are from different exports"
                 )
-        self.format: int = description["format"]
         for key, expected in runtime_contract().items():
-            if description.get(key) != expected and (key != "observation" or self.format == FORMAT):
+            if description.get(key) != expected:
                 raise InputError(
                     f"{self.folder} expects {key} {description.get(key)}, "
                     f"and this release provides {expected}"
@@ -126,7 +91,7 @@ class Policy:
 
     def controller(self, count: int = 1, guard: bool = True) -> Controller:
         networks, carried = (self.odometry, self.actor), self.actor.outputs["action"][1] - 12
-        in_place, size = self.format != FORMAT, self.memory.latent_size
+        in_place, size = self._starts_in_place, self.memory.latent_size
         observer = Observer(
             count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
         )
@@ -141,15 +106,16 @@ class Policy:
         return Pilot(self.controller(count, guard), memory.vision, memory, memory.corrects_poses)
 
     def _read(self, description: dict[str, Any]) -> None:
-        drive, robot = description["drive"], description.get("robot")
+        drive, robot = description["drive"], description["robot"]
+        self.robot = robot_named(robot) if robot in ROBOTS else RobotSpec.from_values(robot)
         self.drive = Drive(**{**drive, "stand_pose": tuple(drive["stand_pose"])})
+        self.drive.check_fits(self.robot)
         self.obeys_commands: bool = description["obeys_commands"]
-        self.robot = RobotSpec.from_values(robot) if robot else A1
-        self.envelope: dict[str, float] | None = description.get("envelope")
-        self._catch_speed = float(description.get("catch_speed") or 0)
-        trained = description.get("run", {}).get("student", {}).get("config", {})
+        self.envelope: dict[str, float] | None = description["envelope"]
         # Whether it was trained with cameras at other pitches than its mount's.
-        self.any_pitch = bool(trained.get("pitched_share", self.format != FORMAT))
+        self.any_pitch: bool = description["any_pitch"]
+        self._starts_in_place: bool = description["starts_in_place"]
+        self._catch_speed = float(description["catch_speed"] or 0)
 
         self.layout = tuple((name, size, scale) for name, size, scale in description["observation"])
         check_layout(self.layout)
@@ -159,14 +125,13 @@ class Policy:
         )
         if size != taken:
             raise InputError(f"its observation has {size} values, and its network takes {taken}")
-        limits = description.get("command_limits")
-        self.limits = CommandLimits(*map(tuple, limits)) if limits else FORWARD_LIMITS
+        self.limits = CommandLimits(*map(tuple, description["command_limits"]))
 
         self.hazards: HazardMaps | None = None
-        if hazards := description.get("hazards"):
+        if hazards := description["hazards"]:
             self.hazards = HazardMaps(**{**hazards, "shape": tuple(hazards["shape"])})
             self.hazards.check_fits(self.memory.latent_size)
         self._heights: HeightMap | None = None
-        if heights := description.get("heights"):
+        if heights := description["heights"]:
             self._heights = HeightMap(**{**heights, "shape": tuple(heights["shape"])})
             self._heights.check_fits(self.memory.latent_size)

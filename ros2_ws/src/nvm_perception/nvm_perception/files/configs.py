@@ -66,9 +66,13 @@ def with_changes(base: Config, changes: dict[str, Any], source: object) -> Confi
         raise InputError(f"{source}: {causes}") from None
 
 
-def read_config(base: Config, path: Path) -> Config:
-    """`base` with the values that a YAML file gives."""
+def read_changes(path: Path) -> dict[str, Any]:
     changes = read_yaml(path)
     if not isinstance(changes, dict | None):
         raise InputError(f"{path} must hold `key: value` lines")
-    return with_changes(base, changes or {}, path)
+    return changes or {}
+
+
+def read_config(base: Config, path: Path) -> Config:
+    """`base` with the values that a YAML file gives."""
+    return with_changes(base, read_changes(path), path)

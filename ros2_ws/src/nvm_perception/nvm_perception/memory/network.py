@@ -28,14 +28,13 @@ class Memory(OnnxNetwork):
         try:
             self.policy_id: str = self.description["id"]
             self.latent_size: int = self.outputs["latent"][1]
-            # Format 1 memories run on the odometry as it comes.
-            self.corrects_poses: bool = self.description["format"] >= 2
+            self.corrects_poses: bool = self.description["corrects_poses"]
             vision = self.description["vision"]
             mount = Mount(**{key: tuple(value) for key, value in vision["mount"].items()})
             mount = calibration.mount if calibration else mount
             intrinsics = Intrinsics(**vision["intrinsics"])
-            keep = vision.get("keep", "distance")
-            self.vision = Vision(intrinsics, mount, vision["frames"], vision["spacing"], keep)
+            kept = vision["frames"], vision["spacing"], vision["keep"]
+            self.vision = Vision(intrinsics, mount, *kept)
         except (KeyError, TypeError) as error:
             raise InputError(f"{self.path} has an incomplete description: {error}") from None
 

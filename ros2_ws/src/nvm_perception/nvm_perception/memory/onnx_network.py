@@ -9,10 +9,8 @@ import onnxruntime
 
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
+from nvm_perception.memory.manifest import FORMAT, METADATA_KEY, migrated
 
-FORMAT = 1  # Of an A1 that walks forwards, with one fixed observation.
-NEWEST_FORMAT = 2  # It names its robot, observation, command limits and hazard maps.
-METADATA_KEY = "nvm"
 _MAX_FILE_BYTES = 256 << 20
 
 
@@ -63,11 +61,11 @@ class OnnxNetwork:
                 self._session.get_modelmeta().custom_metadata_map[METADATA_KEY]
             )
             version, found = description["format"], description.pop("role")
-        except (KeyError, TypeError, ValueError):
+            description = migrated(description) if version in range(1, FORMAT + 1) else None
+        except (KeyError, TypeError, ValueError, AttributeError):
             raise InputError(f"{self.path} was not made by `nvm export`") from None
-        if version not in (FORMAT, NEWEST_FORMAT):
-            known = f"{FORMAT} and {NEWEST_FORMAT}"
-            raise InputError(f"{self.path} has format {version}; this release reads {known}")
+        if description is None:
+            raise InputError(f"{self.path} has format {version}; this release reads 1 to {FORMAT}")
         if found != role:
             raise InputError(f"{self.path} holds the {found} network, not the {role}")
         return description

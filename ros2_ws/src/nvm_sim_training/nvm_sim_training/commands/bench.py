@@ -1,7 +1,6 @@
 """`nvm bench`."""
 
 from dataclasses import dataclass
-from itertools import product
 from typing import Literal
 
 import tyro
@@ -9,43 +8,28 @@ import tyro
 from nvm_perception.files.command_line import Command, Result, check_range
 
 
-def _trainers(robots: int) -> tuple[Result, float]:
-    """Each trainer's steps a CPU-second, and the field's `env_vs_bare_physics`."""
-    from nvm_sim_training.field.teacher import FieldTeacher
-    from nvm_sim_training.speed import training
-
-    speeds = {}
-    for classic, kind in product((False, True), ("student", "teacher")):
-        trainer, steps = (training.classic_trainer if classic else training.field_trainer)(
-            kind, robots
-        )
-        speeds["classic_" * classic + kind] = round(
-            training.steps_per_cpu_second(trainer, steps, 2)
-        )
-        if type(trainer) is FieldTeacher:
-            ratio = training.field_env_vs_bare_physics(trainer, steps, 3)
-    return speeds, ratio
-
-
-def _training(robots: int) -> Result:
-    from nvm_sim_training.speed import ratios
+def _training(robots: int | None) -> Result:
     from nvm_sim_training.speed.cores import two_cores_vs_one
+    from nvm_sim_training.speed.depth import depth_vs_multiray
+    from nvm_sim_training.speed.training import figures
     from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS
 
-    depth = {terrain: ratios.depth_vs_multiray(terrain, 7) for terrain in BENCHMARK_TERRAINS}
-    speeds, in_the_field = _trainers(robots)
-    measured = {
+    depth = {terrain: depth_vs_multiray(terrain, 7) for terrain in BENCHMARK_TERRAINS}
+    teacher, student = figures("teacher", robots, 6), figures("student", robots, 3)
+    ratios = {
         "depth_vs_multiray": min(depth.values()),
-        "env_vs_bare_physics": ratios.env_vs_bare_physics(robots, 30),
-        "field_env_vs_bare_physics": in_the_field,
-        "env_with_depth_vs_without": ratios.env_with_depth_vs_without(robots, 10),
-        "student_vs_plain_torch": ratios.student_vs_plain_torch(40),
-        "two_cores_vs_one": two_cores_vs_one(robots, 11),
+        "teacher_vs_mujoco_physics": teacher["whole"] / teacher["mujoco"],
+        "student_vs_mujoco_physics": student["whole"] / student["mujoco"],
+        "env_vs_bare_physics": teacher["env"] / teacher["mujoco"],
+        "field_env_vs_bare_physics": teacher["env"] / teacher["physics"],
+        "two_cores_vs_one": two_cores_vs_one(robots, 6),
     }
+    speeds = {"teacher": teacher["whole"], "student": student["whole"], "mujoco": teacher["mujoco"]}
     return {
-        group: {name: round(value, 2) for name, value in values.items()}
-        for group, values in (("ratios", measured), ("depth_vs_multiray", depth))
-    } | {"steps_per_cpu_second": speeds}
+        "ratios": {name: round(value, 2) for name, value in ratios.items()},
+        "depth_vs_multiray": {name: round(value, 2) for name, value in depth.items()},
+        "steps_per_cpu_second": {name: round(value) for name, value in speeds.items()},
+    }
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +38,8 @@ class Bench(Command):
 
     what: tyro.conf.Positional[Literal["training", "damping", "soak", "replay"]] = "training"
     """The last three run the nodes against the emulator in real time."""
-    robots: int = 512
-    """For training."""
+    robots: int | None = None
+    """For training. By default as many as `nvm train` has."""
     minutes: float | None = None
     """Of the soak, by default 10; or of the replay's longer bag, by default 2."""
     policy: str = ""

@@ -1,5 +1,7 @@
 """`nvm compare`."""
 
+import math
+import time
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -8,12 +10,12 @@ from typing import TYPE_CHECKING, Literal
 import tyro
 
 from nvm_perception.errors import InputError
-from nvm_perception.files.command_line import Command, Result
+from nvm_perception.files.command_line import Command, Result, check_range
 from nvm_perception.files.runs import replacing
 from nvm_perception.files.tables import markdown_table
 
 if TYPE_CHECKING:
-    from nvm_sim_training.evaluation.plans import Plan
+    from nvm_sim_training.plans.plan import Plan
 
 
 def _cell(score: Result) -> str:
@@ -28,7 +30,7 @@ def _cell(score: Result) -> str:
 
 
 def _results(plan: "Plan", out: Path) -> Result:
-    from nvm_sim_training.evaluation.comparison import current_figures, over_seeds
+    from nvm_sim_training.plans.comparison import current_figures, over_seeds
 
     runs, unfinished = {}, []
     for name in plan.runs:
@@ -41,43 +43,74 @@ def _results(plan: "Plan", out: Path) -> Result:
     return {"runs": runs, "unfinished": unfinished}
 
 
+def _forecast(left: Result) -> str:
+    from nvm_sim_training.learning.cost import in_words
+
+    rows = [
+        [name, f"{run['steps'] / 1e6:.2f} M", in_words(run["cpu_seconds"], "core-")]
+        for name, run in left.items()
+    ]
+    total = in_words(sum(run["cpu_seconds"] for run in left.values()), "core-")
+    table = markdown_table(["Run", "Steps left", "On a CPU, about"], rows)
+    return f"{table}\n\nAbout {total} in all, and then the scoring."
+
+
 @dataclass(frozen=True, kw_only=True)
 class Compare(Command):
     """Train, export and score several runs, and write their table. Run it again to resume."""
 
     plan: tyro.conf.Positional[str]
-    """field, maps, recipe, memories, ablations, teachers, paper, or a YAML file."""
+    """recipe, field, maps, memories, ablations, teachers, paper, or a YAML file."""
     out: Path | None = None
     """It holds a folder for each run, and table.md. By default runs/PLAN."""
     only: tuple[str, ...] = ()
     """Train only these runs, so that machines can share a plan. The table keeps the others."""
     device: Literal["cpu", "cuda"] = "cpu"
-    physics: Literal["mujoco", "warp"] | None = None
+    workers: int | None = None
+    """Processes that share each run's robots. By default one for each core."""
+    minutes: float | None = None
+    """Stop training after this long in all."""
+    dry_run: bool = False
+    """Check the plan, say what is left of it and what that will cost, and train nothing."""
 
     def run(self) -> Result:
-        from nvm_sim_training.evaluation.comparison import check_needs, complete, read_plan
+        check_range("--minutes", self.minutes, 0.001, 1e6)
+        check_range("--workers", self.workers, 1, 256)
+        from nvm_sim_training.plans.comparison import check_needs, complete, work_left
+        from nvm_sim_training.plans.plan import read_plan, run_folder
 
         plan, out = read_plan(self.plan), self.out or Path("runs", Path(self.plan).stem)
         if unknown := [name for name in self.only if name not in plan.runs]:
             raise InputError(f"there is no run {unknown[0]!r} (valid: {', '.join(plan.runs)})")
         names = [name for name in plan.runs if name in (self.only or plan.runs)]
         check_needs(plan, names, out)
-        for name, seed in product(names, plan.each_seed()):
-            print(f"Run {name}" + ("" if seed is None else f", seed {seed}"))
-            complete(
-                plan,
-                name,
-                out,
-                self.device,
-                {"physics": self.physics} if self.physics else {},
-                seed,
-            )
+        runs, left = list(product(names, plan.each_seed())), {}
+        for name, seed in runs:
+            steps, seconds = work_left(plan, name, out, seed)
+            left[run_folder(out, name, seed).name] = {"steps": steps, "cpu_seconds": round(seconds)}
+        if self.dry_run:
+            return {"left": left}
+        print(_forecast(left), flush=True)
+        deadline = time.monotonic() + 60 * (self.minutes or math.inf)
+        for name, seed in runs:
+            minutes = (deadline - time.monotonic()) / 60 if self.minutes else None
+            if minutes is not None and minutes <= 0:
+                break
+            print(f"\nRun {name}" + ("" if seed is None else f", seed {seed}"), flush=True)
+            finished = complete(plan, name, out, seed, self.device, self.workers, minutes)
             result = _results(plan, out)  # Other machines may have finished other runs.
             with replacing(out / "table.md") as table:
                 table.write(f"{self.describe(result)}\n".encode())
-        return result
+            if not finished and time.monotonic() < deadline:
+                print(self.describe(result))
+                raise KeyboardInterrupt
+        return _results(plan, out)
 
     def describe(self, result: Result) -> str:
+        if "left" in result:
+            return _forecast(result["left"])
+        if not result["runs"]:
+            return "No run is finished. The same command goes on with them."
         first = next(iter(result["runs"].values()))
         seeded = "seeds" in first
         rows = [

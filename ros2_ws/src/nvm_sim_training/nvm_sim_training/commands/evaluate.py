@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -19,7 +19,7 @@ class Evaluate(Command):
     robot: str | None = None
     """a1, go2, or a robot's description file. By default the policy's own, or an A1."""
     policy: Path | None = None
-    """An exported policy. By default the one shipped for the robot."""
+    """An exported policy, or any run. By default the one shipped for the robot."""
     teacher: str | None = None
     """Score this teacher's checkpoint or run in place of a policy, or `shipped`."""
     courses: Path | None = None
@@ -51,6 +51,7 @@ class Evaluate(Command):
         from nvm_control.robot.spec import robot_named
         from nvm_sim_training.evaluation.benchmark import SUITES, Trial, outcomes_of
         from nvm_sim_training.evaluation.report import claimed, write_report, write_scores
+        from nvm_sim_training.evaluation.runs import runnable
         from nvm_sim_training.evaluation.scores import score
         from nvm_sim_training.terrain.course_file import read_courses
         from nvm_sim_training.terrain.generators import kinds
@@ -58,8 +59,6 @@ class Evaluate(Command):
         if unknown := [name for name in self.terrains if name not in kinds()]:
             raise InputError(f"there is no terrain {unknown[0]!r} (valid: {', '.join(kinds())})")
         trial = Trial(
-            policy=self.policy,
-            teacher=self.teacher,
             blind=self.blind,
             pause=self.pause,
             seed=self.seed,
@@ -67,10 +66,15 @@ class Evaluate(Command):
             robot=robot_named(self.robot) if self.robot else None,
             guard=not self.no_guard,
             keep_motion=bool(self.report),
-        ).calibrated_by(self.calibration)
+        )
         courses = read_courses(self.courses) if self.courses else []
         terrains = self.terrains or SUITES[self.suite]
-        with claimed(self.report) if self.report else nullcontext():
+        report = claimed(self.report) if self.report else nullcontext()
+        with report, runnable(self.policy) as (policy, teacher):
+            if teacher and (self.blind or self.calibration):
+                raise InputError("a teacher has no camera: drop --blind and --calibration")
+            trial = replace(trial, policy=policy, teacher=teacher or self.teacher)
+            trial = trial.calibrated_by(self.calibration)
             with progress_bar("evaluating") as advance:
                 for outcomes in outcomes_of(trial, self.episodes, courses, terrains, advance):
                     result = {

@@ -19,8 +19,8 @@ class Export(Command):
     """The policy's folder. A policy that is already there is kept, in old-N inside it."""
 
     def run(self) -> Result:
-        from nvm_sim_training.training.checkpoint import load_checkpoint
-        from nvm_sim_training.training.exporting import export_student
+        from nvm_sim_training.formats.checkpoint import load_checkpoint
+        from nvm_sim_training.formats.export import export_student
 
         policy_id = export_student(load_checkpoint(self.source, "student"), self.out)
         return {"policy": str(self.out), "id": policy_id}

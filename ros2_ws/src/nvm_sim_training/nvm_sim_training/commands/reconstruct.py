@@ -14,22 +14,20 @@ _SHIPPED = Path("paper")
 
 
 def _figure(source: Path, seed: int) -> tuple[Array, float]:
-    from nvm_sim_training.field.export import load_networks
-    from nvm_sim_training.student.paper.figure import reconstruction_figure
-    from nvm_sim_training.student.paper.volume_memory import VolumeMemory
-    from nvm_sim_training.student.student import load_student
-    from nvm_sim_training.student.volumetric.figure import redrawing_figure
-    from nvm_sim_training.student.volumetric.memories import PaperMaps
-    from nvm_sim_training.training.checkpoint import is_field, load_checkpoint, shipped_field_run
+    from nvm_sim_training.demo.reconstruction import prediction_figure, redrawing_figure
+    from nvm_sim_training.formats.checkpoint import load_checkpoint, shipped_run
+    from nvm_sim_training.networks.paper.volume_memory import VolumeMemory
+    from nvm_sim_training.networks.paper_maps.memories import PaperMaps
+    from nvm_sim_training.networks.student import Student
 
     if source == _SHIPPED and not source.exists():
-        source = shipped_field_run("student", memory="paper-maps")
+        source = shipped_run("student", "a1", "paper-maps")
     checkpoint = load_checkpoint(source, "student")
-    if is_field(checkpoint):
-        if isinstance(memory := load_networks(checkpoint)[2].memory, PaperMaps):
-            return redrawing_figure(memory, seed)
-    elif isinstance((student := load_student(checkpoint)).memory, VolumeMemory):
-        return reconstruction_figure(student.memory, student.vision, checkpoint["teacher"], seed)
+    student = Student(checkpoint.config).load(checkpoint.result)
+    if isinstance(student.memory, PaperMaps):
+        return redrawing_figure(student.memory, seed)
+    if isinstance(student.memory, VolumeMemory):
+        return prediction_figure(student.memory, student.vision, seed)
     raise InputError(f"{source} has no decoder: train with --memory paper-maps, or paper")
 
 

@@ -2,19 +2,36 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import tyro
 
 from nvm_perception.errors import InputError
 from nvm_perception.files.command_line import Command, Result, check_range
 
+if TYPE_CHECKING:
+    from nvm_sim_training.learning.settings import Job
+
+_OWN_TEACHER = Path("runs", "teacher")
+
+
+def _with_own_teacher(job: "Job") -> "Job":
+    """The teacher that `nvm train teacher` left, which must be for any robot that is named."""
+    from nvm_sim_training.formats.checkpoint import FILE_NAME, load_checkpoint
+
+    if not (_OWN_TEACHER / FILE_NAME).is_file():
+        return job
+    robot = load_checkpoint(_OWN_TEACHER, "teacher").config.spec
+    if "robot" in job.written | job.changes and robot != job.named.spec:
+        raise InputError(f"{_OWN_TEACHER} is for the {robot.name}: name a --teacher, or `shipped`")
+    return replace(job, teacher=str(_OWN_TEACHER))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Train(Command):
     """Train the privileged teacher by PPO, or a student from it.
 
-    A checkpoint is saved every 30 s, and on Ctrl-C.
+    The defaults are the shipped weights' recipe. A checkpoint is saved every 30 s, and on Ctrl-C.
     """
 
     kind: tyro.conf.Positional[Literal["teacher", "student"]]
@@ -29,23 +46,22 @@ class Train(Command):
     start: Annotated[str | None, tyro.conf.arg(name="from", metavar="CHECKPOINT")] = None
     """Fine-tune this checkpoint or run, or `shipped`."""
     courses: Path | None = None
-    """A folder of course files, on which half of the robots then train."""
+    """A folder of course files, on which about half of the robots then train."""
     preset: Literal["field", "default", "paper"] | None = None
-    """For a teacher. `field` trains for a building. `default` trains on the paper's courses, and
-    `paper` does so with the paper's inputs, network and rewards."""
+    """For a teacher. `paper` has the paper's inputs, network, rewards and motion prior. `field` is
+    the default."""
     memory: str | None = None
-    """For a student: metric (the default), paper, NaiveCNN, NaiveCNN-MS, NaiveCNN-RNN or
-    LocoTransformer. Of a field teacher: field, paper-maps, NaiveCNN-maps, or a package's."""
-    teacher: Path | None = None
-    """For a student: the teacher's checkpoint or run. By default the shipped teacher."""
+    """For a student: field (the default), paper-maps, NaiveCNN-maps, metric or a package's, which
+    draw maps; or paper, NaiveCNN, NaiveCNN-MS, NaiveCNN-RNN or LocoTransformer, cloned."""
+    teacher: str | None = None
+    """For a student: the teacher's checkpoint or run, or `shipped`. By default runs/teacher if that
+    is there, and else the shipped one."""
     calibration: Path | None = None
     """For a student: your camera's calibration file."""
     device: Literal["cpu", "cuda"] = "cpu"
-    """Where the networks run, and the field trainer's physics and cameras."""
+    """Where the networks, the physics and the cameras run."""
     workers: int | None = None
     """Processes that share the robots and the cores. By default one for each core."""
-    physics: Literal["mujoco", "warp"] | None = None
-    """For the classic trainer. warp is MuJoCo Warp, for a GPU. By default mujoco."""
     robot: str | None = None
     """a1, go2, or a robot's description file. By default the checkpoint's, or a1."""
 
@@ -56,29 +72,34 @@ class Train(Command):
             raise InputError("--memory, --teacher and --calibration are for training a student")
         if self.kind == "student" and self.preset:
             raise InputError("--preset is for training a teacher: a student has --memory")
-        from nvm_sim_training.training.choice import default_preset
-        from nvm_sim_training.training.job import Job, train
+        from nvm_sim_training.learning.job import train
+        from nvm_sim_training.learning.settings import Job
 
-        folder = self.out or Path("runs", self.kind)
+        folder, courses = self.out or Path("runs", self.kind), self.courses
+        flags = {"memory": self.memory, "robot": self.robot}
+        flags["courses"] = str(courses.resolve()) if courses else None
         job = Job(
             kind=self.kind,
             folder=folder,
             config=self.config,
             resume=self.resume,
             start=self.start,
-            courses=self.courses,
             teacher=self.teacher,
             calibration=self.calibration,
-            preset=self.preset or self.memory,
-            changes={k: v for k, v in (("physics", self.physics), ("robot", self.robot)) if v},
+            preset=self.preset,
+            changes={key: value for key, value in flags.items() if value},
         )
-        job = replace(job, preset=job.preset or default_preset(job))
-        effort = train(job, self.minutes, self.device, self.workers)
-        minutes = round(effort.cpu_seconds / 60, 1)
-        return {"run": str(folder), "steps": effort.steps, "core_minutes": minutes}
+        if self.kind == "student" and not (self.teacher or self.start or self.resume):
+            job = _with_own_teacher(job)
+        last = train(job, self.minutes, self.device, self.workers)
+        return {
+            "run": str(folder),
+            "steps": last.effort.steps,
+            "own_steps": last.effort.steps - last.began_at,
+            "core_minutes": round(last.effort.cpu_seconds / 60, 1),
+        }
 
     def describe(self, result: Result) -> str:
         run = result["run"]
-        then = f"evaluate --teacher {run}" if self.kind == "teacher" else f"export {run} --out DIR"
-        spent = f"{result['steps']:,} steps in {result['core_minutes']} core-minutes"
-        return f"{run}: {spent}. Go on with --resume, or run `nvm {then}`."
+        then = f"evaluate --policy {run}" if self.kind == "teacher" else f"export {run} --out DIR"
+        return f"{run}: {result['own_steps']:,} steps. Go on with --resume, or run `nvm {then}`."

@@ -1,10 +1,12 @@
 """The ranges from which each episode draws its robot, its delays and its sensor errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from nvm_perception.errors import InputError
 
 Range = tuple[float, float]
+
+FOCAL_LENGTH, BASELINE = 214.0, 0.05  # px and m, of a D435 at 424x240
 
 _BOUNDS = {
     "friction": (0.01, 5),
@@ -78,21 +80,6 @@ class Conditions:
                 )
 
 
-TRAINING_CONDITIONS = Conditions(
-    friction=(0.35, 1.25),
-    payload=(-0.5, 2.5),
-    mass_centre_error=0.02,
-    link_mass_error=0.1,
-    gain_error=0.1,
-    motor_strength=(0.9, 1.1),
-    joint_damping=(0.0, 0.1),
-    depth_delay=(0.04, 0.2),
-    mount_angle_error=2.0,
-    mount_position_error=0.008,
-    depth_noise=(0.003, 0.015),
-    depth_holes=(0.0, 0.12),
-)
-
 FIELD_CONDITIONS = Conditions(
     friction=(0.5, 1.1),
     payload=(0.0, 2.0),
@@ -113,4 +100,33 @@ FIELD_CONDITIONS = Conditions(
     depth_scale_error=0.02,
     own_legs=True,
     stereo=True,
+)
+
+# Each range reaches past the benchmark's.
+TRAINING_CONDITIONS = replace(
+    FIELD_CONDITIONS,
+    friction=(0.36, 1.15),
+    contact_time=(0.008, 0.035),
+    payload=(-0.5, 2.8),
+    mass_centre_error=0.02,
+    link_mass_error=0.12,
+    gain_error=0.1,
+    motor_strength=(0.76, 1.08),
+    joint_damping=(0.0, 0.15),
+    action_delay=(0.0, 0.036),
+    depth_delay=(0.04, 0.2),
+    depth_noise=(0.0, 0.013),
+    depth_holes=(0.0, 0.12),
+    joint_friction=(0.0, 1.1),
+    joint_zero_error=0.024,
+    foot_give=(0.0, 0.009),
+    leg_length_error=0.045,
+    mount_angle_error=1.3,
+    mount_position_error=0.012,
+    mount_pitch_error=3.3,
+    stamp_error=0.022,
+    depth_scale_error=0.024,
+    disparity_noise=(0.02, 0.25),
+    edge_fattening=(0.0, 3.5),
+    false_points=(0.0, 0.005),
 )

@@ -1,15 +1,15 @@
-"""What `--policy` names: an exported policy, or a run, which may still be training."""
+"""Who walks in a demo: a policy, or a teacher."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from nvm_control.policy.policy import Policy, find_policy
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.spec import RobotSpec, robot_named
 from nvm_perception.files.calibration import Calibration
 from nvm_sim_training.demo.walkers import PolicyWalker, TeacherWalker, Walker
+from nvm_sim_training.evaluation.runs import runnable
 
 
 @dataclass(frozen=True)
@@ -18,29 +18,15 @@ class Teacher:
     robot: RobotSpec | None
 
 
-def _is_a_run(path: Path) -> bool:
-    exported = (path / "policy.onnx").exists()
-    return path.is_file() or (not exported and (path / "checkpoint.pt").is_file())
-
-
 @contextmanager
 def open_policy(
     name: Path | None, robot: str | None, calibration: Calibration | None
 ) -> Iterator[Policy | Teacher]:
-    """A student's run is exported to a folder that lasts as long as the context."""
-    if not _is_a_run(path := find_policy(name, robot or "a1")):
-        yield Policy(name, calibration, robot)
-        return
-    from nvm_sim_training.training.checkpoint import load_checkpoint
-    from nvm_sim_training.training.exporting import export_student
-
-    checkpoint = load_checkpoint(path, None)
-    if checkpoint["kind"] == "teacher":
-        yield Teacher(str(path), robot_named(robot) if robot else None)
-        return
-    with TemporaryDirectory() as folder:
-        export_student(checkpoint, Path(folder))
-        yield Policy(folder, calibration, robot)
+    with runnable(name) as (policy, teacher):
+        if teacher:
+            yield Teacher(teacher, robot_named(robot) if robot else None)
+        else:
+            yield Policy(policy, calibration, robot)
 
 
 def default_terrain(policy: Policy | Teacher) -> str:

@@ -96,20 +96,14 @@ def teacher_start(
     import torch
 
     from nvm_sim_training.evaluation.teacher_driver import TeacherDriver
-    from nvm_sim_training.teacher.actor import load_teacher
-    from nvm_sim_training.teacher.field_driver import FieldTeacherDriver, load_field_teacher
-    from nvm_sim_training.training.checkpoint import is_field, load_checkpoint
+    from nvm_sim_training.formats.checkpoint import SHIPPED, load_checkpoint, shipped_run
 
     torch.set_num_threads(1)
-    if is_field(checkpoint := load_checkpoint(name, "teacher")):
-        settings, own_robot, policy = load_field_teacher(checkpoint)
-        robot = trial.robot or own_robot
-        world = start_world(courses, settings.drive, trial.conditions, rng, robot, trial.engine)
-        return world, FieldTeacherDriver(world, policy, courses, settings.catch_speed)
-    config, actor = load_teacher(checkpoint)
-    robot = trial.robot or A1
-    world = start_world(courses, config.drive, trial.conditions, rng, robot, trial.engine)
-    return world, TeacherDriver(world, actor, config.inputs, courses)
+    shipped = shipped_run("teacher", (trial.robot or A1).name)
+    teacher = load_checkpoint(shipped if name == SHIPPED else name, "teacher")
+    robot, drive = trial.robot or teacher.config.spec, teacher.config.drive
+    world = start_world(courses, drive, trial.conditions, rng, robot, trial.engine)
+    return world, TeacherDriver(world, teacher, courses)
 
 
 def student_start(

@@ -49,12 +49,6 @@ def start_world(
     return world
 
 
-def run_episodes(world: World, driver: Driver, finish_x: Array, pause: float = 0.0) -> Outcomes:
-    """Each robot is told to stop for `pause` seconds halfway, and is given that much more time."""
-    courses = [Course("", np.empty((0, 6)), x) for x in finish_x]
-    return judge_episodes(world, driver, courses, pause)
-
-
 def judge_episodes(
     world: World,
     driver: Driver | WholeRobots,

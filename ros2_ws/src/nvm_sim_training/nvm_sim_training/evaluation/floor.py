@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from nvm_control.policy.observation import FIELD_LIMITS
+from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, rotate_z, wrap_angle, yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
@@ -49,7 +49,7 @@ class _Job:
 
 def _random_commands(rng: Generator, count: int) -> Array:
     """A third of the parts are zero, so halts and pure turns are among them."""
-    commands = rng.uniform(FIELD_LIMITS.lower, FIELD_LIMITS.upper, (count, 3))
+    commands = rng.uniform(COMMAND_LIMITS.lower, COMMAND_LIMITS.upper, (count, 3))
     return commands * (rng.random((count, 3)) > 1 / 3)
 
 

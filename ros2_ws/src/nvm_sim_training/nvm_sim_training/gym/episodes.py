@@ -1,31 +1,33 @@
-"""The field trainer's environment under Gymnasium's conventions."""
+"""The training environment under Gymnasium's conventions."""
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor
 
+from nvm_control.policy.observation import OBSERVATION_SIZE
 from nvm_perception.depth.frames import Vision
 from nvm_perception.geometry import Array
-from nvm_sim_training.field.actor import CARRIED_SIZE
-from nvm_sim_training.field.bank import DIFFICULTIES
-from nvm_sim_training.field.cameras import Cameras
-from nvm_sim_training.field.config import FieldConfig
-from nvm_sim_training.field.env import FieldEnv
-from nvm_sim_training.field.onboard import OBSERVATION_SIZE
-from nvm_sim_training.field.rewards import Facts
-from nvm_sim_training.field.sight import STEPS_PER_FRAME
-from nvm_sim_training.training.job import own_courses
+from nvm_sim_training.config.training import TrainingConfig
+from nvm_sim_training.env.cameras import TensorCameras
+from nvm_sim_training.env.curriculum import DIFFICULTIES
+from nvm_sim_training.env.env import WalkingEnv
+from nvm_sim_training.env.rewards import Facts
+from nvm_sim_training.env.sight import STEPS_PER_FRAME
+from nvm_sim_training.learning.setting import own_courses
+from nvm_sim_training.networks.probes import Probes
 
 
-class PlainEpisodes(FieldEnv):
+class PlainEpisodes(WalkingEnv):
     """Nothing is mirrored, the difficulty is fixed, and a robot restarts one step after its end."""
 
-    def __init__(self, config: FieldConfig, difficulty: float, depth: bool, rng: Generator) -> None:
+    def __init__(
+        self, config: TrainingConfig, difficulty: float, depth: bool, rng: Generator
+    ) -> None:
         super().__init__(config, config.robots, own_courses(config), rng, "cpu")
         self._level = int(np.abs(np.subtract(DIFFICULTIES, difficulty)).argmin())
         vision = Vision(mount=config.mount or config.spec.mount)
-        self._cameras = Cameras(self.robots, vision, config) if depth else None
+        self._cameras = TensorCameras(self.robots, vision, config) if depth else None
         self._ended, self._clock = torch.zeros_like(self._over), 0
 
     def start(self) -> dict[str, Array]:
@@ -36,7 +38,7 @@ class PlainEpisodes(FieldEnv):
 
     def advance(self, actions: Array) -> tuple[dict[str, Array], Array, Array, Array]:
         """The observation, and (n,) rewards, falls, and other ends of episodes."""
-        wanted = self.probes.mirror_actions(torch.tensor(actions).float(), self.mirrored)
+        wanted = self.senses.mirror_actions(torch.tensor(actions).float(), self.mirrored)
         reward, restarted, _ = self.step(wanted)
         self._clock += 1
         ends = self._ended & self._fell, self._ended & ~self._fell
@@ -57,10 +59,11 @@ class PlainEpisodes(FieldEnv):
         super()._restart(chosen)
 
     def _seen(self, restarted: Tensor) -> dict[str, Array]:
-        inputs = self.probes.mirror_inputs(self._inputs, self.mirrored)
+        assert isinstance(self.senses, Probes)
+        inputs = self.senses.mirror_inputs(self._inputs, self.mirrored)
         seen = {
             "body": inputs[:, :OBSERVATION_SIZE],
-            "ground": inputs[:, OBSERVATION_SIZE + CARRIED_SIZE :],
+            "ground": inputs[:, OBSERVATION_SIZE + self.senses.carried_size :],
         }
         if self._cameras:
             self._cameras.draws.renew(restarted)

@@ -11,17 +11,18 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from nvm_control.policy.observation import OBSERVATION_SIZE
 from nvm_perception.camera import MAX_DEPTH
 from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.files.configs import with_changes
 from nvm_perception.geometry import Array
-from nvm_sim_training.field.actor import CARRIED_SIZE, INPUT_SIZE
-from nvm_sim_training.field.bank import DIFFICULTIES
-from nvm_sim_training.field.config import FieldConfig
-from nvm_sim_training.field.onboard import OBSERVATION_SIZE
+from nvm_sim_training.config.training import TrainingConfig
+from nvm_sim_training.env.curriculum import DIFFICULTIES
+from nvm_sim_training.env.rewards import STYLE
+from nvm_sim_training.formats.migration import config_changes
 from nvm_sim_training.gym.episodes import PlainEpisodes
-from nvm_sim_training.training.field_job import checked
+from nvm_sim_training.learning.settings import checked
+from nvm_sim_training.networks.student import senses_of
 
 Observation = dict[str, Array]
 
@@ -38,18 +39,24 @@ class WalkVectorEnv(VectorEnv):
         depth: bool = False,
         config: dict[str, Any] | None = None,
     ) -> None:
-        """The robots are split evenly over `terrains`. `config` holds a field config's changes."""
+        """The robots are split evenly over `terrains`. `config` holds a config's changes."""
         if not DIFFICULTIES[0] <= difficulty <= DIFFICULTIES[-1]:
             raise InputError(f"difficulty must be from {DIFFICULTIES[0]} to {DIFFICULTIES[-1]}")
         kinds = [terrains] if isinstance(terrains, str) else terrains
-        shares = dict.fromkeys(FieldConfig().terrains, 0) | dict.fromkeys(kinds, 1)
-        changes = {"robots": num_envs, "terrains": shares, "pitched_share": 0} | (config or {})
-        self._config = checked(with_changes(FieldConfig(), changes, "the environment"), None)
+        shares = {"others": 0} | dict.fromkeys(kinds, 1)
+        changes = {"robots": num_envs, "terrains": shares, "pitched_share": 0}
+        settings = TrainingConfig().changed(changes, source := "the environment")
+        asked = config_changes(config or {}, source) | {"easiest": 0}
+        self._config = checked(settings.changed(asked, source))
+        if self._config.inputs == "paper" or self._config.rewards.get(STYLE):
+            raise InputError("the paper's inputs and its motion prior are for `nvm train` alone")
         self._difficulty, self._depth = difficulty, depth
         self._episodes: PlainEpisodes | None = None
         self._generator = torch.Generator()
 
-        sizes = {"body": OBSERVATION_SIZE, "ground": INPUT_SIZE - OBSERVATION_SIZE - CARRIED_SIZE}
+        senses = senses_of(self._config)
+        ground = senses.size - OBSERVATION_SIZE - senses.carried_size
+        sizes = {"body": OBSERVATION_SIZE, "ground": ground}
         parts = {k: spaces.Box(-_INPUT_RANGE, _INPUT_RANGE, (size,)) for k, size in sizes.items()}
         if depth:
             lens = Vision().intrinsics

@@ -1,6 +1,6 @@
 """Many robots, each on its own course, stepped together on MuJoCo's thread pool."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from mujoco.batch import Batch
@@ -21,7 +21,7 @@ from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.course import MAX_BOXES, UNTURNED, Course
 
-Engine = Literal["mujoco", "warp", "cross_check"]
+Engine = Literal["mujoco", "cross_check"]
 SUBSTEPS = round(CONTROL_PERIOD / model.PHYSICS_STEP)
 
 _FIRST_SLOTS = 8
@@ -191,15 +191,11 @@ class Physics:
         counts, each = np.full(len(robots), boxes.shape[1]), np.arange(len(robots))
         return render_depth(boxes, counts, each, poses, intrinsics, far, turns)
 
-    def _new_batch(self) -> Any:
+    def _new_batch(self) -> Batch:
         cross_check = self._engine == "cross_check"
         built = model.build_model(self._slots, self.robot, cross_check, self._field_model)
         self._corners = np.tile(_body_corners(self.robot, self._field_model), (self.count, 1, 1))
-        if self._engine != "warp":
-            return Batch(built, self.count, self._threads)
-        from nvm_sim_training.mujoco.warp_batch import WarpBatch
-
-        return WarpBatch(built, self.count)
+        return Batch(built, self.count, self._threads)
 
     def _shape_bodies(self) -> None:
         self._shaped = True

@@ -13,8 +13,7 @@ from numpy.random import Generator
 
 from nvm_perception.camera import MAX_DEPTH, Intrinsics
 from nvm_perception.geometry import Array
-
-FOCAL_LENGTH, BASELINE = 214.0, 0.05  # px and m
+from nvm_sim_training.config.conditions import BASELINE, FOCAL_LENGTH
 
 _DISPARITY = FOCAL_LENGTH * BASELINE  # px at a depth of 1 m
 _EDGE = 1.0  # px of disparity by which a surface must stand out.

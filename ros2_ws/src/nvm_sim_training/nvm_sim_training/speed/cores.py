@@ -1,36 +1,20 @@
-"""Two cores against one, used as `nvm train` uses them: a process for each half of the robots."""
+"""How the teacher's training gains from a second core."""
 
-import multiprocessing
 import time
-from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
-import numpy as np
-
-from nvm_perception.geometry import Array
-from nvm_sim_training.speed.ratios import Rollout, check
-
-_STEPS = 24
-_halves: list[Rollout] = []  # This process's own.
+from nvm_sim_training.learning.ranks import on_every_rank
+from nvm_sim_training.speed.training import shipped_trainer
 
 
-def _prepare(robots: int, halves: int) -> None:
-    _halves.extend(Rollout(robots // 2) for _ in range(halves))
+def _seconds(robots: int | None, rounds: int) -> float:
+    _, iterate = shipped_trainer("teacher", robots)
+    started = time.perf_counter()
+    for _ in range(rounds):
+        iterate()
+    return time.perf_counter() - started
 
 
-def _collect() -> list[Array]:
-    return [half.collect(_STEPS) for half in _halves]
-
-
-def two_cores_vs_one(robots: int, rounds: int) -> float:
-    """The rollout, with the policy's network. One core takes the two halves in turn."""
-    context, ratios = multiprocessing.get_context("spawn"), []
-    left, right, both = (ProcessPoolExecutor(1, context, _prepare, (robots, n)) for n in (1, 1, 2))
-    with left, right, both:
-        for _ in range(rounds + 1):
-            started = time.perf_counter()
-            apart = [job.result()[0] for job in [left.submit(_collect), right.submit(_collect)]]
-            between = time.perf_counter()
-            in_turn = both.submit(_collect).result()
-            ratios.append((time.perf_counter() - between) / (between - started))
-            check(np.array_equal(apart, in_turn), "their poses")
-    return float(np.median(ratios[1:]))
+def two_cores_vs_one(robots: int | None, rounds: int) -> float:
+    one, two = (on_every_rank(partial(_seconds, robots, rounds), "cpu", n) for n in (1, 2))
+    return one / two

@@ -1,0 +1,1 @@
+"""The training environment: thousands of robots with their commands, sensors and rewards."""

@@ -1,0 +1,283 @@
+"""Endless episodes of n robots, as the environment that PPO steps."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
+
+import torch
+from numpy.random import Generator
+from tensordict import TensorDict
+from torch import Tensor, nn
+
+from nvm_control.policy.observation import OBSERVATION_SIZE
+from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_sim_training.config import registry
+from nvm_sim_training.config.training import TrainingConfig
+from nvm_sim_training.engine import layout as at
+from nvm_sim_training.engine.cuda_graph import CudaGraphed
+from nvm_sim_training.engine.robots import Robots
+from nvm_sim_training.engine.tensors import between, heading_of, put, rotate, rotation_by, turn
+from nvm_sim_training.env.bank import Bank
+from nvm_sim_training.env.commands import CommandSampler
+from nvm_sim_training.env.curriculum import Curriculum
+from nvm_sim_training.env.onboard import TensorObserver
+from nvm_sim_training.env.reckoning import Reckoning
+from nvm_sim_training.env.rewards import Facts, Referee
+from nvm_sim_training.env.sensors import Builds, Draws, TensorSensors
+from nvm_sim_training.networks import symmetry
+from nvm_sim_training.networks.senses import Privileged
+from nvm_sim_training.networks.student import senses_of
+from nvm_sim_training.terrain.course import Course
+from nvm_sim_training.terrain.survey import CLEARANCE
+
+_START_OFFSET, _START_YAW = 0.1, 0.06  # ± m and rad
+_PUSH_INTERVAL, _PUSH_SPEED = 8.0, 0.25  # s on average, and ± m/s
+_SLOWEST_PACE, _SPARE_TIME, _STOPPING_TIME = 0.2, 6.0, 12.0  # m/s, s and s
+_STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
+_STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
+_MAP_ERROR_MEMORY = 0.98  # The share kept each step.
+# More blur where a top is cracked. The least trace of a slot would spare a teacher from learning
+# to pull its foot out of one, and most cameras show none.
+_CRACKS_HIDDEN = 0.45
+_UNCORRECTED = 0.7  # The share of the odometry's error that depth does not undo.
+
+# What only the critic sees: true velocity, foot contacts, the body's build, and how stuck it is.
+_CRITIC_EXTRAS = symmetry.joined(
+    symmetry.VECTOR, symmetry.per_leg(symmetry.signs(1)), symmetry.signs(*[1] * 9)
+)
+
+
+class Eyes(Protocol):
+    """A student's own odometry and memory. Both methods run inside the recorded step."""
+
+    def move(self, fresh: Tensor) -> Tensor:
+        """(n, 3) m/s in the level frame. `fresh` marks the robots that start an episode."""
+
+    def recall(self, points: Tensor, true: Tensor) -> Tensor | None:
+        """As `Bank.sample` at (n, p, 2) points, whose values are `true`; if a memory is read."""
+
+
+class WalkingEnv:
+    """Inputs and actions are mirrored where `mirrored` holds. Attributes are live tensors."""
+
+    def __init__(
+        self,
+        config: TrainingConfig,
+        count: int,
+        own_courses: Sequence[Course],
+        rng: Generator,
+        device: str,
+        steps_taken: int = 0,
+        style: Callable[[Tensor], Tensor] | None = None,
+    ) -> None:
+        """`style` is the motion prior's reward for (n, 24) joint angles before and after a step."""
+        self.config, self.count, self._style, robot = config, count, style, config.spec
+        self.senses = senses = senses_of(config).to(device)
+        self.curriculum = Curriculum(config, count, own_courses, rng, device, steps_taken)
+        self.bank = Bank(self.curriculum.courses, device, senses.sharp)
+        self.courses = self.curriculum.course
+        self.robots = robots = Robots(count, robot, self.bank.boxes)
+        self.sensors = TensorSensors(robots, config.conditions)
+        self.observer = TensorObserver(
+            config.drive, robot, self.sensors.reading, config.catch_speed
+        )
+        self._builds, like = Builds(robots, config.conditions, config.drive), robots.state
+        self._commands = CommandSampler(config.commands, self.bank, self.courses, like)
+        self._referee = Referee(robots, self.observer, robot, self.bank, self.courses)
+        self._terms = {
+            name: registry.REWARDS.named(name) for name, weight in config.rewards.items() if weight
+        }
+        self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
+        self._term_means = torch.zeros_like(self._weights)
+        self._foot_radius = robot.foot_radius
+        self._eyes: Eyes | None = None
+        self._legs: Reckoning | None = None
+        self._errors = Draws(
+            like,
+            speed=((0.95, 1.05), 1),
+            map=((0.3, 1.5), 1),
+            slope=((-0.03, 0.03), 2),
+            blur=((0.4, 1.0), 1),
+            sureness=((0.75, 1.1), 1),  # A memory in doubt draws the way to a foothold short.
+        )
+        self._extras_mirror = symmetry.Mirror(_CRITIC_EXTRAS).to(device)
+
+        self.seconds, self._shortfall, self._reward = like.new_zeros(3, count)
+        self._over, self._fell = like.new_zeros(2, count, dtype=torch.bool)
+        self._velocity, self._map_error = like.new_zeros(2, count, 3)
+        self._actions, self._carried = (
+            like.new_zeros(count, 12),
+            like.new_zeros(count, senses.carried_size),
+        )
+        self.body = like.new_zeros(count, OBSERVATION_SIZE)  # As the robot observes it.
+        self.motion = like.new_zeros(count, 24)  # The joint angles before and after the last step.
+        self.mirrored = like.new_zeros(count, 1, dtype=torch.bool)
+        self._inputs, self._truth = like.new_zeros(2, count, senses.size)
+        self._extras = like.new_zeros(count, len(_CRITIC_EXTRAS[0]))
+        self._graphed = CudaGraphed(self._step, device)
+
+    def begin(
+        self,
+        levels: Mapping[str, float],
+        eyes: Eyes | None = None,
+        odometry: nn.Module | None = None,
+    ) -> None:
+        """Start every robot. Without `eyes` they get the true ground, blurred; and likewise the
+        true velocity, unless they have an `odometry` network.
+        """
+        self._eyes, everyone = eyes, torch.ones_like(self._over)
+        if odometry:
+            self._legs = Reckoning(self.robots, self.config.spec, self.sensors.reading, odometry)
+        self.curriculum.restore(levels)
+        self._restart(everyone)
+        self._observe(everyone)
+
+    @property
+    def observation(self) -> TensorDict:
+        """The actor reads `inputs`. The critic reads `truth` and `extras`."""
+        parts = {"inputs": self._inputs, "truth": self._truth, "extras": self._extras}
+        return TensorDict({name: part.clone() for name, part in parts.items()}, [self.count])
+
+    def step(self, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Apply (n, 12) actions. Returns rewards, who is done, and who is done without a fall."""
+        self._actions.copy_(actions)
+        self._graphed()
+        return self._reward.clone(), self._over.clone(), self._over & ~self._fell
+
+    def statistics(self) -> dict[str, float]:
+        means = dict(zip(self._terms, self._term_means.tolist(), strict=True))
+        rewards = {f"reward/{name}": mean for name, mean in means.items()}
+        return rewards | {"episodes/reward": sum(means.values())} | self.curriculum.statistics()
+
+    def _step(self) -> None:
+        robots, observer = self.robots, self.observer
+        wanted = self.senses.mirror_actions(self._actions, self.mirrored)
+        change = wanted - observer.last_action()
+        observer.act(wanted)
+        self.motion[:, :12] = robots.joint_pos
+        robots.step(observer.targets - self.sensors.zero)
+        # A state that has blown up counts as a fall, and must not reach the networks.
+        broken = ~(robots.state.abs().amax(1) < 1e3)
+        for values in (robots.state, robots.report):
+            put(broken, values, 0.0)
+        self._fell.copy_((robots.struck > 0) | (robots.rotation[:, 2, 2] < 0.5))
+        self.motion[:, 12:] = robots.joint_pos
+        style = self._style(self.motion) if self._style else torch.zeros_like(self.seconds)
+        self._grade(self._referee.facts(change, style, self.seconds == 0))
+        pushed = torch.rand_like(self.seconds) < CONTROL_PERIOD / _PUSH_INTERVAL
+        robots.velocity[:, :2] += pushed[:, None] * between(
+            robots.velocity[:, :2], -_PUSH_SPEED, _PUSH_SPEED
+        )
+        self._restart(self._over)
+        self._observe(self._over)
+
+    def _grade(self, facts: Facts) -> None:
+        bank, courses = self.bank, self.courses
+        weighted = self._weights * torch.stack(
+            [term(facts).float() for term in self._terms.values()], 1
+        )
+        self._term_means.lerp_(weighted.mean(0), 0.05)
+        total = weighted.sum(1)
+        # Falling must never be a way out of penalties, so below zero they count for little.
+        total = torch.maximum(total, 0.1 * total.clamp(min=-50))
+        self._reward.copy_(total * CONTROL_PERIOD - self.config.fall_cost * self._fell)
+
+        self.seconds += CONTROL_PERIOD
+        self._shortfall.mul_(0.997).add_(facts.shortfall.clamp(max=0.4), alpha=CONTROL_PERIOD)
+        staying = bank.should_stop[courses] | bank.roamed[courses]
+        allowed = torch.where(
+            staying, _STOPPING_TIME, bank.lengths[courses] / _SLOWEST_PACE + _SPARE_TIME
+        )
+        failed = self._fell | (self._shortfall > _STUCK)
+        ended = self._commands.finished | bank.has_left(courses, self.robots.position)
+        self._over.copy_(failed | ended | (self.seconds > allowed))
+        self.curriculum.grade(self._over, ~failed, self._fell)
+
+    def _restart(self, chosen: Tensor) -> None:
+        robots, stand = self.robots, self.observer.stand_pose
+        self.curriculum.draw(chosen)
+        robots.spans.copy_(self.bank.spans[self.courses])
+        for drawn in (self._builds, self.sensors, self._errors):
+            drawn.renew(chosen)
+        self._commands.restart(chosen)
+        for values in (robots.state, robots.report, self.seconds, self._shortfall, self._velocity):
+            put(chosen, values, 0.0)
+        start = self.bank.starts[self.courses]
+        legs = (
+            -self.observer.legs.feet(stand[None])[0, :, 2].amin() * robots.traits[:, at.LEG_SCALE]
+        )
+        place = start[:, :2] + between(start[:, :2], -_START_OFFSET, _START_OFFSET)
+        height = start[:, 2] + legs + self._foot_radius
+        put(chosen, robots.position, torch.cat([place, height[:, None]], 1))
+        yaw = start[:, 3:] + between(start[:, 3:], -_START_YAW, _START_YAW)
+        put(chosen, robots.rotation, rotation_by(torch.cat([0 * place, yaw], 1)))
+        put(chosen, robots.joint_pos, stand)
+        put(chosen, robots.targets, stand)
+        put(chosen, robots.accel[:, 2], 9.81)
+
+    def _observe(self, fresh: Tensor) -> None:
+        robots, observer, yaw = self.robots, self.observer, heading_of(self.robots.rotation)
+        self.sensors.read()
+        # As after a `stand` request, which hands the legs to the supervisor and back.
+        handed = ~observer.stepping & (torch.rand_like(yaw) < CONTROL_PERIOD / _STAND_INTERVAL)
+        observer.start_walk(fresh | handed)
+        put(fresh | handed, self._carried, 0.0)
+        held_heading = yaw + observer.heading - self.sensors.reading.yaw
+        command = self._commands.command(robots.position, yaw, held_heading)
+        true_velocity = turn(robots.velocity, -yaw)
+        velocity = self._felt_velocity(true_velocity, fresh, yaw)
+        observation = observer.observe(velocity * self._errors["speed"], command)
+
+        self.body.copy_(observation)
+
+        senses, to_trunk = self.senses, robots.rotation.transpose(1, 2)
+        contact = robots.foot_forces[..., 2] > 1
+        known = Privileged(
+            rotate(to_trunk, robots.velocity), rotate(to_trunk, robots.spin), contact
+        )
+        points = senses.points(observation)
+        ground = self._blurred_ground(points, yaw)
+        inputs, carried = senses.observe(observation, self._carried, ground, known)
+        self._truth.copy_(inputs)
+        if self._eyes and (recalled := self._eyes.recall(points, ground)) is not None:
+            inputs = senses.observe(observation, self._carried, recalled, known)[0]
+        self._inputs.copy_(inputs)
+        self._carried.copy_(carried)
+        self.mirrored.copy_(senses.mirrored(observation))
+        build = [
+            robots.traits[:, at.FRICTION],
+            robots.traits[:, at.DELAY] / 4,
+            robots.traits[:, at.PAYLOAD] / 2,
+            20 * (robots.traits[:, at.LEG_SCALE] - 1),
+            5 * (robots.traits[:, at.STRENGTH] - 0.9),
+            robots.traits[:, at.DRY_FRICTION],
+            4000 / robots.traits[:, at.STIFFNESS],
+            robots.leg_contacts.clamp(max=2),
+            self._shortfall,
+        ]
+        extras = [2 * true_velocity, contact, torch.stack(build, 1)]
+        self._extras.copy_(self._extras_mirror(torch.cat(extras, 1), self.mirrored))
+
+    def _felt_velocity(self, true: Tensor, fresh: Tensor, yaw: Tensor) -> Tensor:
+        if self._eyes:
+            return self._eyes.move(fresh)
+        if not self._legs:
+            return self._velocity.lerp_(true, 0.5) + 0.04 * torch.randn_like(true)
+        # A foot that slides misleads the odometry, and so moves the remembered ground too.
+        estimate = self._legs.step(fresh)
+        self._map_error.add_(turn(estimate - self._legs.moved, yaw), alpha=_UNCORRECTED)
+        put(fresh, self._map_error, 0.0)
+        return self._velocity.lerp_(estimate / CONTROL_PERIOD, 0.5)
+
+    def _blurred_ground(self, points: Tensor, yaw: Tensor) -> Tensor:
+        """The truth, wrong as a student's memory will be, so that the teacher keeps a margin."""
+        renewal = self.config.map_error * (1 - _MAP_ERROR_MEMORY**2) ** 0.5
+        self._map_error.mul_(_MAP_ERROR_MEMORY).add_(
+            torch.randn_like(self._map_error), alpha=renewal
+        )
+        place = self.robots.position + self._errors["map"] * self._map_error
+        jitter = 0.5 * self.config.map_error * torch.randn_like(points)
+        blur = self._errors["blur"] + _CRACKS_HIDDEN * self.bank.cracked[self.courses, None]
+        ground = self.bank.sample(self.courses, place, yaw, points + jitter, blur.clamp(max=1))
+        ground[..., 1:CLEARANCE] *= self._errors["sureness"][..., None]
+        ground[..., 0] += (points * self._errors["slope"][:, None]).sum(2) + jitter[..., 0].flip(1)
+        return ground

@@ -1,1 +1,0 @@
-"""Training for the field suite: thousands of robots as tensors, on a CPU or a GPU."""

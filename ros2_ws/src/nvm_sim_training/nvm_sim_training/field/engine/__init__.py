@@ -1,1 +1,0 @@
-"""Physics and depth as numba kernels. One source is compiled for the CPU or for CUDA."""

@@ -1,0 +1,1 @@
+"""Checkpoints, the migration of older files, and export."""

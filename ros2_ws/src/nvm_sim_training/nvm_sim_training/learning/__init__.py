@@ -1,0 +1,1 @@
+"""PPO, map learning and behaviour cloning, and the runs that they make."""

@@ -1,0 +1,72 @@
+"""SOAP (Vyas et al., 2024): Adam in the eigenbases of each layer's gradients.
+
+Neighbouring probes and pixels read nearly the same. Adam moves all their weights together, and so
+must take small steps. In these bases they are one direction among many.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor, distributed
+
+from nvm_sim_training.learning.ranks import rank_count
+
+_MOMENTUM, _MEMORY = 0.9, 0.98  # The shares kept each step: of the gradient, and of its squares.
+_REFRESH = 18  # Steps between new bases.
+_WARM_UP = 18  # Steps over which the rate rises, as the first bases rest on few gradients.
+_MAX_SIDE = 1024  # A larger layer would cost more than it gains, and takes Adam's steps.
+_UNTURNED_RATE = 0.3  # The share of the rate for such layers, and for biases.
+
+
+def _eigenbasis(spread: Tensor) -> Tensor:
+    scaled = (spread / (spread.trace() + 1e-30)).nan_to_num(0, 0, 0)
+    ridge = 1e-8 * torch.eye(len(spread), device=spread.device)
+    basis = torch.linalg.eigh(scaled.double() + ridge).eigenvectors.float().contiguous()
+    if rank_count() > 1:  # Where eigenvalues tie, two machines may choose differently.
+        distributed.broadcast(basis, 0)
+    return basis
+
+
+class Soap(torch.optim.Optimizer):
+    """Its statistics are several times the weights' size and return within a few dozen steps, so
+    no checkpoint holds them.
+    """
+
+    def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
+        super().__init__(parameters, {"lr": lr})
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            for weights in group["params"]:
+                if weights.grad is not None:
+                    change = self._change(self.state[weights], weights.grad)
+                    weights.sub_(change.view(weights.shape), alpha=group["lr"])
+
+    def _change(self, state: dict[str, Any], gradient: Tensor) -> Tensor:
+        gradient = gradient.flatten(1) if gradient.dim() > 1 else gradient
+        turned = gradient.dim() == 2 and max(gradient.shape) <= _MAX_SIDE
+        if not state:
+            state.update(steps=0, mean=torch.zeros_like(gradient), square=0 * gradient)
+        state["steps"] = steps = state["steps"] + 1
+        mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM) / (1 - _MOMENTUM**steps)
+        if turned:
+            left, right = self._bases(state, gradient)
+            gradient, mean = left.T @ gradient @ right, left.T @ mean @ right
+        square = state["square"].lerp_(gradient.square(), 1 - _MEMORY) / (1 - _MEMORY**steps)
+        change = mean / (square.sqrt() + 1e-8) * min(steps / _WARM_UP, 1)
+        return left @ change @ right.T if turned else _UNTURNED_RATE * change
+
+    @staticmethod
+    def _bases(state: dict[str, Any], gradient: Tensor) -> list[Tensor]:
+        """Of the rows and of the columns."""
+        spreads = gradient @ gradient.T, gradient.T @ gradient
+        for kept, spread in zip(state.setdefault("spreads", spreads), spreads, strict=True):
+            kept.lerp_(spread, 1 - _MEMORY)
+        if state["steps"] in (1, 3, 8) or state["steps"] % _REFRESH == 0:
+            new = [_eigenbasis(spread) for spread in state["spreads"]]
+            left, right = (a.T @ b for a, b in zip(new, state.get("bases", new), strict=True))
+            state["square"] = left.square() @ state["square"] @ right.square().T
+            state["bases"] = new
+        return list(state["bases"])

@@ -1,0 +1,1 @@
+"""What teachers and students look at, and the students' memories and odometry."""

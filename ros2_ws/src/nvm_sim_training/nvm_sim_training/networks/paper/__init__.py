@@ -1,0 +1,1 @@
+"""The paper's exact network, and the four baselines that it is compared with."""

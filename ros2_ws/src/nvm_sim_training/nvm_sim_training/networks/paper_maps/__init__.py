@@ -1,0 +1,1 @@
+"""The paper's network and NaiveCNN, changed to draw the maps that the teacher reads."""

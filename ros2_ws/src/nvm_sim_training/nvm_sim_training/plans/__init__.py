@@ -1,0 +1,1 @@
+"""Plans: several runs that are trained, scored and compared."""

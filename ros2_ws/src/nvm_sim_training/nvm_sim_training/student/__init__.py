@@ -1,1 +1,0 @@
-"""The student, distilled from the teacher."""

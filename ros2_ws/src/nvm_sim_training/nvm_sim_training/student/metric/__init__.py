@@ -1,1 +1,0 @@
-"""The metric memory, and the policy that reads it."""

@@ -1,1 +1,0 @@
-"""The paper's own memory, and the four baselines that it is compared with."""

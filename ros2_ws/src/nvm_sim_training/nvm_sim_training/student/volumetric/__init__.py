@@ -1,1 +1,0 @@
-"""The paper's memory and NaiveCNN, as memories of the field trainer."""

@@ -1,1 +1,0 @@
-"""The privileged teacher, trained by PPO."""
