@@ -83,6 +83,12 @@ def test_opening_the_subnet_drops_our_bounds_and_keeps_a_user_s_profile(tmp_path
     assert name not in discovery_variables("subnet")
 
 
+def test_localhost_on_cyclone_drops_the_interface_that_a_shell_was_given(monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_cyclonedds_cpp")
+    monkeypatch.setenv("CYCLONEDDS_URI", discovery_variables("lo")["CYCLONEDDS_URI"])
+    assert (os.environ | discovery_variables("localhost"))["CYCLONEDDS_URI"] == ""
+
+
 def test_a_misspelt_reach_lists_the_interfaces():
     with pytest.raises(InputError, match=r"or an interface: .*lo"):
         discovery_variables("locahost")

@@ -81,8 +81,8 @@ def discovery_variables(reach: str) -> dict[str, str]:
         )
         variables["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SYSTEM_DEFAULT"
         variables["RMW_IMPLEMENTATION"] = middleware or "rmw_fastrtps_cpp"
-    elif address:
-        variables["CYCLONEDDS_URI"] = _cyclone_on(address)
+    else:  # One that a shell still holds would open localhost to its interface.
+        variables["CYCLONEDDS_URI"] = "" if local else _cyclone_on(address)
     if os.environ.get("ROS_DISTRO") == "humble":
         variables["ROS_LOCALHOST_ONLY"] = str(int(local))
     return {"NVM_DISCOVERY": reach, **variables}
