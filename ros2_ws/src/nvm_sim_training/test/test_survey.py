@@ -10,6 +10,7 @@ from nvm_sim_training.terrain.approach import WIDE, floor
 from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.places import level_change, trench
 from nvm_sim_training.terrain.places import step as step_course
+from nvm_sim_training.terrain.training_courses import training_course
 
 
 def bank_of(*parts):
@@ -72,3 +73,19 @@ def test_a_pallet_is_known_by_its_cracks(slatted):
 def test_a_sharp_survey_shows_a_pit_s_depth_and_has_no_blur():
     bank = Bank([course_of("test", trench(0.5, 0.2, 0.5), finish_x=3)], "cpu", sharp=True)
     assert bank.sample(*ahead(bank, 0.51), torch.ones(1, 1))[0, 0, survey.HEIGHT] == -0.5
+
+
+def test_the_compiled_look_ups_equal_the_tensor_ones():
+    rng, count = np.random.default_rng(0), 60
+    kinds = ("stones", "ledge", "wall", "stairwell", "pallet")
+    bank = Bank([training_course(kind, rng, 1) for kind in kinds], "cpu")
+    torch.manual_seed(0)
+    trunks = torch.arange(count) % 5, torch.randn(count, 3) + 1, 3 * torch.randn(count)
+    points, blur, found = 1.5 * torch.randn(count, 80, 2), torch.rand(count, 1), []
+    for bank.compiled in (True, False):
+        found.append(
+            [bank.sample(*trunks, points, blur), bank.hazards(*trunks, points, 26).float()]
+        )
+    assert found[0][1].sum((0, 1)).min() > 50
+    for fast, plain in zip(*found, strict=True):  # A point on a cell's edge may fall either way.
+        assert ((fast - plain).abs() > 1e-5).float().mean() < 1e-3

@@ -132,6 +132,7 @@ def test_a_step_can_be_recorded_for_a_gpu(student):
     before = [tensors_of(env, {}) for env in envs]
     with torch.no_grad(), Watch():
         for env in envs:
+            env.bank.compiled = False  # As on a GPU.
             env.step(torch.zeros(8, 12))
     assert "grid_sampler_2d" in called
     assert not called & {"_local_scalar_dense", "nonzero", "lift_fresh", "masked_select"}

@@ -10,7 +10,7 @@ from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import RobotSpec, robot_named
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
-from nvm_perception.files.calibration import check_mount
+from nvm_perception.files.calibration import check_lens, check_mount
 from nvm_perception.files.configs import Count, Positive, Seed, Share, strict, with_changes
 from nvm_sim_training.config.conditions import TRAINING_CONDITIONS, Conditions
 from nvm_sim_training.config.sections import (
@@ -129,6 +129,8 @@ class TrainingConfig(Task):
         check_ranges(self, "pitches", "handover")
         if self.mount:
             check_mount(self.mount)
+        if self.lens:
+            check_lens(self.lens)
         if not any(self.rewards.values()):
             raise InputError("rewards: one weight at least must not be zero")
 

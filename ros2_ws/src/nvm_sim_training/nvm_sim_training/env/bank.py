@@ -12,6 +12,7 @@ from torch import Tensor
 from nvm_perception.geometry import Array
 from nvm_sim_training.engine.boxes import packed
 from nvm_sim_training.engine.tensors import turn
+from nvm_sim_training.env import lookups
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.survey import BLUR, BRIDGED, CELL, FIELDS, MAX_STEP, Survey, survey
 from nvm_sim_training.terrain.training_courses import ROAMED
@@ -36,6 +37,10 @@ def _surveyed(course: Course, sharp: bool) -> Survey:
     return survey(course, path.min(0) - margin, path.max(0) + margin, sharp)
 
 
+def _numpy(*tensors: Tensor) -> tuple[Array, ...]:
+    return tuple(tensor.contiguous().numpy() for tensor in tensors)
+
+
 class Bank:
     """Tensors have a row for each course, unless they belong to the robots."""
 
@@ -47,7 +52,7 @@ class Bank:
 
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             surveys = list(pool.map(_surveyed, courses, [sharp] * len(courses)))
-        self.courses = courses
+        self.courses, self.compiled = courses, device == "cpu"
         ends = np.cumsum([len(course.boxes) for course in courses])
         self.boxes = rows(np.vstack([packed(course.oriented()) for course in courses]))
         self.spans = rows(np.c_[np.r_[0, ends[:-1]], ends], torch.int32)
@@ -86,6 +91,11 @@ class Bank:
         All are in the level frames of trunks at (n, 3) and (n,). Past the survey, its border's.
         `blur` is (n, 1), from 0 for sharp edges to 1 for a memory's.
         """
+        if self.compiled:
+            blur = origin.new_zeros(len(origin), 1) if blur is None else blur
+            out = points.new_empty(*points.shape[:2], 4)
+            lookups.sample(*self._arrays(courses, origin, yaw), *_numpy(points, blur, out))
+            return out
         index = self._index(courses, origin, yaw, points)
         cells = self._cells.index_select(0, index.flatten()).unflatten(0, index.shape) / 1000
         if blur is not None:
@@ -97,11 +107,16 @@ class Bank:
         self, courses: Tensor, origin: Tensor, yaw: Tensor, ends: Tensor, samples: int
     ) -> Tensor:
         """(n, p, 2) whether the straight way to (n, p, 2) `ends` first meets a drop, or a wall."""
+        if self.compiled:
+            out = torch.zeros(*ends.shape[:2], 2, dtype=torch.bool)
+            ways = ends.contiguous().numpy()
+            lookups.hazards(*self._arrays(courses, origin, yaw), ways, samples, out.numpy())
+            return out
         shares = torch.linspace(0, 1, samples, device=ends.device)
         points = (ends[:, :, None] * shares[:, None]).flatten(1, 2)
         heights = self._cells[:, BRIDGED][self._index(courses, origin, yaw, points)]
-        rises = heights.unflatten(1, (-1, samples)).diff(dim=2) / 1000
-        met = rises.abs() > MAX_STEP
+        rises = heights.unflatten(1, (-1, samples)).diff(dim=2)
+        met = rises.abs() > round(1000 * MAX_STEP)
         first = (rises * (met & (met.cumsum(2) == 1))).sum(2)
         return torch.stack([first < 0, first > 0], 2)
 
@@ -109,6 +124,9 @@ class Bank:
         place = position[:, :2] - self._corners[courses]
         outside = (place < _LEAVING) | (place > self._shapes[courses] * CELL - _LEAVING)
         return outside.any(1) & ~self.boundless[courses]
+
+    def _arrays(self, *trunks: Tensor) -> tuple[tuple[Array, ...], tuple[Array, ...]]:
+        return _numpy(self._cells, self._firsts, self._corners, self._shapes), _numpy(*trunks)
 
     def _index(self, courses: Tensor, origin: Tensor, yaw: Tensor, points: Tensor) -> Tensor:
         shape = self._shapes[courses][:, None]

@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import torch
-from rsl_rl.utils import reduce_gradients_in_buckets
 from torch import distributed
 
 from nvm_perception.errors import InputError
@@ -48,7 +47,12 @@ def summed(*values: float) -> list[float]:
 
 def average_gradients(network: torch.nn.Module) -> None:
     if distributed.is_initialized():
-        reduce_gradients_in_buckets(network.parameters(), rank_count(), 25)
+        gradients = [weights.grad for weights in network.parameters() if weights.grad is not None]
+        joined = torch.cat([gradient.flatten() for gradient in gradients]) / rank_count()
+        distributed.all_reduce(joined)
+        parts = joined.split([gradient.numel() for gradient in gradients])
+        for gradient, mean in zip(gradients, parts, strict=True):
+            gradient.copy_(mean.view(gradient.shape))
 
 
 def share_first_weights(network: torch.nn.Module) -> None:

@@ -151,7 +151,7 @@ def job_config(job: Job, start: Checkpoint | None, teacher: Checkpoint | None) -
                 config, handover=(0, 1) if _has_shipped_memory(config) else _FIRST_MAPS
             )
     if job.calibration:
-        calibration = read_calibration(job.calibration)
+        calibration = read_calibration(job.calibration, config.mount or config.spec.mount)
         config = replace(config, mount=calibration.mount, lens=calibration.intrinsics)
     return checked(config)
 

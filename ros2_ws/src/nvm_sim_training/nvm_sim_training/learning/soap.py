@@ -50,12 +50,13 @@ class Soap(torch.optim.Optimizer):
         if not state:
             state.update(steps=0, mean=torch.zeros_like(gradient), square=0 * gradient)
         state["steps"] = steps = state["steps"] + 1
-        mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM) / (1 - _MOMENTUM**steps)
-        if turned:
+        if turned:  # Both running means are kept in the bases.
             left, right = self._bases(state, gradient)
-            gradient, mean = left.T @ gradient @ right, left.T @ mean @ right
+            gradient = left.T @ gradient @ right
+        mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
         square = state["square"].lerp_(gradient.square(), 1 - _MEMORY) / (1 - _MEMORY**steps)
-        change = mean / (square.sqrt() + 1e-8) * min(steps / _WARM_UP, 1)
+        change = mean / square.sqrt_().add_(1e-8)
+        change *= min(steps / _WARM_UP, 1) / (1 - _MOMENTUM**steps)
         return left @ change @ right.T if turned else _UNTURNED_RATE * change
 
     @staticmethod
@@ -68,5 +69,6 @@ class Soap(torch.optim.Optimizer):
             new = [_eigenbasis(spread) for spread in state["spreads"]]
             left, right = (a.T @ b for a, b in zip(new, state.get("bases", new), strict=True))
             state["square"] = left.square() @ state["square"] @ right.square().T
+            state["mean"] = left @ state["mean"] @ right.T
             state["bases"] = new
         return list(state["bases"])
