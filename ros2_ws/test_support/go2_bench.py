@@ -1,10 +1,13 @@
 """The Go2's bridge and emulator in lockstep, joined by lists in place of DDS."""
 
+import threading
+
 import numpy as np
 
 from nvm_control.hardware.go2.bus import Answer
 from nvm_control.hardware.go2.link import Go2Link
 from nvm_control.hardware.go2.supervisor import Go2Supervisor
+from nvm_control.hardware.motor_loop import MotorLoop
 from nvm_control.hardware.remote import Remote
 from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.drive import Drive
@@ -29,8 +32,14 @@ class Bench:
         self.start_bridge(dry_run)
 
     def start_bridge(self, dry_run=False):
-        self.link, self._remote = Go2Link(self, GO2, lambda: self.now), Remote(COMMAND_LIMITS)
-        self.supervisor = Go2Supervisor(Drive(), "own", dry_run, GO2, self.link)
+        self.link = Go2Link(self, GO2, lambda: self.now)
+        self.supervisor = Go2Supervisor(Drive(), "own", GO2, dry_run, self.link)
+        parts = self.link, self.supervisor, Remote(COMMAND_LIMITS), threading.Lock()
+        self._loop = MotorLoop(*parts, lambda *_: None)
+
+    @property
+    def warning(self):
+        return self.supervisor.warning(self.now)
 
     @property
     def height(self):
@@ -56,7 +65,7 @@ class Bench:
             assert self.now < deadline, (
                 self.mode,
                 self.supervisor.fault,
-                self.supervisor.warning(),
+                self.warning,
             )
             self.board.step()
             self._cycle()
@@ -70,11 +79,7 @@ class Bench:
         self.now += PHYSICS_STEP / 2
         self._commands += filter(None, [self.computer.next_command(self.board)])
         self._states += filter(None, [self.computer.next_state(self.board, self._rng)])
-        if report := self.link.receive():
-            self.supervisor.on_reading(report.reading, self.now)
-            if request := self._remote.request(report.remote):
-                self.ask(request)
-        self.link.send(self.supervisor.command(self.now))
+        self._loop.cycle(lambda: self.now)
 
     def states(self):
         states, self._states = self._states, []

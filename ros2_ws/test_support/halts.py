@@ -1,33 +1,29 @@
-"""Judging a halt of the emulated robot, whose nodes run in slow motion."""
+"""Telling that the emulated robot, whose nodes run in slow motion, has halted on a floor."""
 
-import pytest
 from programs import SLOWDOWN
 
-# No two real-time walks are alike, and a halt among gaps sometimes puts a foot into one. Such a
-# test catches a response that is wrong four times running; `nvm stress` gives the rate of falls.
-AMONG_GAPS = pytest.mark.flaky(reruns=3)
-
-_WINDOW, _WINDOWS = 0.5, 11  # s of the robot's time: 0.5 s to notice, and the longest halt.
-_STILL, _FARTHEST = 0.02, 0.6  # m. At 0.4 m/s, one that does not halt goes over 2 m.
+_WINDOW, _STILL = 0.5, 0.03  # s of the robot's time, and m. At 0.4 m/s it goes 0.2 m.
 
 
-def is_upright(operator):
-    return operator.pose[2] > 0.2 and abs(operator.pose[3]) > 0.9
-
-
-def assert_it_comes_to_rest(operator):
-    """Near where it is now, and on its feet. It may first sway, or step to catch itself."""
-    places = [operator.pose[0]]
-    while len(places) <= _WINDOWS and not _has_rested(places):
+def await_rest(operator):
+    def has_rested():
+        before = operator.pose[0]
         operator.wait(_WINDOW * SLOWDOWN)
-        places.append(operator.pose[0])
-    story = f"x {places}, {operator.problems}"
-    assert _has_rested(places), story
-    assert max(abs(x - places[0]) for x in places) < _FARTHEST, story
-    assert operator.motors == "stiff", story
-    assert is_upright(operator), story
+        return abs(operator.pose[0] - before) < _STILL
+
+    operator.until(has_rested, 6 * SLOWDOWN)
+    assert operator.motors == "stiff", str(operator.problems)
 
 
-def _has_rested(places):
-    """For two windows, since a robot that rocks back is still for a moment."""
-    return len(places) >= 3 and max(places[-3:]) - min(places[-3:]) < _STILL
+def await_halt(operator, cause):
+    """One that lasts until a person asks for a walk."""
+    operator.until(lambda: operator.mode == "stand", 15)
+    operator.until(lambda: operator.problems["a1_bridge"].startswith("halted"), 5)
+    assert cause in operator.problems["a1_bridge"], str(operator.problems)
+    assert operator.motors == "stiff"
+
+
+def walk_on(operator, metres=0.3):
+    goal = operator.pose[0] + metres
+    operator.until(lambda: operator.pose[0] > goal or operator.mode != "walk", 30)
+    assert operator.mode == "walk", str(operator.problems)

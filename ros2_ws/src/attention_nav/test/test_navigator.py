@@ -27,7 +27,13 @@ def view(boxes, pose=(0.0, 0.0, 0.0)):
 
 
 def navigator(**orders):
-    return Navigator(read_agent("a1"), read_agent("goal"), Mount(), Limits(), Orders(**orders))
+    return Navigator(
+        read_agent("a1"),
+        read_agent("goal"),
+        Mount(),
+        Limits(),
+        Orders(**{"radius": 0, "seconds": 0} | orders),
+    )
 
 
 def roam(navigator, boxes, seconds, half_side=math.inf, scan=True):
@@ -123,3 +129,12 @@ def test_the_way_home_retraces_the_way_out_without_its_loops():
         way.append(place := place + 0.1 * towards / np.hypot(*towards))
     assert mission.status == "home"
     assert 3 < np.array(way)[:, 0].max() < 4.5  # Round the corner, and not round the loop.
+
+
+def test_by_default_it_explores_within_a_radius_and_comes_home():
+    mission = Mission(Orders())
+    assert mission.needs_odometry
+    assert mission.orders.radius > 0
+    for _ in range(130):
+        mission.update(np.zeros(2), 1.0)
+    assert mission.status == "home"

@@ -50,7 +50,8 @@ def test_the_agent_never_drives_at_a_near_wall():
 
 def test_the_node_steers_within_its_limits_and_stops_when_the_camera_does():
     lens, limits = Intrinsics.from_fov(640, 480), {"max_speed": 0.2, "max_turn": 0.3}
-    with own_node(AttentionNav, f"test_{os.getpid()}", limits) as node:
+    unbounded = {"radius": 0.0, "explore_seconds": 0.0}  # So that it needs no odometry.
+    with own_node(AttentionNav, f"test_{os.getpid()}", limits | unbounded) as node:
         executor, camera = SingleThreadedExecutor(context=node.context), CameraOutput(node, lens)
         executor.add_node(node)
         commands, overlays, patches = [], [], []

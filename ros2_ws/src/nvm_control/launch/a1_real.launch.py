@@ -20,7 +20,7 @@ def build(given: Arguments) -> list[Action]:
         **{name: given[name] for name in ("transport", "robot_address")},
         **{name: given.number(name, int) for name in ("robot_port", "local_port")},
     }
-    return real_launch.real_robot(given, "a1_bridge", link)
+    return real_launch.real_robot(given, "a1_bridge", link, "a1")
 
 
 def generate_launch_description() -> LaunchDescription:

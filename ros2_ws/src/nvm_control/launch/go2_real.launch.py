@@ -10,7 +10,6 @@ ARGUMENTS = {
     **{name: value for name, value in real_launch.ARGUMENTS.items() if name != "discovery"},
     "interface": (None, "The network interface of the robot's cable; localhost for `nvm emulate`."),
 }
-_HAND_BACK_TIME = "25"  # s that the bridge may take to end.
 
 
 def build(given: Arguments) -> list[Action]:
@@ -19,9 +18,7 @@ def build(given: Arguments) -> list[Action]:
     # A real robot's topics are at the root, whatever our namespace. The emulator's are beside ours.
     emulated = given["interface"].lower() in ("localhost", "lo")
     bridge = {"robot_namespace": "" if emulated else "/"}
-    return real_launch.real_robot(
-        given, "go2_bridge", bridge, "go2", sigterm_timeout=_HAND_BACK_TIME
-    )
+    return real_launch.real_robot(given, "go2_bridge", bridge, "go2")
 
 
 def generate_launch_description() -> LaunchDescription:

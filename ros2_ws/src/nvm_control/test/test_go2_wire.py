@@ -14,13 +14,14 @@ from hypothesis import strategies as st
 
 from nvm_control.hardware.go2 import wire
 from nvm_control.hardware.go2.handover import is_lying
-from nvm_control.hardware.go2.health import Health
+from nvm_control.hardware.go2.motor_links import MotorLinks
 from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
 from nvm_control.hardware.remote import Remote
 from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.spec import A1, robot_named
 from nvm_control.safety import checks
 from nvm_control.safety.modes import DAMPING, LIMP, MotorCommand
+from nvm_control.safety.notices import Grade, heat_notice
 
 GO2 = robot_named("go2")
 MESSAGES = json.loads(Path(__file__).with_name("go2_messages.json").read_text())
@@ -49,11 +50,12 @@ def test_the_sdk_s_state_reads_as_it_was_filled():
 
 def test_a_healthy_go2_passes_limits_that_would_stop_an_a1():
     assert checks.unfit_to_stand(report("lying").reading, GO2) == ""
-    assert "78 °C" in checks.unfit_to_stand(report("lying").reading, A1)
-    health = Health()
+    assert heat_notice(report("lying").reading, GO2).grade == Grade.NONE
+    assert "78 °C" in heat_notice(report("lying").reading, A1).cause
+    links = MotorLinks()
     for now, name in enumerate(STATES):
-        health.update(LOW_STATE.decode(STATES[name]), now)
-    assert (health.fault, health.lost, health.battery) == ("", 0, 63)
+        links.update(LOW_STATE.decode(STATES[name]), now)
+    assert (links.notice.cause, links.lost, report("lying").reading.battery) == ("", 0, 63)
 
 
 def test_only_a_robot_with_all_its_feet_drawn_up_is_lying():

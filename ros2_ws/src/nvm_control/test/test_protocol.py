@@ -152,13 +152,19 @@ def test_keys_count_once_when_pressed_anew_and_stop_always():
     assert asked[0] is None
 
 
-def test_sticks_steer_and_end_with_a_stop():
+def test_sticks_steer_outside_their_dead_zone():
     remote = Remote(CommandLimits())
-    assert remote.command(held(ly=0.05)) is None
-    assert remote.command(held(ly=0.5, rx=1)) == (0.3, -0.8)  # To the right is clockwise.
-    assert remote.command(held(ly=-1)) == (0, 0)
-    assert remote.command(held(ly=np.nan)) == (0, 0)
-    assert remote.command(held()) is None
+    assert remote.steering(held(ly=0.5, rx=1)) == (0.3, -0.8, 0)  # To the right is clockwise.
+    for forward in (0.05, -1, np.nan):
+        assert not any(remote.steering(held(ly=forward)))
+
+
+@pytest.mark.parametrize("sent", [None, 0, 39])
+def test_a_remote_is_on_while_any_of_its_bytes_is_set(sent):
+    datagram = bytearray(protocol.STATE.itemsize)
+    if sent is not None:
+        datagram[protocol.STATE.fields["remote"][1] + sent] = 0x55
+    assert protocol.unpack_state(bytes(datagram)).reading.remote_on == (sent is not None)
 
 
 def test_sticks_reverse_and_step_sideways_as_far_as_the_policy_can():

@@ -23,7 +23,7 @@ FAULTS = {
     "state has stopped": lambda reading: None,
     "NaN": lambda reading: changed(reading, gyro=np.full((1, 3), np.nan)),
     "fallen": lambda reading: changed(reading, orientation=quat_from_rpy([[1.3, 0, 0]])),
-    "RL_calf_joint is hot": lambda reading: replace(reading, temperatures=np.arange(12) + 60),
+    "RL_calf_joint is hot": lambda reading: replace(reading, temperatures=np.arange(12) + 79),
     "FR_calf_joint has dropped": lambda reading: replace(reading, in_servo=np.arange(12) != 2),
 }
 
@@ -234,6 +234,7 @@ def test_the_remote_overrides_cmd_vel_and_silence_is_told_from_waiting():
     commands.receive(0.1, 0, now=0, remote=True)
     commands.receive(0.4, 0, now=0.3)
     assert [commands.steering(now) for now in (0.4, 0.7, 0.9)] == [(0.1, 0, 0), (0.4, 0, 0), None]
+    assert [commands.is_overridden(now) for now in (0.4, 0.7)] == [True, False]
     assert "stopped" in commands.describe_silence()
 
 

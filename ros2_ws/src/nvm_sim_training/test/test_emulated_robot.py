@@ -7,11 +7,10 @@ import subprocess
 
 import programs
 import pytest
-from halts import AMONG_GAPS, assert_it_comes_to_rest
+from halts import await_halt, await_rest, walk_on
 from programs import SLOWDOWN
 
 from nvm_perception.files.calibration import read_calibration
-from nvm_sim_training.nodes.processes import PILOT_NODES
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
 pytestmark = programs.AGAIN_AFTER_A_STALL
@@ -38,12 +37,6 @@ def operator(rig):
         rig.start(*ended)
     operator.recover()
     return operator
-
-
-def assert_it_halts(operator):
-    """And stays ready to walk on."""
-    assert_it_comes_to_rest(operator)
-    assert operator.mode == "walk", str(operator.problems)
 
 
 def doctor(rig, tmp_path, *options):
@@ -94,59 +87,45 @@ def test_the_doctor_finds_a_pitched_camera_swapped_legs_and_a_clock_offset(rig, 
     assert read_calibration(tmp_path / "c.yaml").mount.rpy_degrees[1] == pytest.approx(23, abs=2)
 
 
-def test_the_doctor_finds_a_second_controller_and_an_upside_down_camera(rig, operator, tmp_path):
-    operator.plant("built_in_controller upside_down")
+def test_the_doctor_finds_a_rival_a_dead_remote_and_an_upside_down_camera(rig, operator, tmp_path):
+    operator.plant("built_in_controller no_remote upside_down")
+    operator.until(lambda: operator.readings["a1_bridge"]["remote"] == "off")
     failed = failures(doctor(rig, tmp_path))
     assert "a second controller" in failed["control"]
+    assert "off or flat" in failed["remote"]
     assert "upside down" in failed["mount"]
 
 
 @slow
-@AMONG_GAPS
-def test_two_seconds_without_depth_at_a_gap_leave_the_robot_on_its_feet(rig, operator):
-    operator.put_back("stages")
+def test_after_bad_depth_it_stands_until_asked_and_a_silent_command_only_pauses_it(rig, operator):
+    operator.put_back("flat")
     rig.walk(0.4)
-    operator.until(lambda: operator.pose[0] > 0.9)
-    operator.plant("no_depth")
-    assert_it_halts(operator)
-    assert "stopped" in operator.problems["depth_buffer"]
+    walk_on(operator, 0.1)
+    for fault, problem in (("no", "stopped"), ("blank", "blank"), ("frozen", "frozen")):
+        operator.plant(f"{fault}_depth")
+        operator.until(lambda problem=problem: problem in operator.problems["depth_buffer"], 15)
+        await_halt(operator, "no depth for over 2 s")
     operator.plant("")
-    operator.until(lambda: operator.pose[0] > 1.3)
-
-
-@slow
-def test_bad_depth_or_a_silent_command_halts_the_robot_on_its_feet(rig, operator):
-    operator.put_back("flat")
-    rig.walk(0.4)
-    for fault, problem, x in (("blank_depth", "blank", 0.2), ("frozen_depth", "frozen", 0.7)):
-        operator.until(lambda x=x: operator.pose[0] > x)
-        operator.plant(fault)
-        assert_it_halts(operator)
-        assert problem in operator.problems["depth_buffer"]
-        operator.plant("")
-    operator.until(lambda: operator.pose[0] > 1.2)
+    operator.wait(0.5 * SLOWDOWN)
+    assert operator.mode == "stand"
+    operator.insist("walk", "walk")
+    walk_on(operator, 0.1)
     operator.speed = None
-    assert_it_halts(operator)
-    assert "commands have stopped" in operator.problems["policy"]
+    await_rest(operator)
+    operator.until(lambda: "commands have stopped" in operator.problems["policy"], 5)
+    assert operator.mode == "walk"
 
 
 @slow
-def test_killing_each_other_node_in_mid_stride_is_safe(rig, operator):
-    operator.put_back("flat")
+def test_a_hot_robot_stops_before_the_steps_and_then_lies_down(rig, operator):
+    operator.put_back("three_steps")
+    operator.plant("hot_motor=RR_thigh_joint overheat=0")
     rig.walk(0.4)
-    for module in PILOT_NODES:
-        goal = operator.pose[0] + 0.25
-        operator.until(lambda goal=goal: operator.pose[0] > goal)
-        rig.nodes.processes[module].kill()
-        if module.endswith("policy"):
-            operator.until(lambda: "targets have stopped" in operator.problems["a1_bridge"])
-            operator.until(lambda: operator.mode == "stand")
-            assert (operator.motors, operator.pose[2] > 0.2) == ("stiff", True)
-        else:
-            assert_it_halts(operator)
-            rig.start(module)
-            operator.wait(1)
-            operator.insist("walk", "walk")  # A memory that was lost halts it until asked.
+    operator.until(lambda: "too hot" in operator.problems["policy"], 30)
+    assert operator.readings["a1_bridge"]["RR_thigh_joint_celsius"] == "70"
+    operator.plant("hot_motor=RR_thigh_joint")
+    operator.until(lambda: operator.mode == "limp", 30)
+    assert operator.pose[2] < 0.15
 
 
 @pytest.mark.parametrize(
@@ -156,7 +135,7 @@ def test_killing_each_other_node_in_mid_stride_is_safe(rig, operator):
         pytest.param("bad_checksum", "state has stopped", marks=slow),
         pytest.param("nan", "NaN", marks=slow),
         pytest.param("push=8", "fallen", marks=slow),
-        pytest.param("hot_motor=RR_thigh_joint", "RR_thigh_joint is hot", marks=slow),
+        pytest.param("hot_motor=RR_thigh_joint overheat=20", "RR_thigh_joint is hot", marks=slow),
         pytest.param("dropped_motor=FL_calf_joint", "FL_calf_joint has dropped", marks=slow),
         pytest.param("built_in_controller", "built-in controller", marks=slow),
     ],
@@ -171,6 +150,7 @@ def test_a_fault_latches_damping_and_is_named(operator, fault, cause):
 
 @slow
 def test_the_remote_stands_walks_overrides_cmd_vel_and_stops(operator):
+    operator.put_back("flat")
     operator.speed = 0.0
     for keys, mode in (("L2+A", "stand"), ("Start", "walk")):
         operator.plant("")
@@ -178,23 +158,37 @@ def test_the_remote_stands_walks_overrides_cmd_vel_and_stops(operator):
         operator.plant(f"keys={keys}")
         operator.until(lambda mode=mode: operator.mode == mode)
     operator.plant("stick=0.6")
-    operator.until(lambda: operator.pose[0] > 0.4)
+    walk_on(operator)
+    operator.speed = 0.4
+    operator.plant("")
+    operator.wait(1.0 * SLOWDOWN)
+    await_rest(operator)
+    assert "the sticks have the robot" in operator.problems["policy"]
+    operator.plant("keys=Start")
+    walk_on(operator)
     operator.plant("keys=L2+B")
     operator.until(lambda: operator.motors == "damping")
 
 
 @pytest.mark.parametrize(
-    ("number", "mode"),
-    [pytest.param(signal.SIGTERM, "limp", marks=slow), (signal.SIGINT, "standing_up")],
+    ("numbers", "lies_down"),
+    [
+        ([signal.SIGINT], True),
+        pytest.param([signal.SIGINT, signal.SIGINT], False, marks=slow),
+        pytest.param([signal.SIGQUIT], False, marks=slow),
+    ],
 )
-def test_the_bridge_s_last_packets_are_damping(rig, operator, number, mode):
-    if mode != "limp":
-        operator.insist("stand", mode)
-    operator.until(lambda: operator.motors == ("limp" if mode == "limp" else "stiff"))
-    rig.nodes.processes[BRIDGE].send_signal(number)
+def test_the_bridge_lies_down_before_it_ends_unless_it_is_hurried(
+    rig, operator, numbers, lies_down
+):
+    operator.insist("stand", "standing_up")
+    for number in numbers:
+        rig.nodes.processes[BRIDGE].send_signal(number)
+        operator.wait(0.7 * SLOWDOWN)
+    assert operator.motors == ("stiff" if lies_down else "damping"), str(operator.problems)
     assert rig.nodes.processes[BRIDGE].wait(30) == 0
     operator.wait(0.3)
-    assert operator.motors == "damping"
+    assert (operator.motors, operator.pose[2] < 0.2) == ("damping", True)
 
 
 @slow

@@ -57,7 +57,7 @@ def test_a_standing_robot_is_laid_down_released_stood_up_and_handed_back():
     assert bench.link.counts["sent"] == 0
     bench.until(lambda: bench.mode == "stand")
     assert bench.height > STANDING
-    assert bench.supervisor.warning() == ""  # At 78 °C, and with frames lost long ago.
+    assert bench.warning == ""  # At 78 °C, and with frames lost long ago.
     bench.end()
     assert bench.height < LYING
     assert changes(bench) == ["LIE_DOWN", "RELEASE", "RESTORE"]
@@ -92,7 +92,7 @@ def test_a_robot_that_is_not_seen_lying_is_never_released(fault, cause):
     assert bench.ask("stand") == ""
     bench.plant(fault)
     bench.until(lambda: not bench.supervisor.handover.busy)
-    assert cause in bench.supervisor.warning()
+    assert cause in bench.warning
     assert "RELEASE" not in bench.calls
     assert_left_alone(bench)
 
@@ -106,12 +106,12 @@ def test_an_answer_that_cannot_be_read_is_no_release(data):
     bench.wait(0.05)
     bench.ask("stand")
     bench.wait(0.05)
-    assert "names no controller" in bench.supervisor.warning()
+    assert "names no controller" in bench.warning
     assert_left_alone(bench)
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause"), [("battery=10", "battery is at 10%"), ("hot_motor=RL_calf_joint", "85 °C")]
+    ("fault", "cause"), [("battery=5", "battery is at 5%"), ("hot_motor=RL_calf_joint", "95 °C")]
 )
 def test_an_unfit_robot_is_refused_before_it_is_touched(fault, cause):
     bench = Bench(fault)
@@ -126,7 +126,7 @@ def test_a_second_robot_on_the_topic_or_a_stop_ends_the_handover():
     bench.publishers = 2
     bench.ask("stand")
     bench.wait(0.05)
-    assert "two robots" in bench.supervisor.warning()
+    assert "two robots" in bench.warning
     bench.publishers = 1
     bench.ask("stand")
     bench.wait(0.3)
@@ -153,7 +153,7 @@ def test_a_dry_run_goes_through_the_modes_and_only_asks():
         ("wrong_length", "state has stopped"),
         ("nan", "NaN"),
         ("push=8", "fallen"),
-        ("hot_motor=RR_thigh_joint", "RR_thigh_joint is hot"),
+        ("hot_motor=RR_thigh_joint overheat=20", "RR_thigh_joint is hot"),
         ("dropped_motor=FL_calf_joint", "FL_calf_joint has dropped"),
         ("built_in_controller", "built-in controller"),
         ("lost_motor=RL_hip_joint", "RL_hip_joint is losing its link"),
@@ -175,7 +175,7 @@ def test_we_fall_silent_and_never_stiffen_while_another_program_commands(bench):
     sent = bench.link.counts["sent"]
     bench.ask("stand")
     bench.until(lambda: not bench.supervisor.handover.busy)
-    assert RIVAL in bench.supervisor.warning()
+    assert RIVAL in bench.warning
     assert (bench.link.counts["sent"], bench.mode) == (sent, "limp")
     bench.plant("")
     bench.ask("stand")
@@ -189,20 +189,17 @@ def test_a_twin_that_sends_the_same_commands_is_a_rival_too(bench):
     assert not bench.link.in_charge
 
 
-def test_a_draining_battery_warns_then_forbids_walking_then_lays_the_robot_down(bench):
-    bench.plant("battery=20")
+def test_a_go2_at_93_degrees_stands_and_one_with_an_empty_battery_lies_down(bench):
+    bench.plant("hot_motor=RL_hip_joint overheat=8")
+    bench.wait(0.05)
     bench.ask("stand")
     bench.until(lambda: bench.mode == "stand")
-    assert "20%" in bench.supervisor.warning()
-    bench.plant("battery=10")
-    bench.wait(0.25)
-    assert "10%" in bench.ask("walk")
-    assert bench.mode == "stand"
+    assert "93 °C, so the robot enters no stairs" in bench.warning
     bench.plant("battery=5")
     bench.until(lambda: bench.mode == "lying_down", 0.5)
 
 
-def test_an_empty_battery_lays_it_down_even_where_it_would_rather_stand(bench, monkeypatch):
+def test_an_empty_battery_never_lays_it_down_where_it_would_rather_stand(bench, monkeypatch):
     monkeypatch.setattr(descent, "_UNEVEN", -1)  # Any ground is a step.
     bench.ask("stand")
     bench.until(lambda: bench.mode == "stand")
@@ -210,8 +207,51 @@ def test_an_empty_battery_lays_it_down_even_where_it_would_rather_stand(bench, m
     assert not bench.ask("walk")
     bench.plant("battery=5")
     bench.until(lambda: bench.supervisor.stays_up)
-    bench.until(lambda: bench.mode == "limp", 3)
-    assert bench.height < LYING
+    bench.wait(3)
+    assert (bench.mode, bench.height > STANDING) == ("stand", True)
+
+
+def test_the_sticks_keep_the_robot_until_a_walk_is_asked_for(bench):
+    bench.ask("stand")
+    bench.until(lambda: bench.mode == "stand")
+    for faults in ("stick=0.6", ""):
+        bench.plant(faults)
+        bench.wait(0.6)
+        assert bench.supervisor.sticks_taken
+    bench.supervisor.on_ready("own", bench.now)
+    bench.plant("keys=Start")
+    bench.wait(0.05)
+    assert (bench.mode, bench.supervisor.sticks_taken) == ("walk", False)
+
+
+@pytest.mark.parametrize("faults", ["", "no_remote"])
+def test_an_idle_remote_differs_from_a_dead_one_before_the_takeover_too(faults):
+    bench = Bench(faults)
+    bench.wait(0.05)
+    assert ("remote is off" in bench.warning) == bool(faults)
+
+
+def test_a_busy_switcher_is_asked_again_to_release_and_to_restore():
+    bench = standing_by_itself("busy=2")
+    bench.ask("stand")
+    bench.until(lambda: bench.mode == "standing_up")
+    bench.end()
+    assert changes(bench) == ["LIE_DOWN", *["RELEASE"] * 3, *["RESTORE"] * 3]
+    assert (bench.computer.controller, bench.computer.mishaps) == ("mcf", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("rises", "cause"), [(False, "code 7002"), (True, "no longer lying")])
+def test_a_release_is_given_up_with_its_cause_and_never_repeated_on_a_risen_robot(rises, cause):
+    bench = standing_by_itself("busy=99")
+    bench.ask("stand")
+    bench.until(lambda: "RELEASE" in bench.calls)
+    if rises:
+        bench.computer.on_request("sport", 1004, "", bench.board)
+    bench.until(lambda: not bench.supervisor.handover.busy, 30)
+    assert cause in bench.warning
+    assert (bench.calls.count("RELEASE") == 1) == rises
+    assert_left_alone(bench)
 
 
 def test_a_fallen_robot_is_not_handed_back(bench):

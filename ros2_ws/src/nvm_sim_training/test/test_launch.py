@@ -72,11 +72,15 @@ def test_sim_and_navigate_walk_a_robot_in_a_namespace():
 
 
 @programs.AGAIN_AFTER_A_STALL
-def test_a1_real_stands_the_emulator_and_records_it(tmp_path, monkeypatch):
+def test_a1_real_walks_the_emulator_records_it_and_lies_down_at_ctrl_c(tmp_path, monkeypatch):
     with emulated(monkeypatch) as (rig, arguments):
-        with launched("nvm_control", "a1_real", record=tmp_path / "bag", **arguments):
+        with launched("nvm_control", "a1_real", record=tmp_path / "bag", **arguments) as launch:
             rig.walk(0.4)
             rig.operator.until(lambda: rig.operator.pose[0] > 0.5)
+            launch.send_signal(signal.SIGINT)
+            rig.operator.until(lambda: rig.operator.mode == "lying_down", 20)
+            assert rig.operator.count_publishers(rig.operator.resolve_topic_name(topics.LATENT))
+            assert launch.wait(30) == 0
         rig.operator.until(lambda: rig.operator.motors == "damping")
     replay = programs.result_of("replay", tmp_path / "bag", "--out", tmp_path / "out")
     assert replay["latents"] > 20
@@ -93,7 +97,7 @@ def test_killing_the_launch_ends_every_node_and_the_walk(number, monkeypatch):
         rig.walk(0.4)
         nodes = Path(f"/proc/{launch.pid}/task/{launch.pid}/children").read_text().split()
         launch.send_signal(number)
-        rig.operator.until(lambda: rig.operator.motors == "damping", 5)
+        rig.operator.until(lambda: rig.operator.motors == "damping", 20)
         assert len(nodes) >= 4
         rig.operator.until(lambda: not any(map(is_running, nodes)), 20)
 

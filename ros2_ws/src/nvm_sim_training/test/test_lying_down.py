@@ -14,12 +14,14 @@ from nvm_sim_training.terrain.builders import block, course_of
 pytestmark = pytest.mark.slow
 
 
-def lie_down(robot, parts, places):
+def lie_down(robot, parts, places, has_map=True):
     """One robot at each x. Returns them, and the most degrees that each tilted as it lay down."""
     count, course = len(places), course_of("own", parts, finish_x=5)
     trial = Trial(robot=robot_named(robot), conditions=FIELD_CONDITIONS)
     world, driver = student_start(trial, [course] * count, np.random.default_rng(0))
     robots, asked_at, tilts = WholeRobots(world, driver), np.full(count, np.inf), np.zeros(count)
+    if not has_map:
+        driver.pilot.controller.guard.heights = None
     for step in range(1000):
         due = np.isinf(asked_at) & (world.physics.pose[:, 0] > places)
         asked_at[due] = step
@@ -43,14 +45,15 @@ def test_on_a_floor_it_sinks_without_a_lurch_and_goes_limp(robot):
 def test_on_a_staircase_it_stays_on_its_feet_and_says_why():
     steps = [block((0.6 + 0.3 * n, 9), (-2, 2), (-1, 0.16 * (n + 1))) for n in range(8)]
     robots, _ = lie_down("a1", [block((-1, 9), (-3, 3), (-1, 0)), *steps], np.linspace(0.9, 1.2, 6))
-    stayed = ["on a step" in supervisor.stays_up for supervisor in robots.supervisors]
+    stayed = ["on stairs" in supervisor.stays_up for supervisor in robots.supervisors]
     assert (stayed & ~robots.world.physics.trunk_contact).sum() >= 5  # Any halt there can fail.
 
 
-def test_over_a_gap_it_rises_again_where_it_would_topple_in():
+@pytest.mark.parametrize(("has_map", "cause"), [(True, "among gaps"), (False, "tips")])
+def test_over_a_gap_it_stays_up_or_rises_again_where_it_would_topple_in(has_map, cause):
     banks = [block((-1, 0.8), (-3, 3), (-1, 0)), block((1.05, 9), (-3, 3), (-1, 0))]
-    robots, tilts = lie_down("a1", banks, np.linspace(0.6, 0.9, 12))
-    caught = np.array(["tips" in supervisor.stays_up for supervisor in robots.supervisors])
+    robots, tilts = lie_down("a1", banks, np.linspace(0.6, 0.9, 12), has_map)
+    caught = np.array([cause in supervisor.stays_up for supervisor in robots.supervisors])
     assert caught.sum() >= 3
     assert tilts[caught].max() < 20
     assert (tilts > 20).sum() <= 1  # A halt at a gap can fail, before the robot lies down.

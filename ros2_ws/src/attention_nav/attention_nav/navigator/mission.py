@@ -18,8 +18,8 @@ _CRUMBS_AHEAD = 2
 @dataclass(frozen=True)
 class Orders:
     explore: bool = True  # Until a goal comes. Otherwise it waits for one.
-    radius: float = 0.0  # m from home, or 0 for any.
-    seconds: float = 0.0  # Of exploring before it comes home, or 0 for ever.
+    radius: float = 3.0  # m from home, or 0 for any.
+    seconds: float = 120.0  # Of exploring before it comes home, or 0 for ever.
     tolerance: float = 0.4  # m from a goal, or from home.
     patience: float = 120.0  # s without getting nearer, after which it gives up.
 

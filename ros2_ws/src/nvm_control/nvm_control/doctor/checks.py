@@ -9,6 +9,7 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import gravity_error_degrees, joints_out_of_range
 from nvm_control.safety.modes import SOFT_MODES
+from nvm_control.safety.supervisor import NO_REMOTE
 from nvm_perception.camera import Intrinsics, Mount, resample
 from nvm_perception.depth.camera_limits import MIN_RATE, RangeWatch
 from nvm_perception.depth.frames import is_blank
@@ -27,7 +28,7 @@ def check_link(samples: Samples) -> Verdict:
     if len(samples.bridge) < 2:
         return Verdict("link", False, "the bridge is not running: start the robot's launch first")
     (start, _, first), (end, problem, last) = samples.bridge[0], samples.bridge[-1]
-    if problem != "ok":
+    if problem not in ("ok", NO_REMOTE, last.get("notice")):  # Those two have their own checks.
         return Verdict("link", False, problem)
 
     def grown(key: str) -> int:
@@ -57,6 +58,21 @@ def check_control(samples: Samples, state: RobotState) -> Verdict:
     pushing = f"{JOINT_NAMES[torque.argmax()]} pushes with {torque.max():.1f} N·m"
     cause = "a second controller drives the motors, so stop the built-in one"
     return Verdict("control", False, f"{pushing} while we ask for none: {cause}")
+
+
+def check_remote(report: dict[str, str]) -> Verdict:
+    """From the bridge's diagnostics."""
+    if report.get("remote") == "on":
+        return Verdict("remote", True, "it is on")
+    if report.get("require_remote") == "False":
+        return Verdict("remote", True, "it is off, and the launch allows that: only a1/stop stops")
+    return Verdict("remote", False, f"{NO_REMOTE}, and it is the only stop in your hand")
+
+
+def check_health(report: dict[str, str]) -> Verdict:
+    if notice := report.get("notice"):
+        return Verdict("health", False, notice)
+    return Verdict("health", True, "no motor is hot, and no low battery is reported")
 
 
 def check_joints(state: RobotState, robot: RobotSpec) -> Verdict:
@@ -148,6 +164,9 @@ def examine(samples: Samples, mount: Mount, robot: RobotSpec) -> tuple[list[Verd
     state = RobotState(*(np.median(column, 0, keepdims=True) for column in columns))
     imu = check_imu(state)
     verdicts = [link, check_control(samples, state), check_joints(state, robot), imu, *depth]
+    if samples.bridge:
+        report = samples.bridge[-1][2]
+        verdicts[1:1] = check_remote(report), check_health(report)
     if not (imu.ok and depth[0].ok):
         return verdicts, None
     if "policy" in samples.reports and depth[1].ok:

@@ -29,6 +29,19 @@ class HeightMap:
         if not 0 <= self.offset <= latent_size - self.shape[0] * self.shape[1]:
             raise InputError(f"{self} does not fit a latent of {latent_size} values")
 
+    def at(self, latents: Array, moved: Array, places: Array) -> Array:
+        """Heights in m at (k, a, b) places x + iy around k trunks, from the nearest cells.
+
+        `moved` is (k, 3) x, y and yaw of each trunk in the frame of its latent.
+        """
+        x, y, yaw = moved.T[..., None, None]
+        cells = (places * np.exp(1j * yaw) + x - self.x_min + 1j * y) / self.cell
+        rows, columns = self.shape
+        row = cells.real.clip(0, rows - 1).astype(int)
+        column = (cells.imag + columns / 2).clip(0, columns - 1).astype(int)
+        robots = np.arange(len(latents))[:, None, None]
+        return self.unit * latents[robots, self.offset + row * columns + column]
+
     def has_gap(self, latent: Array, place: Array, reach: float) -> bool:
         """Whether one lies within `reach` metres of a (2,) place in the latent's frame."""
         rows, columns = self.shape

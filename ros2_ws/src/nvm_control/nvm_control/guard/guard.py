@@ -8,6 +8,7 @@ import numpy as np
 
 from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.hazards import DROP, LIKELY, WALL, HazardMaps
+from nvm_control.guard.level_keeper import LevelKeeper
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Mount
@@ -48,6 +49,7 @@ _HAZARDS = {
     "drop": "a drop, or ground that it cannot see,",
     "wall": "a wall or a high step",
     "gap": "a gap to step into",
+    "uneven": "a step or a gap, which it is now too hot or too weak for,",
 }
 _SIDES = {"ahead": "ahead", "left": "on its left", "behind": "behind it", "right": "on its right"}
 _ACTIONS = {"slow": "slows the robot", "stop": "stops the robot", "hold": "refuses the turn"}
@@ -75,10 +77,11 @@ class Guard:
     """For n robots. Places are complex numbers, x + iy, in metres in a trunk's level frame."""
 
     def __init__(self, count: int, maps: HazardMaps | None, robot: RobotSpec) -> None:
-        """Without `maps`, as with a policy of format 1, every command passes."""
+        """Without `maps`, every command passes."""
         self.maps, self.enabled = maps, maps is not None
         self.stopped = np.zeros(count, bool)  # Whether the last command's travel was refused.
         self.heights: HeightMap | None = None  # Without it, turns among gaps pass.
+        self.level_keeper = LevelKeeper(count, robot)  # It acts with the guard off too.
         self._gains = np.ones((2, 1, 1))  # On each hazard's chance.
         nose, flank = robot.head.centre[0] + robot.head.half_sizes[0], robot.hip_y + robot.thigh_y
         self._outlines = np.array(
@@ -94,7 +97,7 @@ class Guard:
 
         self._slowed, self._turn_held = np.zeros((2, count), bool)
         self._hazard, self._turn_hazard = np.zeros((2, count), int)
-        self._asked = np.zeros((count, 3))
+        self._asked, self._kept = np.zeros((count, 3)), np.ones(count)
         # The last travel that was limited: its direction and place in the odometry frame, the
         # speed allowed, and the steps for which there has been room since a stop.
         self._way, self._place = np.zeros((2, count), complex)
@@ -116,11 +119,13 @@ class Guard:
     def verdict(self, robot: int = 0) -> str:
         """What was done to a robot's last command, as "action:hazard:side"; empty if nothing."""
         forward, turn, leftward = self._asked[robot]
+        side = list(_SIDES)[round(np.arctan2(leftward, forward) / (np.pi / 2))]
+        if self._kept[robot] < 1:
+            return f"{'slow' if self._kept[robot] else 'stop'}:uneven:{side}"
         if self._turn_held[robot] and not self.stopped[robot]:
             action, hazard, side = "hold", self._turn_hazard[robot], "left" if turn > 0 else "right"
         elif self._slowed[robot]:
             action, hazard = "stop" if self.stopped[robot] else "slow", self._hazard[robot]
-            side = list(_SIDES)[round(np.arctan2(leftward, forward) / (np.pi / 2))]
         else:
             return ""
         return f"{action}:{list(_HAZARDS)[hazard]}:{side}"
@@ -132,9 +137,16 @@ class Guard:
         the odometry frame. No part of the result is larger than asked, or of the other sign.
         """
         self.stopped[:] = self._slowed[:] = self._turn_held[:] = False
-        if not self.enabled or self.maps is None:
-            return command
-        self._asked, trimmed = command, command.copy()
+        self._asked = command
+        trimmed = self._avoid_hazards(command, latents, moved, pose) if self.enabled else command
+        if self.heights:
+            velocity = trimmed[:, 0] + 1j * trimmed[:, 2]
+            self._kept = self.level_keeper.share(velocity, self.heights, latents, moved)
+            trimmed = np.where([True, False, True], trimmed * self._kept[:, None], trimmed)
+        return trimmed
+
+    def _avoid_hazards(self, command: Array, latents: Array, moved: Array, pose: Array) -> Array:
+        trimmed = command.copy()
         velocity, turn = command[:, 0] + 1j * command[:, 2], command[:, 1]
         if len(going := np.flatnonzero(np.abs(velocity) > _STILL)):
             speed = np.abs(velocity[going])

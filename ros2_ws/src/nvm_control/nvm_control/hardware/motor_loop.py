@@ -35,7 +35,7 @@ class MotorLoop:
         due = time.monotonic()
         try:
             while not self.stopping.is_set():
-                self._cycle()
+                self.cycle(time.monotonic)
                 due = max(due + PERIOD, time.monotonic())
                 time.sleep(max(due - time.monotonic(), 0))
         finally:
@@ -44,14 +44,15 @@ class MotorLoop:
                 self._link.send(DAMPING)
                 time.sleep(PERIOD)
 
-    def _cycle(self) -> None:
+    def cycle(self, clock: Callable[[], float]) -> None:
         supervisor, refusal = self._supervisor, ""
         with self._lock:
-            report, now = self._link.receive(), time.monotonic()
+            report, now = self._link.receive(), clock()
             if report:
                 supervisor.on_reading(report.reading, now)
                 if request := self.remote.request(report.remote):
                     refusal = getattr(supervisor, request)(now)
+                supervisor.sticks_taken |= any(self.remote.steering(report.remote))
             command = supervisor.command(now)
         self._link.send(command)
         self._after_cycle(report, refusal)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nvm_control.policy.commands import Command
+from nvm_control.policy.commands import Steering
 from nvm_control.policy.observation import CommandLimits
 
 KEYS = ("R1", "L1", "Start", "Select", "R2", "L2", "F1", "F2", "A", "B", "X", "Y")  # Bit 0 first.
@@ -22,7 +22,7 @@ class Remote:
     def __init__(self, limits: CommandLimits) -> None:
         """A stick at its end asks for the limit."""
         self._lower, self._upper = ((*side, 0.0)[:3] for side in (limits.lower, limits.upper))
-        self._released, self._steering = False, False
+        self._released = False
 
     def request(self, remote: np.void) -> str | None:
         """Stop counts whenever it is held. The rest count once, and only if pressed anew."""
@@ -37,20 +37,12 @@ class Remote:
             self._released = False
         return asked
 
-    def steering(self, remote: np.void) -> tuple[float, float, float] | None:
-        """Forward, turn and leftward while a stick is off centre, and a last zero as it returns."""
+    def steering(self, remote: np.void) -> Steering:
+        """Forward, turn and leftward."""
         sticks = float(remote["ly"]), -float(remote["rx"]), -float(remote["lx"])
         shares = [v if _DEAD_ZONE < abs(v) < 1.5 else 0.0 for v in sticks]
-        was_steering, self._steering = self._steering, any(shares)
-        if not (was_steering or self._steering):
-            return None
         forward, turn, leftward = (
             min(abs(share), 1.0) * (upper if share > 0 else lower)
             for share, lower, upper in zip(shares, self._lower, self._upper, strict=True)
         )
         return forward, turn, leftward
-
-    def command(self, remote: np.void) -> Command | None:
-        """The forward and turning parts of `steering`."""
-        steering = self.steering(remote)
-        return steering and steering[:2]

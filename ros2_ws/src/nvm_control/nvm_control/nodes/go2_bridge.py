@@ -31,18 +31,14 @@ class Go2Bridge(BridgeNode):
             )
         namespace = self.parameter("robot_namespace", "", "Of lowstate; empty for this node's own.")
         link = Go2Link(Go2Bus(self, namespace), policy.robot, self.now)
-        return Go2Supervisor(policy.drive, policy.id, dry_run, policy.robot, link)
+        return Go2Supervisor(policy.drive, policy.id, policy.robot, dry_run, link)
 
     def open_link(self) -> Link:
         return self.supervisor.link
 
-    def problem(self) -> str:
-        return super().problem() or self.supervisor.warning()
-
     def figures(self) -> dict[str, object]:
-        link = self.supervisor.link
-        own = {"controller": self._controller(), "battery_percent": link.health.battery}
-        return super().figures() | own | {"motor_frames_lost": link.health.lost}
+        lost = self.supervisor.link.motor_links.lost
+        return super().figures() | {"controller": self._controller(), "motor_frames_lost": lost}
 
     def after_motors(self) -> None:
         supervisor, handover = self.supervisor, self.supervisor.handover

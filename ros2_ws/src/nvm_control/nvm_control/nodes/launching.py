@@ -27,26 +27,26 @@ def policy_parameters(given: Arguments) -> dict[str, Any]:
     return {name: given[name] for name in ("policy", "calibration", "robot") if name in given}
 
 
-def pilot_nodes(given: Arguments, simulated: bool, depth_topic: str = "") -> list[Action]:
+def pilot_nodes(
+    given: Arguments, simulated: bool, depth_topic: str = "", **options: Any
+) -> list[Action]:
     """From depth and robot states to joint targets, with the nodes that display them."""
     shared = policy_parameters(given) | {"use_sim_time": simulated}
     given = Arguments({name: default for name, (default, _) in PILOT_ARGUMENTS.items()} | given)
     depth = {"depth_topic": depth_topic, "depth_unit": given.number("depth_unit", float)}
     steering = {name: given.flag(name) for name in ("guard", "stamped_cmd_vel", "odom_tf")}
     actions = [
-        node(given, "nvm_perception", "depth_buffer", shared | depth),
-        node(given, "nvm_perception", "nvm_inference", shared),
-        node(given, "nvm_control", "policy", shared | steering),
+        node(given, "nvm_perception", "depth_buffer", shared | depth, **options),
+        node(given, "nvm_perception", "nvm_inference", shared, **options),
+        node(given, "nvm_control", "policy", shared | steering, **options),
     ]
     urdf = build_urdf(robot_named(given["robot"] or "a1"))
     model = {"robot_description": urdf, "use_sim_time": simulated}
     actions.append(_if_installed(given, "robot_state_publisher", model))
     if given.flag("rviz"):
         layout = Path(get_package_share_directory("nvm_control"), "rviz", "nvm.rviz")
-        options = ["-d", str(layout)]
-        actions.append(
-            _if_installed(given, "rviz2", {"use_sim_time": simulated}, arguments=options)
-        )
+        words = ["-d", str(layout)]
+        actions.append(_if_installed(given, "rviz2", {"use_sim_time": simulated}, arguments=words))
     return actions
 
 

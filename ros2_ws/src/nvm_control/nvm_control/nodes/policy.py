@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Imu, JointState
-from std_msgs.msg import Header, String
+from std_msgs.msg import Bool, Header, String
 
 from nvm_control.guard.guard import explain
 from nvm_control.nodes.claims import Claim
@@ -64,6 +64,7 @@ class PolicyNode(NvmNode):
         self._setup = SetupNote(policy.id, policy.robot.name, policy.memory.vision.mount)
         self._navigation = NavigationOutput(self, policy, self._controller)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
+        self.create_subscription(Bool, topics.KEEP_LEVEL, self._on_keep_level, LATCHED)
         self.create_subscription(Header, topics.MEMORY_LOST, self._on_memory_lost, LATCHED)
         self._latents = LatentInput(self, policy.id, self._on_latent)
         self._commands = CommandInput(self, self._now)
@@ -97,6 +98,8 @@ class PolicyNode(NvmNode):
             return "no fresh depth, so the robot stands still"
         if self._mode == Mode.WALK and self._commands.steering(self._now()) is None:
             return self._commands.describe_silence()
+        if self._mode == Mode.WALK and self._commands.is_overridden(self._now()):
+            return "the sticks have the robot: cmd_vel is ignored until Start or a1/walk"
         return self._cross_check.warning() if self._mode in POLICY_MODES else ""
 
     @property
@@ -116,6 +119,9 @@ class PolicyNode(NvmNode):
             self._announce("")
         elif not was_driven and self._sensed is not None and self._claim.take():
             self._act(self._sensed)
+
+    def _on_keep_level(self, wanted: Bool) -> None:
+        self._controller.guard.level_keeper.wanted[:] = wanted.data
 
     def _on_memory_lost(self, loss: Header) -> None:
         if self._latent_ns >= 0:
@@ -185,6 +191,7 @@ class PolicyNode(NvmNode):
             source=self._claim.name,
             halt=controller.lost[0],
             gait=int(controller.observer.gait_step[0]),
+            level=controller.level[0],
         )
         header = Header(stamp=state_header.stamp, frame_id=str(tag))
         self._targets = JointState(header=header, name=JOINT_NAMES, position=targets.tolist())

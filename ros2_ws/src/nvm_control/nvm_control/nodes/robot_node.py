@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Header, String
+from std_msgs.msg import Bool, Header, String
 from std_srvs.srv import Trigger
 
 from nvm_control.nodes.standby_runner import StandbyRunner
@@ -46,12 +46,14 @@ class RobotNode(NvmNode):
         self.supervisor = self.build_supervisor(dry_run)
         self.lock = threading.Lock()  # Guards the supervisor.
         self._announced: tuple[Mode, str, str] | None = None
+        self._keeps_level: bool | None = None
         # The stamps of the last states, each with the time at which it was read.
         self._stamps: deque[tuple[float, float]] = deque(maxlen=_REMEMBERED_STATES)
         self._stamps_lock, self._standby = threading.Lock(), self.build_standby()
         self._joints_out = self.create_publisher(JointState, topics.JOINT_STATES, 10)
         self._imu_out = self.create_publisher(Imu, topics.IMU, 10)
         self._mode_out = self.create_publisher(String, topics.MODE, LATCHED)
+        self._keep_level_out = self.create_publisher(Bool, topics.KEEP_LEVEL, LATCHED)
         self.create_subscription(JointState, topics.JOINT_TARGETS, self.on_targets, 1)
         self.create_subscription(Header, topics.POLICY_READY, self.on_ready, 1)
         for request in ("stand", "walk", "lie_down", "stop"):
@@ -73,13 +75,17 @@ class RobotNode(NvmNode):
         if supervisor.fault:
             return f"damping: {supervisor.fault}"
         if supervisor.stays_up:
-            return f"not lying down, as {supervisor.stays_up}: walk on, or hold it and ask again"
-        if supervisor.halted and supervisor.mode in (Mode.HALTING, Mode.STAND):
-            return f"halted: {supervisor.halted}"
-        return printable(supervisor.stranger(self.now()))
+            again = "press Ctrl-C again" if supervisor.is_ending else "ask again"
+            cause = f"not lying down, as {supervisor.stays_up}: walk on, or hold it and {again}"
+        elif supervisor.halted and supervisor.mode in (Mode.HALTING, Mode.STAND):
+            cause = f"halted: {supervisor.halted}"
+        else:
+            cause = printable(supervisor.stranger(self.now()))
+        warning = supervisor.warning(self.now())
+        return cause if warning in cause else "; ".join(filter(None, [cause, warning]))
 
     def figures(self) -> dict[str, object]:
-        return {"mode": self.supervisor.mode.value}
+        return {"mode": self.supervisor.mode.value, "notice": self.supervisor.notice.explain()}
 
     def publish_state(self, stamp: float, state: RobotState, read_at: float | None = None) -> None:
         """`read_at` is when the state arrived, on the supervisor's clock; by default now."""
@@ -92,9 +98,9 @@ class RobotNode(NvmNode):
         self._joints_out.publish(joints)
         if fresh and self._standby:
             mode, in_charge = self.supervisor.mode, self.supervisor.needs_standby
-            if (targets := self._standby.sense(stamp, state, mode, in_charge)) is not None:
+            if answer := self._standby.sense(stamp, state, mode, in_charge):
                 with self.lock:
-                    self.supervisor.on_standby_targets(targets, self.now())
+                    self.supervisor.on_standby_targets(answer[0], self.now(), answer[1])
 
     def announce_mode(self) -> None:
         with self.lock:
@@ -107,6 +113,9 @@ class RobotNode(NvmNode):
         if mode != earlier[0]:
             self._mode_out.publish(String(data=mode.value))
             self.get_logger().info(f"mode: {mode.value}")
+        if (keeps_level := self.supervisor.keeps_level) != self._keeps_level:
+            self._keeps_level = keeps_level
+            self._keep_level_out.publish(Bool(data=keeps_level))
         if fault and fault != earlier[1]:
             self.get_logger().error(f"damping: {fault}")
             self._report()  # At once, as a recording may end within the second.
@@ -125,9 +134,9 @@ class RobotNode(NvmNode):
             self.get_logger().warning(f"ignoring targets: {error}", throttle_duration_sec=1.0)
             return
         tag, age = tag or TargetTag("unnamed", 0, 0, 0.0, 0.0), self._age(stamp_of(message))
-        source, halt = printable(tag.source), printable(tag.halt)
+        about = age, printable(tag.source), printable(tag.halt), tag.level
         with self.lock:
-            obeyed = self.supervisor.on_targets(targets, tag.policy, self.now(), age, source, halt)
+            obeyed = self.supervisor.on_targets(targets, tag.policy, self.now(), *about)
         if obeyed and self._standby:
             self._standby.keep_up(tag, targets, self.supervisor.mode)
 

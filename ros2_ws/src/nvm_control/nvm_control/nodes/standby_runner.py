@@ -30,8 +30,10 @@ class StandbyRunner:
         self._latents = LatentInput(node, policy.id, self._on_latent)
         self._path_out = node.create_publisher(Path, topics.STANDBY_PATH, LATCHED)
 
-    def sense(self, stamp: float, state: RobotState, mode: Mode, in_charge: bool) -> Array | None:
-        """Call with every state. Returns (12,) targets while `in_charge`, or during a stall."""
+    def sense(
+        self, stamp: float, state: RobotState, mode: Mode, in_charge: bool
+    ) -> tuple[Array, bool | None] | None:
+        """Call with every state. While `in_charge`, or in a stall: (12,) targets, and `level`."""
         if not np.isfinite(np.hstack([*vars(state).values()])).all():
             return None
         with self._lock:
@@ -40,7 +42,7 @@ class StandbyRunner:
             self._has_sensed = True
             self._controller.set_modes([mode])
             own = self._standby.answer(in_charge)
-            return None if own is None else own[0]
+            return None if own is None else (own[0], self._controller.level[0])
 
     def keep_up(self, tag: TargetTag, targets: Array, mode: Mode) -> None:
         """Call with each set of targets that the motors follow."""

@@ -53,7 +53,9 @@ class UnitreeRos2Link:
         readings = (*joints, imu.quaternion, imu.gyroscope, imu.accelerometer)
         state = RobotState(*(np.array([values], float) for values in readings))
         remote = np.frombuffer(bytes(message.wireless_remote), protocol.REMOTE)[0]
-        return Report(Reading(state, heat, mode == wire.SERVO), remote)
+        return Report(
+            Reading(state, heat, mode == wire.SERVO, remote_on=protocol.is_on(remote)), remote
+        )
 
     def describe_silence(self) -> str:
         if self._is_go2:

@@ -21,12 +21,16 @@ class Commands:
         self._latest[remote] = (speed, turn, leftward) if sound else (0.0, 0.0, 0.0), now
 
     def steering(self, now: float) -> Steering | None:
-        for remote in (True, False):
-            if remote in self._latest and now - self._latest[remote][1] <= COMMAND_TIMEOUT:
-                return self._latest[remote][0]
-        return None
+        return self._fresh(True, now) or self._fresh(False, now)
+
+    def is_overridden(self, now: float) -> bool:
+        return bool(self._fresh(True, now) and self._fresh(False, now))
 
     def describe_silence(self) -> str:
         if self._latest:
             return "commands have stopped, so the robot stands still"
         return "waiting for the first command on cmd_vel"
+
+    def _fresh(self, remote: bool, now: float) -> Steering | None:
+        steering, received = self._latest.get(remote, (None, -math.inf))
+        return steering if now - received <= COMMAND_TIMEOUT else None

@@ -17,6 +17,7 @@ from nvm_perception.pose.track import PoseTrack
 
 MOTION_SIZE = 4  # x, y, z and yaw of the trunk, in the level frame of the latent.
 DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a halt.
+DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _BLIND_AFTER = 1.0  # s since a latent's stamp
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
@@ -47,6 +48,8 @@ class Controller:
         self.steps = np.zeros(count, int)  # Since each walk began.
         self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
         self.lost = np.full(count, "", object)  # Why each robot is halted until its next walk.
+        # Whether each may halt and lie down where it is. None without a height map.
+        self.level: list[bool | None] = [None] * count
         self.track = PoseTrack(count)
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
@@ -66,6 +69,7 @@ class Controller:
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
         self.observer.reset(robots)
+        self.guard.level_keeper.reset(robots)
         self._carried[robots], self.lost[robots], self.steps[robots] = 0, "", 0
 
     def set_modes(self, modes: Sequence[str]) -> None:
@@ -131,6 +135,8 @@ class Controller:
 
         A command is forward in m/s, turn in rad/s, and then leftward in m/s.
         """
+        outage = np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)
+        self.lose(np.flatnonzero(outage), f"there was no depth for over {DEPTH_OUTAGE:g} s")
         going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
         pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
@@ -150,6 +156,11 @@ class Controller:
     def _step(self, command: Array, motion: Array) -> Array:
         self.followed, driven = command, self.in_mode(*POLICY_MODES)
         self.steps += driven
+        if self.guard.heights:
+            where = self.guard.heights, self.latents, motion[:, [0, 1, 3]]
+            self.level = self.guard.level_keeper.may_rest(
+                self.in_mode(Mode.HALTING), *where
+            ).tolist()
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
         self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
         self._rested[~driven] = np.inf

@@ -79,7 +79,9 @@ class Rerun:
                 controller.set_modes([step.mode])
             return None
         # The targets date a walk exactly, while the mode may be recorded late or not at all.
-        if tag and tag.step == 0:
+        # With no targets recorded, nobody is there to ask for a walk after a depth outage.
+        outage_is_over = controller.lost[0] and controller.can_see(step.time)[0]
+        if tag.step == 0 if tag else outage_is_over:
             controller.set_modes([Mode.STAND])
         controller.set_modes([Mode.WALK])
         if tag and tag.halt:

@@ -19,6 +19,7 @@ _NAMED: dict[str, Callable[[str], Any]] = {
     "source": str,
     "halt": str,
     "gait": int,
+    "level": lambda text: text == "True",
 }
 
 
@@ -61,6 +62,7 @@ class TargetTag:
     source: str = ""  # Which process runs the policy.
     halt: str = ""  # Why the policy asks to be halted, if it does.
     gait: int = 0  # The step in the gait's cycle, from which a standby can go on.
+    level: bool | None = None  # `Controller.level`
 
     @property
     def command(self) -> tuple[float, float, float]:
@@ -68,7 +70,8 @@ class TargetTag:
 
     def __str__(self) -> str:
         """Five words, and then `name=value` for each later field that is set."""
-        named = [f"{name}={quote(str(v), ':@')}" for name in _NAMED if (v := getattr(self, name))]
+        changed = [name for name in _NAMED if getattr(self, name) != getattr(TargetTag, name)]
+        named = [f"{name}={quote(str(getattr(self, name)), ':@')}" for name in changed]
         words = self.policy, self.step, self.latent_ns, float(self.speed), float(self.turn)
         return " ".join([*map(str, words), *named])
 

@@ -20,11 +20,13 @@ _FOLDED_MARGIN = 0.03  # m that a robot may still be above its lying height, and
 
 @dataclass(frozen=True)
 class Reading:
-    """One robot's state, with the health of its twelve motors."""
+    """One robot's state, with the health of its twelve motors, its battery and its remote."""
 
     state: RobotState
     temperatures: Array = field(default_factory=lambda: np.zeros(12))  # °C
     in_servo: Array = field(default_factory=lambda: np.ones(12, bool))
+    battery: int | None = None  # %, if the robot reports it.
+    remote_on: bool = True
 
 
 def _up(state: RobotState) -> Array:
@@ -55,15 +57,13 @@ def is_folded(state: RobotState, robot: RobotSpec) -> bool:
     return bool(now <= lying + _FOLDED_MARGIN)
 
 
-def fault(reading: Reading, robot: RobotSpec) -> str:
+def fault(reading: Reading) -> str:
     """At any time."""
     if not np.isfinite(np.concatenate(list(vars(reading.state).values()), 1)).all():
         return "the robot's state holds a NaN"
     _, x, y, _ = reading.state.orientation[0].tolist()
     if math.hypot(x, y) > math.sin(math.radians(MAX_TILT / 2)):
         return f"the robot has fallen: it is tilted {tilt_degrees(reading.state)[0]:.0f}°"
-    if (heat := reading.temperatures.max()) >= robot.max_temperature:
-        return f"{JOINT_NAMES[reading.temperatures.argmax()]} is hot: {heat:.0f} °C"
     return ""
 
 
@@ -77,7 +77,7 @@ def dropped_motor(reading: Reading) -> str:
 def unfit_to_stand(reading: Reading, robot: RobotSpec) -> str:
     """Before the motors are stiffened."""
     state = reading.state
-    if cause := fault(reading, robot) or dropped_motor(reading):
+    if cause := fault(reading) or dropped_motor(reading):
         return cause
     if abs(np.linalg.norm(state.orientation) - 1) > 0.05 or np.linalg.norm(state.accel) < 5:
         return "the IMU reports no orientation or no gravity"

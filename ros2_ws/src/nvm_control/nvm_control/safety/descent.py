@@ -37,6 +37,10 @@ class Descent:
         self._least_tilt, self._turned_at = math.inf, 0.0
         self._lowest = self._caught = start
 
+    def refuse(self, cause: str) -> None:
+        """Before it has begun to sink."""
+        self.given_up = cause
+
     def watch(self, state: RobotState, elapsed: float) -> None:
         if self.given_up:
             return

@@ -69,7 +69,7 @@ def node(
         parameters=[{name: ParameterValue(v, value_type=type(v)) for name, v in values.items()}],
         remappings=[(f"/{name}", f"{root}/{name}") for name in GLOBAL_TOPICS if root],
         output="screen",
-        prefix=END_WITH_LAUNCH,
+        prefix=f"{END_WITH_LAUNCH} {options.pop('prefix', '')}",
         exec_name=executable,  # In the log, which would otherwise go by the prefix.
         **options,
     )

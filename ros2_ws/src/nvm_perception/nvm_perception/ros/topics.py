@@ -8,7 +8,7 @@ MODE, JOINT_TARGETS = "a1/mode", "a1/joint_targets"
 POLICY_READY, REMOTE_VEL = "a1/policy_ready", "a1/remote_vel"
 CMD_VEL_STAMPED, GUARD, SCAN = "cmd_vel_stamped", "a1/guard", "scan"
 LEGS, CORRECTION, HELD = "nvm/legs", "nvm/correction", "nvm/held"
-STANDBY_PATH = "a1/standby_path"
+STANDBY_PATH, KEEP_LEVEL = "a1/standby_path", "a1/keep_level"
 MEMORY_LOST, ODOM_ORIGIN, POLICY_CLAIMS = "nvm/memory_lost", "nvm/odom_origin", "nvm/policy_claims"
 
 GLOBAL_TOPICS = ("clock", "tf", "tf_static")  # ROS puts these at the root.

@@ -16,6 +16,7 @@ STATE_PERIOD = 0.001  # s
 
 _GO1_DATAGRAM = 807  # Bytes
 _SAG = np.column_stack([0.3 * LEG_LEFT, np.zeros(4), np.full(4, -0.05)]).ravel()  # rad, if limp
+_REMOTE_HEAD = (0xFE, 0xEF)
 _DROP = 0.02  # m
 _OVERHEATED = 0x08  # The mode of a motor that has switched itself off.
 
@@ -120,10 +121,11 @@ class Board:
         if faults.nan:
             motors["q"][0] = np.nan
         if faults.hot_motor:
-            motors["temperature"][JOINT_NAMES.index(faults.hot_motor)] = (
-                self._spec.max_temperature + 10
+            motors["temperature"][JOINT_NAMES.index(faults.hot_motor)] = min(
+                max(self._spec.max_temperature + faults.overheat, -128), 127
             )
         if faults.dropped_motor:
             motors["mode"][JOINT_NAMES.index(faults.dropped_motor)] = _OVERHEATED
-        packet["remote"]["keys"] = key_bits(faults.keys) if faults.keys else 0
-        packet["remote"]["ly"] = faults.stick
+        remote, keys = packet["remote"], key_bits(faults.keys) if faults.keys else 0
+        sent = (0, 0, 0) if faults.no_remote else (_REMOTE_HEAD, keys, faults.stick)
+        remote["head"], remote["keys"], remote["ly"] = sent

@@ -18,6 +18,7 @@ class Faults:
     xyzw: bool = False  # The quaternion comes in the wrong order.
     hot_motor: str = ""  # A joint's name, like the next.
     dropped_motor: str = ""
+    overheat: float = 10.0  # °C by which the hot motor is over the robot's `max_temperature`.
     swap_legs: str = ""  # Two legs, as in FR+FL.
     built_in_controller: bool = False  # It holds the legs folded, whatever is sent.
     push: float = 0.0  # rad/s of roll
@@ -27,6 +28,7 @@ class Faults:
     upside_down: bool = False  # The camera is turned over.
     camera_pitch: float = 0.0  # Degrees farther down than the mount says.
     clock_offset: float = 0.0  # s that the camera's clock is ahead.
+    no_remote: bool = False  # It is off, or flat.
     keys: str = ""  # Held on the remote, as in L2+A.
     stick: float = 0.0  # The left stick, forwards.
     move_leg: str = ""  # A hand swings this leg outwards and unfolds its knee.
@@ -35,6 +37,7 @@ class Faults:
     rival: bool = False  # Another program commands the motors.
     lost_motor: str = ""  # This joint's motor stops answering.
     no_switcher: bool = False  # Nothing answers for the built-in controller.
+    busy: float = 0.0  # This many releases, and then as many restores, are answered "busy".
     stays_standing: bool = False  # The built-in controller does not lie down when asked.
 
 

@@ -1,6 +1,7 @@
 """What stands between an emulated Go2's motors and DDS: its messages, services and controller."""
 
 import json
+from collections import Counter
 
 import numpy as np
 
@@ -18,7 +19,7 @@ CONTROLLER = "mcf"
 
 _KP, _KD, _MOVE_TIME = 80.0, 4.0, 1.0  # The built-in controller's gains, and s to a new pose.
 _OWN = 1  # In `reserve`, it marks the commands that the emulator itself publishes.
-_NO_SUCH_API, _BAD_PARAMETER = 3203, 3204
+_NO_SUCH_API, _BAD_PARAMETER, _BUSY = 3203, 3204, 7002
 # As read off a healthy robot that had been standing for a while.
 _TEMPERATURES = (35, 37, 45, 33, 36, 42, 58, 64, 72, 54, 61, 78)
 _LOST = (5, 8, 9, 10, 6, 7, 12, 6, 5, 5, 5, 5)
@@ -32,6 +33,7 @@ class Go2Computer:
         self.mishaps: list[str] = []  # What would have hurt a real robot.
         self._robot, self._state, self._servo = robot, LOW_STATE.blank(), True
         self._start = self._goal = LIMP
+        self._tries: Counter[int] = Counter()  # Of each call to the switcher, since it last took.
         self._moved = -1.0  # s into a move; negative before its first cycle.
         self._state["motor_state"]["lost"][0, :12] = _LOST
         self._state["bms_state"]["cell_vol"][0, : wire.CELLS] = 3830
@@ -58,6 +60,10 @@ class Go2Computer:
             return None
         if api == 1001:
             return 0, json.dumps({"form": "0", "name": self.controller})
+        self._tries[api] += 1
+        if self._tries[api] <= board.faults.busy:
+            return _BUSY, ""
+        self._tries[api] = 0
         if api == 1002:
             if "".join(parameter.split()) != f'{{"name":"{CONTROLLER}"}}':
                 return _BAD_PARAMETER, ""
@@ -94,9 +100,10 @@ class Go2Computer:
         motors["q"], motors["dq"] = joints["q"], joints["dq"]
         motors["tau_est"] = joints["tau"] / protocol.TORQUE_SCALE
         motors["mode"] = (joints["mode"] == protocol.SERVO) & (self._servo or bool(self.controller))
-        motors["temperature"] = np.minimum(_TEMPERATURES, self._robot.max_temperature - 5)
+        motors["temperature"] = np.minimum(_TEMPERATURES, self._robot.max_temperature - 6)
         if faults.hot_motor:
-            motors["temperature"][JOINT_NAMES.index(faults.hot_motor)] = self._robot.max_temperature
+            hot = JOINT_NAMES.index(faults.hot_motor)
+            motors["temperature"][hot] = joints["temperature"][hot]
         if faults.lost_motor:
             motors["lost"][JOINT_NAMES.index(faults.lost_motor)] += 1
         imu["quaternion"] = -measured["quaternion"]  # A real one's w is often negative.

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from nvm_sim_training.mujoco.world import World
 Request = Literal["walk", "stand", "lie_down", "stop"]
 
 POLICY_ID = "scored"
-_COOL, _IN_SERVO = np.zeros(12), np.ones(12, bool)
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,7 @@ class Answer:
     command: Array  # (n, 3) as followed
     gait: Array  # (n,) steps in the gait's cycle
     lost: list[str]  # The reasons to halt.
+    level: list[bool | None]
 
 
 class WholeRobots:
@@ -48,6 +48,7 @@ class WholeRobots:
         self.clock_offset = 0.0  # s that the states' stamps are ahead of it.
         self.lag_steps = 0  # Control steps that targets spend on their way to the supervisors.
         self.sighted = np.ones(count, bool)  # The other robots' frames are lost.
+        self.health: list[dict[str, Any]] = [{} for _ in range(count)]  # Fields of each `Reading`.
         self._requests: dict[int, Request] = dict.fromkeys(range(count), "walk")
         self._frames: list[Frames] = []
         self._answers: deque[Answer] = deque()
@@ -89,7 +90,7 @@ class WholeRobots:
         for robot in robots:
             supervisor = self.supervisors[robot]
             own = RobotState(*[column[robot : robot + 1] for column in columns])
-            supervisor.on_reading(Reading(own, _COOL, _IN_SERVO), self.now)
+            supervisor.on_reading(Reading(own, **self.health[robot]), self.now)
             if robot in self._requests and not getattr(supervisor, self._requests[robot])(self.now):
                 del self._requests[robot]
 
@@ -106,9 +107,11 @@ class WholeRobots:
     def _answer(self, command: Array) -> None:
         controller = self.pilot.controller
         if (driven := controller.in_mode(*POLICY_MODES)).any():
+            controller.guard.level_keeper.wanted[:] = [s.keeps_level for s in self.supervisors]
             targets = controller.act(command, self.now)
             stride = controller.followed.copy(), controller.observer.gait_step.copy()
-            self._answers.append(Answer(self.now, driven, targets, *stride, list(controller.lost)))
+            said = list(controller.lost), controller.level
+            self._answers.append(Answer(self.now, driven, targets, *stride, *said))
 
     def _deliver(self, robots: list[int]) -> None:
         due = self.now - (self.lag_steps - 0.5) * CONTROL_PERIOD
@@ -120,7 +123,13 @@ class WholeRobots:
         age = self.now - answer.read_at
         obeyed = [
             self.supervisors[robot].on_targets(
-                answer.targets[robot], POLICY_ID, self.now, age, halt=answer.lost[robot]
+                answer.targets[robot],
+                POLICY_ID,
+                self.now,
+                age,
+                "",
+                answer.lost[robot],
+                answer.level[robot],
             )
             for robot in robots
             if answer.driven[robot]

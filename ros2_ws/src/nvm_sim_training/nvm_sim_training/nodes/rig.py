@@ -32,7 +32,8 @@ class Operator(NvmNode):
         self.turn = 0.0
         self.mode, self.motors, self.motors_since = "", "", 0.0
         self.pose = np.full(7, np.nan)
-        self.problems: dict[str, str] = {}  # By node.
+        self.problems: dict[str, str] = {}  # By node, like the next.
+        self.readings: dict[str, dict[str, str]] = {}
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
         self._faults = self.create_publisher(String, a1_emulator.FAULTS, 10)
         self._put_back = self.create_publisher(String, a1_emulator.PUT_BACK, 1)
@@ -111,7 +112,10 @@ class Operator(NvmNode):
         self.pose = pose_of(pose.pose)
 
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
-        self.problems |= {s.name.rpartition("/")[2]: s.message for s in report.status}
+        for status in report.status:
+            node = status.name.rpartition("/")[2]
+            self.problems[node] = status.message
+            self.readings[node] = {pair.key: pair.value for pair in status.values}
 
 
 def _node_name(module: str) -> str:

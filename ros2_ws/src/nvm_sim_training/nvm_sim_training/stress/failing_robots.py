@@ -98,7 +98,8 @@ class FailingRobots(WholeRobots):
         self._in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
         if (own := self._standby.answer(self._in_charge)) is not None:
             for robot in robots:
-                self.supervisors[robot].on_standby_targets(own[robot], self.now)
+                level = self._standby.controller.level[robot]
+                self.supervisors[robot].on_standby_targets(own[robot], self.now, level)
         super()._deliver(robots)
 
     def _offer(self, robots: list[int], answer: Answer) -> bool:

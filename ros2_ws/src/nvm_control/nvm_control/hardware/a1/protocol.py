@@ -31,7 +31,15 @@ _MOTOR_COMMAND = _record(
 _MOTOR_STATE = _record(
     32, mode=("u1", 0), q=("<f4", 1), dq=("<f4", 5), tau=("<i2", 11), temperature=("i1", 23)
 )
-REMOTE = _record(40, keys=("<u2", 2), lx=("<f4", 4), rx=("<f4", 8), ry=("<f4", 12), ly=("<f4", 20))
+REMOTE = _record(
+    40,
+    head=("2u1", 0),
+    keys=("<u2", 2),
+    lx=("<f4", 4),
+    rx=("<f4", 8),
+    ry=("<f4", 12),
+    ly=("<f4", 20),
+)
 COMMAND = _record(610, level=("u1", 0), motors=((_MOTOR_COMMAND, 20), 10))
 STATE = _record(
     771,
@@ -102,6 +110,11 @@ class Report:
     remote: np.void  # A `REMOTE` record.
 
 
+def is_on(remote: np.void | Array) -> bool:
+    """An idle remote still sends its head. Off or flat, all its 40 bytes are zero."""
+    return any(remote.tobytes())
+
+
 def tick_of(datagram: bytes) -> int:
     return int(np.frombuffer(datagram, STATE, 1)["tick"][0])
 
@@ -112,4 +125,5 @@ def unpack_state(datagram: bytes) -> Report:
     joints = motors["q"], motors["dq"], motors["tau"] / TORQUE_SCALE
     imu = packet["quaternion"], packet["gyro"], packet["accel"]
     state = RobotState(*(values.astype(float)[None] for values in (*joints, *imu)))
-    return Report(Reading(state, motors["temperature"], motors["mode"] == SERVO), packet["remote"])
+    health, remote = (motors["temperature"], motors["mode"] == SERVO), packet["remote"]
+    return Report(Reading(state, *health, remote_on=is_on(remote)), remote)

@@ -23,7 +23,9 @@ RIVAL = "another program is commanding the motors on lowcmd"
 _Result = TypeVar("_Result")
 _Steps = Generator[None, None, _Result]
 
-_ANSWER_TIME = 5.0  # s, as the vendor's client waits.
+_ANSWER_TIME = 10.0  # s, as the vendor's examples wait.
+_SWITCH_TIME, _RETRY_PERIOD = 20.0, 1.0  # s for a release or a restore, and after a "busy".
+_SETTLING_TIME = 5.0  # s for a robot to sink, or a released controller to fall silent.
 _LYING_TIME, _REST_TIME, _ASK_PERIOD, _WATCH_PERIOD = 8.0, 0.5, 0.5, 2.0  # s
 _FRESH = 0.1  # s
 _MAX_RISE = 0.25  # Of the way from lying to standing.
@@ -52,6 +54,8 @@ class Handover:
         self._link, self._robot, self._steps = link, robot, self._watch()
         self._now, self._read_at = 0.0, -math.inf
         self._state: RobotState | None = None
+        self._switching = 0  # The identity of the last release or restore,
+        self._code: int | None = None  # and what the robot answered.
 
     def on_state(self, state: RobotState, now: float) -> None:
         self._state, self._read_at = state, now
@@ -92,10 +96,9 @@ class Handover:
                 cause = "the robot did not lie down, so it keeps its own controller"
                 raise _Refused(f"{cause}: lay it down with the remote, on level ground")
             self.released, self.controller = name, None
-            self._ask(Call.RELEASE)
-            if not (yield from self._await_controller(running=False)):
-                raise _Refused(f"the built-in controller {name!r} did not let go")
-        if not (yield from self._wait(_ANSWER_TIME, lambda: not self._link.has_rival(self._now))):
+            if cause := (yield from self._switch(Call.RELEASE)):
+                raise _Refused(f"the built-in controller {name!r} did not let go: {cause}")
+        if not (yield from self._wait(_SETTLING_TIME, lambda: not self._link.has_rival(self._now))):
             raise _Refused(RIVAL)
         self._link.in_charge = True
         yield from self._wait(_REST_TIME)  # The motors enter servo mode on our first commands.
@@ -105,23 +108,31 @@ class Handover:
             return
         if not (yield from self._check()):
             # It may get up at once, which nobody expects of a fallen or hanging robot.
-            if not (yield from self._rest(_ANSWER_TIME)):
+            if not (yield from self._rest(_SETTLING_TIME)):
                 raise _Refused("the robot is not lying on its belly")
             if self._link.has_rival(self._now):
                 raise _Refused(RIVAL)
             self._link.in_charge = False
-            self._ask(Call.RESTORE, name=self.released)  # Other names have hung a robot.
-            if not (yield from self._await_controller(running=True)):
-                raise _Refused("the robot did not confirm it")
+            # Other names have hung a robot.
+            if cause := (yield from self._switch(Call.RESTORE, name=self.released)):
+                raise _Refused(cause)
         self.released = ""
 
-    def _await_controller(self, running: bool) -> _Steps[bool]:
-        deadline = self._now + _ANSWER_TIME
+    def _switch(self, call: Call, **parameter: str) -> _Steps[str]:
+        """Release or restore, again and again until it has taken. Returns why it has not."""
+        deadline = self._now + _SWITCH_TIME
         while self._now < deadline:
-            if bool((yield from self._check())) == running:
-                return True
-            yield from self._wait(_ASK_PERIOD / 2)
-        return False
+            self._switching, self._code, asked_at = self._ask(call, **parameter), None, self._now
+            # One that was accepted, or is unanswered, may still be under way.
+            while self._now - asked_at < (_RETRY_PERIOD if self._code else _ANSWER_TIME / 2):
+                if bool((yield from self._check())) == (call == Call.RESTORE):
+                    return ""
+                yield from self._wait(_ASK_PERIOD / 2)
+            if not (yield from self._rest(_SETTLING_TIME)):
+                return "the robot is no longer lying on its belly"
+        if self._code:
+            return f"motion_switcher answers with code {self._code}"
+        return "the robot did not confirm it"
 
     def _check(self) -> _Steps[str]:
         """Asks again and again, as a request is lost until DDS has matched both sides."""
@@ -132,6 +143,8 @@ class Handover:
                 due = self._now + _ASK_PERIOD
             yield
             for answer in self._link.bus.answers():
+                if answer.request == self._switching:
+                    self._code = answer.code
                 if answer.request in asked and answer.code == 0:
                     self.controller = _controller_in(answer.data)
                     return self.controller

@@ -3,17 +3,21 @@
 import math
 from collections import Counter, deque
 from collections.abc import Callable
+from dataclasses import replace
 
-from nvm_control.hardware.a1.protocol import Report
+import numpy as np
+
+from nvm_control.hardware.a1.protocol import REMOTE, Report
 from nvm_control.hardware.go2 import wire
 from nvm_control.hardware.go2.bus import Bus
-from nvm_control.hardware.go2.health import Health
+from nvm_control.hardware.go2.motor_links import MotorLinks
 from nvm_control.hardware.go2.wire import LOW_COMMAND, LOW_STATE
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety.modes import MotorCommand
 
 _QUIET = 0.3  # s without a command, after which its publisher counts as gone.
 _MAX_ECHOES = 250
+_UNTOUCHED = np.zeros(1, REMOTE)[0]
 _SILENCES = {
     "": "is the robot on, and `interface` the one that its cable is in?",
     "wrong_length": "its messages have another layout: is it a Go2?",
@@ -25,8 +29,8 @@ _SILENCES = {
 class Go2Link:
     def __init__(self, bus: Bus, robot: RobotSpec, clock: Callable[[], float]) -> None:
         self.counts: Counter[str] = Counter(sent=0, received=0)
-        self.bus, self.health, self.in_charge = bus, Health(), False
-        self.hears_remote = False
+        self.bus, self.motor_links, self.in_charge = bus, MotorLinks(), False
+        self.passes_keys = False
         self._robot, self._clock = robot, clock
         self._last, self._trouble, self._rival_at = b"", "", -math.inf
         self._echoes: deque[bytes] = deque(maxlen=_MAX_ECHOES)
@@ -53,10 +57,9 @@ class Go2Link:
             self.counts[self._trouble or "received"] += 1
         if newest is None:
             return None
-        self.health.update(newest, now)
-        if not self.hears_remote:
-            newest["wireless_remote"] = 0
-        return wire.report_of(newest)
+        self.motor_links.update(newest, now)
+        report = wire.report_of(newest)
+        return report if self.passes_keys else replace(report, remote=_UNTOUCHED)
 
     def has_rival(self, now: float) -> bool:
         """Someone else is commanding the motors."""

@@ -1,13 +1,13 @@
 """The safety state machine, with what a Go2 adds: the handover, other publishers, its health."""
 
 from nvm_control.hardware.go2.handover import RIVAL, Handover
-from nvm_control.hardware.go2.health import EMPTY_BATTERY, LOW_BATTERY, WEAK_BATTERY
 from nvm_control.hardware.go2.link import Go2Link
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.modes import SOFT_MODES, Mode, MotorCommand
+from nvm_control.safety.notices import Notice
 from nvm_control.safety.supervisor import Supervisor
 
 _LAST_WORD = 0.3  # s of damping before we leave the motors to a rival.
@@ -15,7 +15,7 @@ _LAST_WORD = 0.3  # s of damping before we leave the motors to a rival.
 
 class Go2Supervisor(Supervisor):
     def __init__(
-        self, drive: Drive, policy_id: str, dry_run: bool, robot: RobotSpec, link: Go2Link
+        self, drive: Drive, policy_id: str, robot: RobotSpec, dry_run: bool, link: Go2Link
     ) -> None:
         """In a dry run the robot keeps its own controller, and is only asked for its name."""
         super().__init__(drive, policy_id, robot, dry_run)
@@ -30,8 +30,7 @@ class Go2Supervisor(Supervisor):
         """The first time, this takes the robot over, and it stands up some seconds later."""
         if self.mode not in SOFT_MODES or self.fault:
             return super().stand(now)
-        health = self.link.health
-        if refusal := health.fault or health.battery_under(WEAK_BATTERY):
+        if refusal := self._must_rest():
             return refusal
         if self.link.in_charge and self.link.has_rival(now):
             return RIVAL
@@ -39,16 +38,13 @@ class Go2Supervisor(Supervisor):
             return super().stand(now)
         if refusal := self._stale_state(now):
             return refusal
-        assert self._reading
-        if refusal := checks.fault(self._reading, self._robot):
+        assert self.reading
+        if refusal := checks.fault(self.reading):
             return refusal
         if not self.handover.busy:
             self.handover.take_over()
         self._standing_next = True
         return ""
-
-    def walk(self, now: float) -> str:
-        return self.link.health.battery_under(WEAK_BATTERY) or super().walk(now)
 
     def lie_down(self, now: float) -> str:
         self._standing_next = False
@@ -68,18 +64,16 @@ class Go2Supervisor(Supervisor):
     def command(self, now: float) -> MotorCommand:
         self.handover.step(now)
         # While the built-in controller runs, the keys and the sticks are meant for it.
-        self.link.hears_remote = (
+        self.link.passes_keys = (
             self.link.in_charge or self.handover.busy or self.handover.controller == ""
         )
         rival = self.link.in_charge and self.link.has_rival(now)
         if self.mode not in SOFT_MODES:
             self._stiff_at = now
-            self.trip(RIVAL if rival else self.link.health.fault, now)
+            self.trip(RIVAL if rival else "", now)
         elif rival and now - self._stiff_at > _LAST_WORD:
             self.link.in_charge = False  # Two streams of commands would shake the legs.
             self.handover.controller = None  # The rival may be the built-in one, restarted.
-        if self.mode in (Mode.STAND, Mode.WALK) and self.link.health.battery_under(EMPTY_BATTERY):
-            self.lie_down(now)
         if self._standing_next and not self.handover.busy:
             self._standing_next = False
             if not self.handover.failure:
@@ -94,10 +88,13 @@ class Go2Supervisor(Supervisor):
         self.trip("the bridge is ending", now)
         self.handover.hand_back()
 
-    def warning(self) -> str:
+    def warning(self, now: float) -> str:
         if self.handover.failure:
             return f"not standing up: {self.handover.failure}"
-        return self.link.health.fault or self.link.health.battery_under(LOW_BATTERY)
+        return super().warning(now)
+
+    def _notices(self, reading: Reading, now: float) -> list[Notice]:
+        return [*super()._notices(reading, now), self.link.motor_links.notice]
 
     def _not_ours(self, now: float) -> str:
         if self.link.in_charge or self._dry_run:

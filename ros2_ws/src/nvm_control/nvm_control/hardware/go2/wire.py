@@ -134,5 +134,7 @@ def report_of(state: np.void) -> Report:
     joints = motors["q"], motors["dq"], motors["tau_est"]
     inertial = imu["quaternion"], imu["gyroscope"], imu["accelerometer"]
     measured = RobotState(*(values.astype(float)[None] for values in (*joints, *inertial)))
-    reading = Reading(measured, motors["temperature"], motors["mode"] == SERVO)
-    return Report(reading, state["wireless_remote"].view(REMOTE)[0])
+    battery, remote = state["bms_state"], state["wireless_remote"]
+    charge = int(battery["soc"]) if battery["cell_vol"].any() else None  # A bench supply has none.
+    health = motors["temperature"], motors["mode"] == SERVO, charge, protocol.is_on(remote)
+    return Report(Reading(measured, *health), remote.view(REMOTE)[0])
