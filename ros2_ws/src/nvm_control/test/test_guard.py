@@ -27,7 +27,7 @@ def drawn(kind, inside, place=0j, yaw=0.0):
     return np.concatenate([PADDING, maps.ravel()])[None]
 
 
-class Walker:
+class GuardedRobot:
     def __init__(self, kind, inside, yaw=0.0, place=0j):
         self.guard, self.kind, self.inside = Guard(1, MAPS, A1), kind, inside
         self.place, self.yaw, self.steps, self.blind = place, yaw, 0, lambda: False
@@ -66,7 +66,7 @@ def beyond(x):
 @pytest.mark.parametrize("degrees", [0, 30, -60])
 @pytest.mark.parametrize(("kind", "parts", "spare"), [(DROP, FEET, 0.12), (WALL, HEAD, 0.04)])
 def test_it_slows_and_then_stops_short(kind, parts, spare, degrees, speed):
-    walker = Walker(kind, beyond(1.5), np.radians(degrees)).walk((speed, 0, 0), 8)
+    walker = GuardedRobot(kind, beyond(1.5), np.radians(degrees)).walk((speed, 0, 0), 8)
     assert spare < 1.5 - walker.swept(parts).real.max() < 0.35
     name = ("drop", "wall")[kind]
     assert list(dict.fromkeys(filter(None, walker.verdicts))) == [
@@ -80,21 +80,21 @@ def test_it_slows_and_then_stops_short(kind, parts, spare, degrees, speed):
     ("command", "yaw", "side"), [(BACK, np.pi, "behind"), (LEFT, -np.pi / 2, "left")]
 )
 def test_it_refuses_a_remembered_drop_behind_or_beside(command, yaw, side):
-    walker = Walker(DROP, beyond(1), yaw).walk(command, 5)
+    walker = GuardedRobot(DROP, beyond(1), yaw).walk(command, 5)
     assert walker.swept(FEET).real.max() < 0.88
     assert walker.verdicts[-1] == f"stop:drop:{side}"
     assert side in explain(walker.verdicts[-1])
 
 
 def test_a_fast_turn_towards_a_ledge_alongside_is_caught():
-    walker = Walker(DROP, lambda places: places.imag > 0.5).walk((1, 0, 0), 1.5)
+    walker = GuardedRobot(DROP, lambda places: places.imag > 0.5).walk((1, 0, 0), 1.5)
     assert not any(walker.verdicts)
     assert walker.walk((1, 1, 0), 3).swept(FEET).imag.max() < 0.42
 
 
 @pytest.mark.parametrize("kind", [DROP, WALL])
 def test_a_stopped_robot_may_back_away_or_turn_and_leave(kind):
-    walker = Walker(kind, beyond(1)).walk(AHEAD, 4)
+    walker = GuardedRobot(kind, beyond(1)).walk(AHEAD, 4)
     np.testing.assert_array_equal(walker.walk(BACK, STEP).allowed, BACK)
     stopped_at = walker.walk(TURN, np.pi).place.real
     assert walker.yaw > 2.8
@@ -139,7 +139,7 @@ def test_a_turn_that_began_on_whole_ground_goes_on_until_the_robot_has_moved():
 
 
 def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
-    walker, rng = Walker(DROP, beyond(1)).walk(AHEAD, 4), np.random.default_rng(0)
+    walker, rng = GuardedRobot(DROP, beyond(1)).walk(AHEAD, 4), np.random.default_rng(0)
     stopped_at, walker.blind = walker.place, lambda: rng.random() < 0.5
     for command in [AHEAD, (0, 0, 0)] * 10:
         walker.walk(command, 0.6)
@@ -149,7 +149,7 @@ def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
 
 
 def test_a_drop_that_only_seems_to_recede_wins_no_ground():
-    walker = Walker(DROP, beyond(1)).walk(AHEAD, 4)
+    walker = GuardedRobot(DROP, beyond(1)).walk(AHEAD, 4)
     stopped_at, walker.inside = walker.place, beyond(1.2)
     assert abs(walker.walk(AHEAD, 3).place - stopped_at) < 0.005
 
@@ -163,7 +163,7 @@ def test_with_a_level_camera_a_doubtful_drop_is_refused(pitch, stops):
 
 
 def test_with_a_level_camera_a_near_drop_that_fades_from_the_map_still_stops_it():
-    walker = Walker(DROP, beyond(1.5))
+    walker = GuardedRobot(DROP, beyond(1.5))
     walker.guard.allow_for(Mount(rpy_degrees=(0, 0, 0)))
     walker.blind = lambda: walker.place.real > 0.9
     assert 0.9 < walker.walk(AHEAD, 10).place.real < 1.1
@@ -171,20 +171,20 @@ def test_with_a_level_camera_a_near_drop_that_fades_from_the_map_still_stops_it(
 
 
 def test_at_a_drop_steering_ends_with_the_travel_and_a_turn_does_not():
-    walker = Walker(DROP, beyond(1.5)).walk(AHEAD, 8)
+    walker = GuardedRobot(DROP, beyond(1.5)).walk(AHEAD, 8)
     assert not walker.walk((0.4, 0.1, 0), STEP).allowed.any()
     assert walker.walk((0.4, 0.6, 0), STEP).allowed[1] > 0
 
 
 def test_a_way_down_that_shows_itself_only_from_near_is_taken():
-    walker = Walker(DROP, beyond(1.5), np.radians(30))
+    walker = GuardedRobot(DROP, beyond(1.5), np.radians(30))
     walker.blind = lambda: walker.seen[0].real > 1.5 - 0.65
     assert walker.walk(AHEAD, 7).place.real > 1.6
     assert not any(verdict.startswith("stop") for verdict in walker.verdicts)
 
 
 def test_a_narrow_corridor_is_walked_but_the_head_is_not_swung_into_its_wall():
-    walker = Walker(WALL, lambda places: abs(places.imag) > 0.35, place=0.1j).walk(AHEAD, 1)
+    walker = GuardedRobot(WALL, lambda places: abs(places.imag) > 0.35, place=0.1j).walk(AHEAD, 1)
     assert not any(walker.walk(BACK, 1).verdicts)
     assert walker.walk(TURN, 3).verdicts[-1] == "hold:wall:left"
     assert walker.swept(HEAD).imag.max() < 0.35
@@ -195,7 +195,7 @@ def test_a_pillar_is_left_to_the_policy_until_the_head_is_about_to_touch():
     def pillar(places):
         return (abs(places.real - 1.35) < 0.15) & (abs(places.imag) < 0.15)
 
-    walker = Walker(WALL, pillar).walk(AHEAD, 1.6)
+    walker = GuardedRobot(WALL, pillar).walk(AHEAD, 1.6)
     assert walker.place.real > 0.5
     assert not any(walker.verdicts)
     assert walker.walk(AHEAD, 3).swept(HEAD).real.max() < 1.2
@@ -205,7 +205,7 @@ def test_a_pillar_before_the_shoulder_leaves_the_policy_room_for_its_late_dodge(
     def pillar(places):
         return (abs(places.real - 1.35) < 0.15) & (abs(places.imag - 0.25) < 0.15)
 
-    assert 0.91 < Walker(WALL, pillar).walk(AHEAD, 5).place.real < 1.0
+    assert 0.91 < GuardedRobot(WALL, pillar).walk(AHEAD, 5).place.real < 1.0
 
 
 @given(st.integers(0, 10_000))
@@ -231,7 +231,7 @@ def test_it_only_ever_trims_and_treats_each_robot_and_each_side_alike(seed):
 
 
 def test_switched_off_it_passes_everything():
-    walker = Walker(DROP, beyond(0.6))
+    walker = GuardedRobot(DROP, beyond(0.6))
     walker.guard.enabled = False
     assert walker.walk(AHEAD, 2).place.real > 0.6
     assert not any(walker.verdicts)

@@ -113,7 +113,7 @@ print(ask_for_real_time(1), os.sched_getscheduler(0) == os.SCHED_RR)"""
     assert granted == scheduled
 
 
-class Camera(NvmNode):
+class FakeCamera(NvmNode):
     """It latches its camera_info once, and hears the recorder's reports."""
 
     def __init__(self, **options):
@@ -140,7 +140,7 @@ class Camera(NvmNode):
 
 @pytest.fixture
 def camera():
-    with own_node(Camera, NAMESPACE, {}) as camera:
+    with own_node(FakeCamera, NAMESPACE, {}) as camera:
         yield camera
 
 

@@ -24,16 +24,16 @@ def play(mishap):
     courses = [replace(generate("flat", rng), field_rules=True)]
     world, driver = student_start(Trial(), courses, rng)
     robots, judge = FailingRobots(world, driver, Policy()), Judge(world.physics, courses)
-    scene = mishaps.Scene(robots, judge, judge.command())
-    modes, poses, script = [], [], mishap(scene)
+    situation = mishaps.Situation(robots, judge, judge.command())
+    modes, poses, script = [], [], mishap(situation)
     for step in range(3000):
-        scene.command = judge.command()
+        situation.command = judge.command()
         if step >= 75:
             modes.append(robots.supervisors[0].mode.value)
             poses.append(world.physics.pose[0].copy())
             if next(script, "over"):
                 break
-        robots.step(step, scene.command, ROBOT)
+        robots.step(step, situation.command, ROBOT)
         judge.watch()
     assert judge.running[0], judge.causes
     return robots, list(dict.fromkeys(modes)), np.array(poses)
@@ -49,11 +49,11 @@ def test_the_robot_halts_with_the_cause(row, cause):
 
 
 def test_the_stride_goes_on_through_a_stall_and_the_policy_resumes_in_step():
-    def stall(scene):
-        robots, targets = scene.robots, []
+    def stall(situation):
+        robots, targets = situation.robots, []
         observer = robots.pilot.controller.observer
         gait = observer.gait_step[0]
-        for _ in mishaps.stall(scene, 0.1):
+        for _ in mishaps.stall(situation, 0.1):
             yield
             targets.append(robots.supervisors[0].command(robots.now).targets)
         yield
@@ -99,16 +99,16 @@ def test_an_unknown_row_lists_the_known():
 @pytest.mark.slow
 @pytest.mark.parametrize("down", [2.5, 6.0])
 def test_the_frames_outlast_a_restart_of_the_policy_during_or_after_a_long_halt(down):
-    def restart(scene):
-        robots, supervisor = scene.robots, scene.robots.supervisors[0]
+    def restart(situation):
+        robots, supervisor = situation.robots, situation.robots.supervisors[0]
         robots.kill("policy")
-        for _ in scene.wait(down):
+        for _ in situation.wait(down):
             supervisor._stepped_at = robots.now  # As if it still had to catch itself.
             yield
         assert supervisor.needs_standby == (down < 5)
         oldest = robots.pilot.stack.stamps[0].min()
         robots.restart("policy")
-        yield from scene.wait(0.3)
+        yield from situation.wait(0.3)
         assert robots.pilot.stack.stamps[0].min() < oldest + 1.5
 
     play(restart)

@@ -32,14 +32,14 @@ _BAGS = (".mcap", ".db3", ".bag", ".zstd", ".yaml")
 
 
 @dataclass(frozen=True)
-class Frame:
+class SourceImage:
     colour: Array | None  # (h, w, 3) uint8 RGB
     depth: Array | None  # (h, w) float32 m, 0 where lost
 
 
 @dataclass(frozen=True)
 class Source:
-    frames: Iterator[Frame]
+    frames: Iterator[SourceImage]
     has_depth: bool
     rate: float | None = None  # Hz, or None for a still.
 
@@ -71,7 +71,7 @@ def _metres(image: Image.Image, per_metre: float) -> Array:
 def _still(path: Path, depth_path: Path | None, per_metre: float) -> Source:
     image = _read_image(path)
     if _holds_depth(image) and not depth_path:
-        return Source(iter([Frame(None, _metres(image, per_metre))]), True)
+        return Source(iter([SourceImage(None, _metres(image, per_metre))]), True)
     depth = None
     if depth_path:
         if not _holds_depth(measured := _read_image(depth_path)):
@@ -84,7 +84,7 @@ def _still(path: Path, depth_path: Path | None, per_metre: float) -> Source:
         depth = _metres(measured, per_metre)
     image = image.convert("RGB")
     image.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-    return Source(iter([Frame(np.asarray(image), depth)]), depth is not None)
+    return Source(iter([SourceImage(np.asarray(image), depth)]), depth is not None)
 
 
 def _video(path: Path) -> Source:
@@ -92,9 +92,9 @@ def _video(path: Path) -> Source:
     if not capture.isOpened():
         raise InputError(f"{path} is cut off, or is not a video that OpenCV reads")
 
-    def frames() -> Iterator[Frame]:
+    def frames() -> Iterator[SourceImage]:
         while (read := capture.read())[0]:
-            yield Frame(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB), None)
+            yield SourceImage(cv2.cvtColor(read[1], cv2.COLOR_BGR2RGB), None)
 
     return Source(frames(), False, capture.get(cv2.CAP_PROP_FPS) or 30.0)
 
@@ -118,13 +118,13 @@ def _bag(path: Path, per_metre: float, colour_name: str | None, depth_name: str 
         raise InputError(f"{path} has no images. {bag.describe_topics()}")
     wanted = [topic.name for topic in (colour, depth) if topic]
 
-    def frames() -> Iterator[Frame]:
+    def frames() -> Iterator[SourceImage]:
         latest = {topic.name: topic.first for topic in (colour, depth) if topic}
         for record in bag.records():
             if record.topic in wanted:
                 latest[record.topic] = record
             if record.topic == leading.name:
-                yield Frame(
+                yield SourceImage(
                     decode_colour(decode(latest[colour.name])) if colour else None,
                     decode_depth(decode(latest[depth.name]), unit) if depth else None,
                 )

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from nvm_control.hardware.a1.link import Link
+from nvm_control.hardware.a1.link import Transport
 from nvm_control.hardware.a1.protocol import Report
 from nvm_control.hardware.remote import Remote
 from nvm_control.safety.modes import DAMPING
@@ -17,7 +17,7 @@ _LAST_PACKETS = 150
 class MotorLoop:
     def __init__(
         self,
-        link: Link,
+        link: Transport,
         supervisor: Supervisor,
         remote: Remote,
         lock: threading.Lock,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from nvm_control.hardware.a1.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT, Link, UdpLink
+from nvm_control.hardware.a1.link import LOCAL_PORT, ROBOT_ADDRESS, ROBOT_PORT, Transport, UdpLink
 from nvm_control.nodes.bridge_node import BridgeNode
 from nvm_control.nodes.unitree_ros2_link import UnitreeRos2Link
 from nvm_perception.errors import InputError
@@ -13,7 +13,7 @@ class A1Bridge(BridgeNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("a1_bridge", **options)
 
-    def open_link(self) -> Link:
+    def open_link(self) -> Transport:
         if self.policy.robot.name == "go2":
             raise InputError("a Go2 must be handed over first: use go2_real.launch.py")
         transport = self.parameter("transport", "udp", "udp, or unitree_ros2.")

@@ -11,7 +11,7 @@ from typing import Any
 from geometry_msgs.msg import Twist, Vector3
 from sensor_msgs.msg import JointState
 
-from nvm_control.hardware.a1.link import Link
+from nvm_control.hardware.a1.link import Transport
 from nvm_control.hardware.a1.protocol import Report
 from nvm_control.hardware.motor_loop import MotorLoop
 from nvm_control.hardware.remote import Remote
@@ -51,7 +51,7 @@ class BridgeNode(RobotNode):
         self._remote_out = self.create_publisher(Twist, topics.REMOTE_VEL, 1)
 
     @abstractmethod
-    def open_link(self) -> Link: ...
+    def open_link(self) -> Transport: ...
 
     def after_motors(self) -> None:
         """Called after the last damping packets, while ROS and the link are still open."""

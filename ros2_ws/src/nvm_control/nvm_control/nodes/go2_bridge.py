@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from nvm_control.hardware.a1.link import Link
+from nvm_control.hardware.a1.link import Transport
 from nvm_control.hardware.go2.link import Go2Link
 from nvm_control.hardware.go2.supervisor import Go2Supervisor
 from nvm_control.hardware.motor_loop import PERIOD
@@ -33,7 +33,7 @@ class Go2Bridge(BridgeNode):
         link = Go2Link(Go2Bus(self, namespace), policy.robot, self.now)
         return Go2Supervisor(policy.drive, policy.id, policy.robot, dry_run, link)
 
-    def open_link(self) -> Link:
+    def open_link(self) -> Transport:
         return self.supervisor.link
 
     def figures(self) -> dict[str, object]:

@@ -36,7 +36,7 @@ _STILL = RobotState(
 )
 
 
-class Player(NvmNode):
+class BagPlayer(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("nvm_player", **options)
         _, calibration = self.policy_parameters()
@@ -97,7 +97,7 @@ class Player(NvmNode):
 
 
 def main() -> None:
-    run_node(Player, Player.play)
+    run_node(BagPlayer, BagPlayer.play)
 
 
 if __name__ == "__main__":

@@ -107,7 +107,7 @@ class Recording(BagWriter):
             self.failure = self.failure or error.strerror or str(error)
 
 
-class Recorder(NvmNode):
+class BagRecorder(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("nvm_recorder", **options)
         if not (bag := self.parameter("bag", "", "The new bag's folder.")):
@@ -158,7 +158,7 @@ class Recorder(NvmNode):
 
 def main() -> None:
     yield_to_control()
-    run_node(Recorder, Recorder.run)
+    run_node(BagRecorder, BagRecorder.run)
 
 
 if __name__ == "__main__":

@@ -53,10 +53,6 @@ class FrameStack:
     def clear(self, robots: Array) -> None:
         self._empty[robots] = True
 
-    def is_frozen(self, robots: Array, depth: Array) -> Array:
-        """(k,) whether each frame repeats the last exactly, which a live sensor never does."""
-        return (depth == self.depth[robots, 0]).all((1, 2))
-
     def is_empty(self, robots: Array) -> Array:
         return self._empty[robots]
 

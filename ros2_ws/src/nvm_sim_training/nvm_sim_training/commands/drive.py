@@ -92,13 +92,13 @@ class DriveCommand(Command):
     def _remotely(self, window: "Window") -> Result:
         from nvm_control.robot.spec import robot_named
         from nvm_perception.nodes.base import own_node, yield_to_control
-        from nvm_sim_training.demo.remote import Remote, drive_remotely
+        from nvm_sim_training.demo.remote import TeleopNode, drive_remotely
 
         robot = robot_named(self.robot or "a1")
         if self.discovery:
             os.environ["NVM_DISCOVERY"] = self.discovery
         yield_to_control()
-        with own_node(Remote, self.namespace, {"depth_topic": self.depth_topic}) as node:
+        with own_node(TeleopNode, self.namespace, {"depth_topic": self.depth_topic}) as node:
             with suppress(KeyboardInterrupt):
                 drive_remotely(node, robot, self._scale, window)
             return {"mode": node.mode}

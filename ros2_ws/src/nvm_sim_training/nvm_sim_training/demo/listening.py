@@ -1,4 +1,4 @@
-"""Filling a `Sight` from a robot's topics, and commanding it on `cmd_vel`."""
+"""Filling a `Perception` from a robot's topics, and commanding it on `cmd_vel`."""
 
 import numpy as np
 from geometry_msgs.msg import Twist, Vector3
@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from attention_nav.navigator.barriers import scan_points
 from nvm_perception.nodes.base import LATCHED
 from nvm_perception.ros import topics
-from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.demo.sight import Perception
 
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -21,7 +21,7 @@ def twist_of(command: ArrayLike) -> Twist:
     return Twist(linear=Vector3(x=forward, y=leftward), angular=Vector3(z=turn))
 
 
-def listen(node: Node, sight: Sight, maps: bool = True) -> None:
+def listen(node: Node, sight: Perception, maps: bool = True) -> None:
     """The verdict and, with `maps`, the terrain and the scan. Those cost the nodes some time."""
 
     def on_verdict(verdict: String) -> None:

@@ -9,7 +9,6 @@ from geometry_msgs.msg import PoseStamped
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 
-from attention_nav.maze.layout import Maze
 from attention_nav.navigator.mission import WAITING
 from attention_nav.nodes import attention_nav
 from nvm_control.guard.guard import explain
@@ -18,15 +17,13 @@ from nvm_perception.nodes.base import LATCHED
 from nvm_perception.ros import topics
 from nvm_perception.ros.messages import decode_colour, stamp_of
 from nvm_sim_training.demo.outing import Log, Outing
-from nvm_sim_training.demo.places import CELL, Place, maze_boxes, maze_place
+from nvm_sim_training.demo.places import Place
 from nvm_sim_training.demo.walk import NodeWalker, Show, simulation
 from nvm_sim_training.drawing.picture import PANEL, SCENE, dashboard
 from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
 from nvm_sim_training.drawing.screens import Screen
 from nvm_sim_training.nodes.a1_sim import A1Sim
 from nvm_sim_training.nodes.processes import NodeProcesses
-
-__all__ = ["CELL", "explore", "go_out", "maze_boxes", "plan"]
 
 _LONGEST_LAG = 0.35  # s of simulated time that the walk may run ahead of the agent.
 _TRAIL, _GOAL = (40, 130, 245), (90, 200, 60)  # BGR
@@ -123,9 +120,3 @@ def go_out(outing: Outing, parameters: dict[str, Any], screen: Screen | None) ->
             if not show.update(draw):
                 break
         return log.result()
-
-
-def explore(
-    maze: Maze, agent: str, parameters: dict[str, Any], seconds: float, screen: Screen | None
-) -> dict[str, Any]:
-    return go_out(Outing(maze_place(maze), agent, seconds), parameters, screen)

@@ -26,7 +26,7 @@ from nvm_perception.ros.messages import Message, decode_depth, pose_of
 from nvm_sim_training.demo.controls import Controls, Wish
 from nvm_sim_training.demo.driving import described
 from nvm_sim_training.demo.listening import NEWEST, listen, twist_of
-from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.demo.sight import Perception
 from nvm_sim_training.drawing.picture import SCENE, arranged
 from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
 from nvm_sim_training.drawing.screens import Window
@@ -41,10 +41,10 @@ _HELP = (
 )
 
 
-class Remote(NvmNode):
+class TeleopNode(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("nvm_drive", **options)
-        self.sight, self.mode, self.joint_pos = Sight(), "no robot", np.zeros((1, 12))
+        self.sight, self.mode, self.joint_pos = Perception(), "no robot", np.zeros((1, 12))
         self._heard = dict.fromkeys((topics.ODOM, topics.JOINT_STATES, "depth"), -np.inf)
         self._reply, self._replied, self._stops_left = "", -np.inf, 0
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
@@ -107,7 +107,7 @@ class Remote(NvmNode):
         self.mode = mode.data
 
 
-def _picture(node: Remote, scene: Scene, robot: RobotSpec, wish: Wish, command: Array) -> Array:
+def _picture(node: TeleopNode, scene: Scene, robot: RobotSpec, wish: Wish, command: Array) -> Array:
     """The real ground is not known here, so the robot is drawn on a floor under its lowest foot."""
     pose = node.sight.pose.copy()
     feet = foot_positions(node.joint_pos, robot)[0] @ quat_to_matrix(pose[3:]).T
@@ -118,7 +118,7 @@ def _picture(node: Remote, scene: Scene, robot: RobotSpec, wish: Wish, command: 
 
 
 def drive_remotely(
-    node: Remote, robot: RobotSpec, scale: Callable[[Array], Array], window: Window
+    node: TeleopNode, robot: RobotSpec, scale: Callable[[Array], Array], window: Window
 ) -> None:
     executor, controls = SingleThreadedExecutor(context=node.context), Controls(window.handle)
     executor.add_node(node)

@@ -10,7 +10,7 @@ from nvm_sim_training.drawing.picture import depth_panel, memory_panel
 
 
 @dataclass
-class Sight:
+class Perception:
     depth: Array = field(default_factory=lambda: np.zeros((1, 1), np.float32))  # m
     pose: Array = field(default_factory=IDENTITY_POSE.copy)  # (7,) of the trunk, by odometry
     cloud: Array | None = None  # (k, 4) as in `nvm/terrain`

@@ -17,7 +17,7 @@ from nvm_perception.geometry import Array
 from nvm_perception.nodes.base import own_node
 from nvm_perception.ros import topics
 from nvm_sim_training.demo.listening import listen, twist_of
-from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.demo.sight import Perception
 from nvm_sim_training.demo.walkers import Walker
 from nvm_sim_training.drawing.picture import SCENE, dashboard
 from nvm_sim_training.drawing.scene import Scene
@@ -43,7 +43,7 @@ def simulation(parameters: dict[str, Any]) -> Iterator[tuple[A1Sim, NodeProcesse
 class NodeWalker:
     def __init__(self, sim: A1Sim, maps: bool) -> None:
         self.physics, self.course = sim.robot.physics, sim.robot.course
-        self._sim, self._sight, self.serve_until = sim, Sight(), sim.serve_until
+        self._sim, self._sight, self.serve_until = sim, Perception(), sim.serve_until
         self._commands = sim.create_publisher(Twist, topics.CMD_VEL, 1)
         listen(sim, self._sight, maps)
 
@@ -58,7 +58,7 @@ class NodeWalker:
         self._sim.tick()
         self._sim.serve_until(0)
 
-    def sight(self) -> Sight:
+    def sight(self) -> Perception:
         self._sight.depth, self._sight.pose = self._sim.depth, self._sim.estimated_pose
         return self._sight
 

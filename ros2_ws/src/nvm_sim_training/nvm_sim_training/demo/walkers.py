@@ -12,7 +12,7 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array, compose
 from nvm_perception.memory.terrain_view import terrain_cloud
-from nvm_sim_training.demo.sight import Sight
+from nvm_sim_training.demo.sight import Perception
 from nvm_sim_training.evaluation.benchmark import Trial, teacher_start
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
@@ -35,7 +35,7 @@ class Walker(Protocol):
     def advance(self, command: ArrayLike) -> None:
         """One control step, under forward and leftward m/s with the turn's rad/s between them."""
 
-    def sight(self) -> Sight: ...
+    def sight(self) -> Perception: ...
 
     def serve_until(self, deadline: float) -> None:
         """Pass the time until a monotonic one."""
@@ -60,7 +60,7 @@ class PolicyWalker(_Unconnected):
         self.physics, self.course, self._camera = robot.physics, robot.course, robot.camera
         driver = StudentDriver(robot.world, policy.pilot(), calibration=calibration)
         self._robots, self._pilot = WholeRobots(robot.world, driver), driver.pilot
-        self._sight, self._seen = Sight(), np.nan
+        self._sight, self._seen = Perception(), np.nan
 
     def advance(self, command: ArrayLike) -> None:
         self._robots.step(self.step, np.array([command], float), ROBOT)
@@ -70,7 +70,7 @@ class PolicyWalker(_Unconnected):
         """(h, w) metres, as the whole camera sees them now."""
         return self._camera.capture(ROBOT)[0]
 
-    def sight(self, terrain: bool = True) -> Sight:
+    def sight(self, terrain: bool = True) -> Perception:
         controller, stack, sight = self._pilot.controller, self._pilot.stack, self._sight
         sight.pose, sight.verdict = controller.odometry.pose[0].copy(), self._robots.remark(0)
         if self._seen != (newest := stack.stamps[0].max()) and np.isfinite(newest):
@@ -99,6 +99,6 @@ class TeacherWalker(_Unconnected):
         self._world.step(self._driver.targets(self.step, np.array([command], float), ROBOT))
         self.step += 1
 
-    def sight(self) -> Sight:
+    def sight(self) -> Perception:
         pose = compose(self.physics.pose, self.physics.robot.mount.optical_pose())
-        return Sight(self.physics.render(ROBOT, pose, D435, _CAMERA_RANGE)[0])
+        return Perception(self.physics.render(ROBOT, pose, D435, _CAMERA_RANGE)[0])

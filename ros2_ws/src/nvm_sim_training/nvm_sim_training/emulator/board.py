@@ -72,10 +72,6 @@ class Board:
         state = state[:-1] + bytes([state[-1] ^ faults.bad_checksum])
         return state.ljust(protocol.STATE_DATAGRAM, b"\0")
 
-    def answer(self, datagram: bytes) -> bytes | None:
-        """Take a command, and give the next state."""
-        return self.next_datagram() if self.take(datagram) else None
-
     def step(self) -> None:
         """One step of the physics."""
         faults, wiring = self.faults, np.arange(12)

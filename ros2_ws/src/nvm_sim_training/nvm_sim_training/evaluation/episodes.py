@@ -12,15 +12,14 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import Driver
-from nvm_sim_training.evaluation.judge import PAPER_SECONDS, Judge
-from nvm_sim_training.evaluation.records import Record, Recorder
+from nvm_sim_training.evaluation.judge import Judge
+from nvm_sim_training.evaluation.records import EpisodeRecord, EpisodeRecorder
 from nvm_sim_training.evaluation.troubles import Halt, Trouble
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.mujoco.physics import Engine
 from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 
-EPISODE_SECONDS = PAPER_SECONDS
 COMMAND = (0.4, 0.0)  # m/s and rad/s
 LOAD_BINS = np.linspace(0, 50, 501)  # N·m, and rad/s
 
@@ -30,7 +29,7 @@ class Outcomes:
     traversed: Array  # (n,) the share of the way to the finish; 1 only for a pass
     fell: Array  # (n,) bool
     loads: Array  # (2, bins) counts of joint torques and of joint speeds, by `LOAD_BINS`
-    records: tuple[Record, ...] = ()
+    records: tuple[EpisodeRecord, ...] = ()
 
 
 def start_world(
@@ -62,7 +61,10 @@ def judge_episodes(
     A bare driver's targets go straight to the motors, and its pause is a command of zero.
     """
     physics, judge = world.physics, Judge(world.physics, courses)
-    recorder, loads = Recorder(physics, judge, keep_motion), np.zeros((2, len(LOAD_BINS) - 1), int)
+    recorder, loads = (
+        EpisodeRecorder(physics, judge, keep_motion),
+        np.zeros((2, len(LOAD_BINS) - 1), int),
+    )
     troubles = [each for each in (Halt(pause) if pause else None, trouble) if each]
     pause_steps = np.full(world.count, round(pause / CONTROL_PERIOD))
     parts = 3 if any(course.route is not None for course in courses) else 2  # Of a bare command.

@@ -16,7 +16,7 @@ KEPT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Record:
+class EpisodeRecord:
     cause: str  # Empty for a pass.
     remark: str  # The robot's own fault, halt or guard's verdict at the end.
     seconds: float
@@ -26,11 +26,11 @@ class Record:
     motion: Array | None = None  # (t, 19) its last poses and joint angles, at 50 Hz
 
 
-class Recorder:
+class EpisodeRecorder:
     def __init__(self, physics: Physics, judge: Judge, keep_motion: bool) -> None:
         self._physics, self._judge, self._steps = physics, judge, 0
         self._ring = np.zeros((round(KEPT_SECONDS / CONTROL_PERIOD), physics.count, 19), np.float32)
-        self._keep_motion, self._records = keep_motion, dict[int, Record]()
+        self._keep_motion, self._records = keep_motion, dict[int, EpisodeRecord]()
 
     def add(self, stepped: Array, remark: Callable[[int], str]) -> None:
         """Call once the judge has watched these robots' step."""
@@ -45,7 +45,7 @@ class Recorder:
             x, y, z = qpos[robot, :3].round(2).tolist()
             seconds = round(self._steps * CONTROL_PERIOD, 2)
             ending = judge.causes[robot], remark(robot), seconds, (x, y, z)
-            self._records[robot] = Record(*ending, self._physics.robot, course, motion)
+            self._records[robot] = EpisodeRecord(*ending, self._physics.robot, course, motion)
 
-    def records(self) -> tuple[Record, ...]:
+    def records(self) -> tuple[EpisodeRecord, ...]:
         return tuple(record for _, record in sorted(self._records.items()))

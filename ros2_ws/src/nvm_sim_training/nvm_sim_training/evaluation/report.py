@@ -19,7 +19,7 @@ from nvm_perception.files.runs import keep_copy, replacing, sole_writer
 from nvm_perception.geometry import Array
 from nvm_sim_training.drawing.clips import write_clip
 from nvm_sim_training.evaluation.episodes import Outcomes
-from nvm_sim_training.evaluation.records import Record
+from nvm_sim_training.evaluation.records import EpisodeRecord
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import course_text
 
@@ -71,14 +71,14 @@ def _write_episodes(folder: Path, rows: list[dict[str, object]]) -> None:
         file.write(text.getvalue().encode(errors="backslashreplace"))
 
 
-def _row(terrain: str, number: int, record: Record, traversed: float) -> dict[str, object]:
+def _row(terrain: str, number: int, record: EpisodeRecord, traversed: float) -> dict[str, object]:
     """The course and the clip are added once their files are whole."""
     outcome = int(not record.cause), round(traversed, 3), record.seconds, *record.place
     cells = _as_text(terrain), number, *outcome, record.cause, record.remark, "", ""
     return dict(zip(_COLUMNS, cells, strict=True))
 
 
-def _write_failure(path: Path, course: Course, motion: Array, record: Record) -> None:
+def _write_failure(path: Path, course: Course, motion: Array, record: EpisodeRecord) -> None:
     about = {"format": FORMAT, "cause": record.cause, "robot": record.robot.to_values()}
     with replacing(path.with_suffix(".npz")) as file:
         np.savez_compressed(file, motion=motion, about=json.dumps(about))

@@ -23,7 +23,7 @@ POLICY_ID = "scored"
 
 
 @dataclass(frozen=True)
-class Answer:
+class PolicyOutput:
     """What the `policy` node would send for each of n robots."""
 
     read_at: float  # s, of the state that it answers
@@ -51,7 +51,7 @@ class WholeRobots:
         self.health: list[dict[str, Any]] = [{} for _ in range(count)]  # Fields of each `Reading`.
         self._requests: dict[int, Request] = dict.fromkeys(range(count), "walk")
         self._frames: list[Frames] = []
-        self._answers: deque[Answer] = deque()
+        self._answers: deque[PolicyOutput] = deque()
         self._targets = np.tile(world.drive.stand_pose, (count, 1))
         self._gains = np.zeros((2, count, 1))
 
@@ -111,14 +111,14 @@ class WholeRobots:
             targets = controller.act(command, self.now)
             stride = controller.followed.copy(), controller.observer.gait_step.copy()
             said = list(controller.lost), controller.level
-            self._answers.append(Answer(self.now, driven, targets, *stride, *said))
+            self._answers.append(PolicyOutput(self.now, driven, targets, *stride, *said))
 
     def _deliver(self, robots: list[int]) -> None:
         due = self.now - (self.lag_steps - 0.5) * CONTROL_PERIOD
         while self._answers and self._answers[0].read_at <= due:
             self._offer(robots, self._answers.popleft())
 
-    def _offer(self, robots: list[int], answer: Answer) -> bool:
+    def _offer(self, robots: list[int], answer: PolicyOutput) -> bool:
         """Returns whether any robot obeys."""
         age = self.now - answer.read_at
         obeyed = [

@@ -11,16 +11,9 @@ from nvm_perception.nodes.base import run_node, yield_to_control
 from nvm_sim_training.emulator.board import STATE_PERIOD
 from nvm_sim_training.mujoco.model import PHYSICS_STEP
 from nvm_sim_training.nodes.emulator_node import (
-    FAULTS,
-    FRAME_PERIOD,
     MAX_BACKLOG,
-    MOTORS,
-    PUT_BACK,
-    TRUE_POSE,
     EmulatorNode,
 )
-
-__all__ = ["FAULTS", "FRAME_PERIOD", "MOTORS", "PUT_BACK", "TRUE_POSE", "A1Emulator", "main"]
 
 
 class A1Emulator(EmulatorNode):

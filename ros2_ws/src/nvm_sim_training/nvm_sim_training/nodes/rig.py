@@ -16,7 +16,7 @@ from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
 from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.ros import topics
 from nvm_perception.ros.messages import pose_of
-from nvm_sim_training.nodes import a1_emulator
+from nvm_sim_training.nodes import a1_emulator, emulator_node
 from nvm_sim_training.nodes.processes import PILOT_NODES, NodeProcesses
 
 BRIDGE, EMULATOR = "nvm_control.nodes.a1_bridge", a1_emulator.__name__
@@ -35,15 +35,15 @@ class Operator(NvmNode):
         self.problems: dict[str, str] = {}  # By node, like the next.
         self.readings: dict[str, dict[str, str]] = {}
         self._commands = self.create_publisher(Twist, topics.CMD_VEL, 1)
-        self._faults = self.create_publisher(String, a1_emulator.FAULTS, 10)
-        self._put_back = self.create_publisher(String, a1_emulator.PUT_BACK, 1)
+        self._faults = self.create_publisher(String, emulator_node.FAULTS, 10)
+        self._put_back = self.create_publisher(String, emulator_node.PUT_BACK, 1)
         self._requests = {
             name: self.create_client(Trigger, f"a1/{name}")
             for name in ("stand", "walk", "lie_down", "stop")
         }
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
-        self.create_subscription(Header, a1_emulator.MOTORS, self._on_motors, LATCHED)
-        self.create_subscription(PoseStamped, a1_emulator.TRUE_POSE, self._on_pose, 1)
+        self.create_subscription(Header, emulator_node.MOTORS, self._on_motors, LATCHED)
+        self.create_subscription(PoseStamped, emulator_node.TRUE_POSE, self._on_pose, 1)
         self.create_subscription(DiagnosticArray, "diagnostics", self._on_diagnostics, 10)
         self.create_timer(0.1, self._send_command)
         self._executor = NodeExecutor(self)

@@ -14,7 +14,7 @@ from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
 from nvm_perception.pose.track import PoseTrack
 from nvm_perception.ros.topics import UPRIGHT_MODES
 from nvm_sim_training.evaluation.drivers import StudentDriver
-from nvm_sim_training.evaluation.whole_robots import POLICY_ID, Answer, WholeRobots
+from nvm_sim_training.evaluation.whole_robots import POLICY_ID, PolicyOutput, WholeRobots
 from nvm_sim_training.mujoco.world import World
 
 Node = Literal["depth_buffer", "nvm_inference", "policy"]
@@ -102,7 +102,7 @@ class FailingRobots(WholeRobots):
                 self.supervisors[robot].on_standby_targets(own[robot], self.now, level)
         super()._deliver(robots)
 
-    def _offer(self, robots: list[int], answer: Answer) -> bool:
+    def _offer(self, robots: list[int], answer: PolicyOutput) -> bool:
         if obeyed := super()._offer(robots, answer):
             self._standby.keep_up(answer.command, answer.gait, answer.targets, answer.lost)
         return obeyed

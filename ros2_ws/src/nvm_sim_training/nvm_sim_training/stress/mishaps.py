@@ -21,7 +21,7 @@ Script = Iterator[None]  # It yields once for each control step.
 
 
 @dataclass
-class Scene:
+class Situation:
     robots: FailingRobots
     judge: Judge
     command: Array  # (n, 3) for the coming step
@@ -45,73 +45,73 @@ class Scene:
                 self.judge.causes[robot], self.judge.running[robot] = f"halted: {cause}", False
 
 
-def step_clock(scene: Scene, seconds: float) -> Script:
-    scene.robots.clock_offset += seconds
-    scene.robots.cameras.shift_stamps(seconds)
+def step_clock(situation: Situation, seconds: float) -> Script:
+    situation.robots.clock_offset += seconds
+    situation.robots.cameras.shift_stamps(seconds)
     yield
 
 
-def stall(scene: Scene, seconds: float) -> Script:
-    scene.robots.hung = True
-    yield from scene.wait(seconds)
-    scene.robots.hung = False
+def stall(situation: Situation, seconds: float) -> Script:
+    situation.robots.hung = True
+    yield from situation.wait(seconds)
+    situation.robots.hung = False
 
 
-def delay_targets(scene: Scene, seconds: float) -> Script:
-    scene.robots.lag_steps = round(seconds / CONTROL_PERIOD)
-    yield from scene.wait(5.0)
+def delay_targets(situation: Situation, seconds: float) -> Script:
+    situation.robots.lag_steps = round(seconds / CONTROL_PERIOD)
+    yield from situation.wait(5.0)
 
 
-def restart(scene: Scene, node: Node) -> Script:
+def restart(situation: Situation, node: Node) -> Script:
     """Then a person asks the robot to walk on."""
-    scene.robots.kill(node)
-    yield from scene.wait(_RESTART_TIME)
-    scene.robots.restart(node)
-    yield from scene.wait(1.0)
-    yield from scene.ask("walk", Mode.WALK)
+    situation.robots.kill(node)
+    yield from situation.wait(_RESTART_TIME)
+    situation.robots.restart(node)
+    yield from situation.wait(1.0)
+    yield from situation.ask("walk", Mode.WALK)
 
 
-def lose_memory(scene: Scene) -> Script:
+def lose_memory(situation: Situation) -> Script:
     """Both nodes that hold the frames start again, so soon that the robot is still walking."""
     nodes: tuple[Node, ...] = "nvm_inference", "depth_buffer"
-    for act in (scene.robots.kill, scene.robots.restart):
+    for act in (situation.robots.kill, situation.robots.restart):
         for node in nodes:
             act(node)
-    yield from scene.wait(5.0)
+    yield from situation.wait(5.0)
 
 
-def halt(scene: Scene, seconds: float) -> Script:
-    yield from scene.ask("stand", Mode.STAND)
-    yield from scene.wait(seconds)
-    yield from scene.ask("walk", Mode.WALK)
+def halt(situation: Situation, seconds: float) -> Script:
+    yield from situation.ask("stand", Mode.STAND)
+    yield from situation.wait(seconds)
+    yield from situation.ask("walk", Mode.WALK)
 
 
-def lie_down(scene: Scene, seconds: float) -> Script:
-    yield from scene.ask("stand", Mode.STAND)
-    scene.judge.resting[:] = True
-    yield from scene.ask("lie_down", Mode.LIMP)
-    yield from scene.wait(seconds)
-    yield from scene.ask("stand", Mode.STAND)
-    scene.judge.resting[:] = False
-    yield from scene.ask("walk", Mode.WALK)
+def lie_down(situation: Situation, seconds: float) -> Script:
+    yield from situation.ask("stand", Mode.STAND)
+    situation.judge.resting[:] = True
+    yield from situation.ask("lie_down", Mode.LIMP)
+    yield from situation.wait(seconds)
+    yield from situation.ask("stand", Mode.STAND)
+    situation.judge.resting[:] = False
+    yield from situation.ask("walk", Mode.WALK)
 
 
-def turn_and_back(scene: Scene, degrees: float) -> Script:
+def turn_and_back(situation: Situation, degrees: float) -> Script:
     """On the spot, steered from the true heading: every other robot to the left.
 
     A person gives up a turn that the robot has refused for some time.
     """
-    physics, guard = scene.robots.world.physics, scene.robots.pilot.controller.guard
+    physics, guard = situation.robots.world.physics, situation.robots.pilot.controller.guard
     turned = yaw_of(physics.pose[:, 3:])
     for goal in (turned + np.radians(degrees) * (-1) ** np.arange(physics.count), 0):
         arrived, refused = np.zeros(physics.count, bool), np.zeros(physics.count)
-        for _ in scene.wait(_PATIENCE, arrived.copy):
+        for _ in situation.wait(_PATIENCE, arrived.copy):
             turned += wrap_angle(yaw_of(physics.pose[:, 3:]) - turned)
             refused += [
                 CONTROL_PERIOD * guard.verdict(i).startswith("hold") for i in range(physics.count)
             ]
             arrived |= (np.abs(goal - turned) < _ON_HEADING) | (refused > _REFUSAL)
-            scene.command[:] = 0
-            scene.command[:, 1] = (_TURN_GAIN * (goal - turned)).clip(-_TURN_RATE, _TURN_RATE)
-            scene.command[arrived] = 0
+            situation.command[:] = 0
+            situation.command[:, 1] = (_TURN_GAIN * (goal - turned)).clip(-_TURN_RATE, _TURN_RATE)
+            situation.command[arrived] = 0
             yield

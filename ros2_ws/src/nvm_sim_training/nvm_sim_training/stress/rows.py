@@ -18,7 +18,7 @@ from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.evaluation.worker import spread
 from nvm_sim_training.stress import mishaps
 from nvm_sim_training.stress.failing_robots import FailingRobots
-from nvm_sim_training.stress.mishaps import Scene, Script
+from nvm_sim_training.stress.mishaps import Script, Situation
 from nvm_sim_training.terrain.generators import generate
 
 _BATCH = 16  # Episodes that meet their mishap at the same moment,
@@ -30,7 +30,7 @@ _STREAM = 0x57E5
 class Row:
     changes: dict[str, Any] = field(default_factory=dict)  # To the `Trial`.
     stamp_errors: tuple[float, ...] = (0.0,)  # s, for the robots in turn
-    mishap: Callable[[Scene], Script] | None = None
+    mishap: Callable[[Situation], Script] | None = None
 
 
 def _befalls(script: Callable[..., Script], **arguments: Any) -> Row:
@@ -65,20 +65,22 @@ class Batch:
 class _Staging:
     """Plays a mishap from a given time on."""
 
-    def __init__(self, robots: FailingRobots, mishap: Callable[[Scene], Script], at: float) -> None:
+    def __init__(
+        self, robots: FailingRobots, mishap: Callable[[Situation], Script], at: float
+    ) -> None:
         self._robots, self._mishap, self._at = robots, mishap, at
-        self._playing: tuple[Scene, Script] | None = None
+        self._playing: tuple[Situation, Script] | None = None
 
     def __call__(self, robots: WholeRobots, judge: Judge, command: Array) -> None:
         if robots.now < self._at:
             return
         if self._playing is None:
-            scene = Scene(self._robots, judge, command)
-            self._playing = scene, self._mishap(scene)
-        scene, script = self._playing
-        scene.command = command
+            situation = Situation(self._robots, judge, command)
+            self._playing = situation, self._mishap(situation)
+        situation, script = self._playing
+        situation.command = command
         if next(script, "over"):
-            scene.end_halted()
+            situation.end_halted()
 
 
 def run_batch(batch: Batch) -> Outcomes:

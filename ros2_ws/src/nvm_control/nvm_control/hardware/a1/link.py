@@ -17,7 +17,7 @@ ROBOT_ADDRESS, ROBOT_PORT, LOCAL_PORT = "192.168.123.10", 8007, 8080
 _MAX_DRAINED = 256  # Packets a cycle, so that a flood cannot hold up the commands.
 
 
-class Link(Protocol):
+class Transport(Protocol):
     counts: Counter[str]  # "sent", "received", each cause of a dropped packet, and maybe "lost".
 
     def send(self, command: MotorCommand) -> None: ...

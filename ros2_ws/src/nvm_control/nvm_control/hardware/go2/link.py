@@ -1,4 +1,4 @@
-"""The Go2 as a `Link`. It sends nothing until it is told that the motors are ours."""
+"""The Go2 as a `Transport`. It sends nothing until it is told that the motors are ours."""
 
 import math
 from collections import Counter, deque

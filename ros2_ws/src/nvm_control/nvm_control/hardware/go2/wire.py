@@ -41,7 +41,7 @@ def _primitives(kind: np.dtype, offset: int = 0) -> Iterator[tuple[int, int]]:
         yield offset, kind.itemsize
 
 
-class Layout:
+class MessageFormat:
     """A message whose last field is the checksum of the rest."""
 
     def __init__(self, **fields: Any) -> None:
@@ -98,11 +98,11 @@ _BATTERY = _struct(
     version_high="u1", version_low="u1", status="u1", soc="u1", current="<i4", cycle="<u2",
     bq_ntc="2i1", mcu_ntc="2i1", cell_vol="15<u2",
 )  # fmt: skip
-LOW_COMMAND = Layout(
+LOW_COMMAND = MessageFormat(
     **_START, motor_cmd=(_MOTOR_COMMAND, 20), bms_cmd=_struct(off="u1", reserve="3u1"),
     wireless_remote="40u1", led="12u1", fan="2u1", gpio="u1", reserve="<u4", crc="<u4",
 )  # fmt: skip
-LOW_STATE = Layout(
+LOW_STATE = MessageFormat(
     **_START, imu_state=_IMU, motor_state=(_MOTOR_STATE, 20), bms_state=_BATTERY,
     foot_force="4<i2", foot_force_est="4<i2", tick="<u4", wireless_remote="40u1", bit_flag="u1",
     adc_reel="<f4", temperature_ntc1="i1", temperature_ntc2="i1", power_v="<f4", power_a="<f4",
