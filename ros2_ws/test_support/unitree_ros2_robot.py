@@ -53,7 +53,8 @@ with Rig({}) as rig:
     operator.insist("stand", "stand")
     standing = commands[-1]
     rig.nodes.processes[BRIDGE].terminate()
-    operator.wait(2)
+    operator.until(lambda: rig.nodes.processes[BRIDGE].poll() is not None)
+    operator.wait(0.5)
 
 sent = {"first": commands[0], "standing": standing, "last": commands[-1]}
 report = {
