@@ -9,6 +9,7 @@ from nvm_control.policy.policy import Policy
 from nvm_control.robot.kinematics import foot_jacobians
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.state import RobotState
+from nvm_control.safety.modes import Mode
 from nvm_perception.camera import Mount
 from nvm_perception.memory.network import camera_transforms
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS
@@ -110,6 +111,7 @@ def test_held_at_a_ledge_for_half_a_minute_it_neither_sags_nor_stays_leaning(rob
     for step in range(1750):
         robots.step(step, np.tile([0.4, 0, 0], (4, 1)), np.arange(4))
         poses.append(world.physics.pose.copy())
+    assert robots.in_mode(Mode.WALK).all()  # Its blank depth is no outage.
     held = np.array(poses[250:])
     assert (held[0, :, 2] - held[..., 2]).max() < 0.05
     lean = np.degrees(2 * np.arcsin(np.abs(held[..., 4:6])))

@@ -21,6 +21,7 @@ _ROUNDNESS = np.array([[1.0], [0.5]])  # Of the two outlines: 1 is an ellipse, a
 _BLOCKED_MARGIN = 0.1  # m more before a wall that the policy cannot steer round.
 _SWING_MARGIN = 0.05  # m around the head and the feet in a turn.
 _PITCHES, _DROP_GAINS = (10.0, 20.0), (3.0, 1.0)  # Degrees down, and the gain on a drop's chance.
+_IN_VIEW = 0.8  # m ahead of the trunk, where a pitched camera looks.
 _OUT_OF_VIEW = 0.2  # m of room, below which a level camera no longer sees the edge.
 
 _FAN = np.radians([-60.0, -30.0, 0.0, 30.0, 60.0])  # The probes' places on an outline.
@@ -129,6 +130,13 @@ class Guard:
         else:
             return ""
         return f"{action}:{list(_HAZARDS)[hazard]}:{side}"
+
+    def faces_drop(self, latents: Array, moved: Array) -> Array:
+        """(n,) whether there is one where the camera looks. `moved` is as for `trim`."""
+        if self.maps is None:
+            return np.zeros(len(latents), bool)
+        ahead = np.full((len(latents), 1, 1, 1), _IN_VIEW + 0j)
+        return self.maps.at(latents, np.arange(len(latents)), moved, ahead).ravel() >= LIKELY
 
     def trim(self, command: Array, latents: Array, moved: Array, pose: Array) -> Array:
         """Call once a control step with (n, 3) commands: forward, turn and leftward.

@@ -135,8 +135,10 @@ class Controller:
 
         A command is forward in m/s, turn in rad/s, and then leftward in m/s.
         """
-        outage = np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)
-        self.lose(np.flatnonzero(outage), f"there was no depth for over {DEPTH_OUTAGE:g} s")
+        if (outage := np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)).any():
+            # Over a deep drop a sound camera sees nothing. Halted there, it could not be led away.
+            outage &= ~self.guard.faces_drop(self.latents, self._motion()[:, [0, 1, 3]])
+            self.lose(np.flatnonzero(outage), f"there was no depth for over {DEPTH_OUTAGE:g} s")
         going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
         pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
