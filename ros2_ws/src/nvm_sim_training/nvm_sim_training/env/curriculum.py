@@ -105,10 +105,6 @@ class Curriculum:
             episodes, passes, _ = counts[self._difficulties.index(1.0)]
             if episodes:
                 values[f"passes_at_full_size/{kind}"] = float(100 * passes / episodes)
-        episodes, passes, falls = tally.sum((0, 1)).tolist()
-        if episodes:
-            values["episodes/passed"] = 100 * passes / episodes
-            values["episodes/fell"] = 100 * falls / episodes
         values["episodes/difficulty"] = float(np.mean(list(levels.values())))
         self._tally *= 0.9
         return values

@@ -87,7 +87,8 @@ class WalkingEnv:
             name: registry.REWARDS.named(name) for name, weight in config.rewards.items() if weight
         }
         self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
-        self._term_means = torch.zeros_like(self._weights)
+        # Since the last reading: the steps, and the sums of their falls and of each reward.
+        self._sums = like.new_zeros(2 + len(self._terms))
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
         self._legs: Reckoning | None = None
@@ -144,9 +145,12 @@ class WalkingEnv:
         return self._reward.clone(), self._over.clone(), self._over & ~self._fell
 
     def statistics(self) -> dict[str, float]:
-        means = dict(zip(self._terms, self._term_means.tolist(), strict=True))
-        rewards = {f"reward/{name}": mean for name, mean in means.items()}
-        return rewards | {"episodes/reward": sum(means.values())} | self.curriculum.statistics()
+        """Since the last call, which must be a step or more ago."""
+        _, falls, *means = (self._sums / self._sums[0]).tolist()
+        self._sums.zero_()
+        rewards = {f"reward/{name}": mean for name, mean in zip(self._terms, means, strict=True)}
+        overall = {"episodes/reward": sum(means), "episodes/falls": falls * 60 / CONTROL_PERIOD}
+        return rewards | overall | self.curriculum.statistics()
 
     def _step(self) -> None:
         robots, observer = self.robots, self.observer
@@ -175,7 +179,8 @@ class WalkingEnv:
         weighted = self._weights * torch.stack(
             [term(facts).float() for term in self._terms.values()], 1
         )
-        self._term_means.lerp_(weighted.mean(0), 0.05)
+        self._sums[0] += 1
+        self._sums[1:] += torch.cat([self._fell[:, None], weighted], 1).mean(0)
         total = weighted.sum(1)
         # Falling must never be a way out of penalties, so below zero they count for little.
         total = torch.maximum(total, 0.1 * total.clamp(min=-50))

@@ -10,9 +10,9 @@ from nvm_sim_training.learning.settings import Job
 from nvm_sim_training.networks.student import draws_maps, part_of
 
 _LEGEND = """\
-Each line has this run's own steps; the mean reward a second; the shares of recent episodes that
-passed and that fell, at the mean difficulty, where 1 is the benchmark's; the losses; and the time
-left. `tensorboard --logdir {folder}` has each terrain and each reward."""
+Each line has this run's own steps; a robot's reward a second and its falls a minute, on courses
+whose difficulty is 1 at the benchmark's; the losses; and the time left.
+`tensorboard --logdir {folder}` has each terrain and each reward."""
 
 
 def _say(text: str) -> None:
@@ -64,11 +64,8 @@ class Progress:
         left = (config.steps - effort.steps) * (now - then) / (effort.steps - steps)
         parts = [
             f"{(effort.steps - first) / 1e6:.2f} of {(config.steps - first) / 1e6:.2f} M steps",
-            f"reward {values['episodes/reward']:.2f}",
+            *(f"{k} {values[f'episodes/{k}']:.2f}" for k in ("reward", "falls", "difficulty")),
         ]
-        if "episodes/passed" in values:
-            shares = (f"{name} {values[f'episodes/{name}']:.0f}%" for name in ("passed", "fell"))
-            parts.append(f"{', '.join(shares)} at {values['episodes/difficulty']:.2f}")
         losses = (f"{k[5:]} {v:.3g}" for k, v in values.items() if k.startswith("loss/"))
         parts += [", ".join(losses), f"{in_words(max(min(left, self._deadline - now), 0))} left"]
         _say(" | ".join(filter(None, parts)))
