@@ -1,7 +1,6 @@
 """A bag: a folder or a bare file. Each file's own first bytes tell its format."""
 
 import re
-import statistics
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
@@ -22,7 +21,6 @@ from nvm_perception.files.zstandard import ZSTD_MAGIC, zstd
 from nvm_perception.ros.messages import Message
 
 _STORAGE_NAME = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd|\.active)?", re.IGNORECASE)
-_EARLY_MESSAGES = 101
 _SAMPLES, _MAX_SAMPLE_BYTES = 32, 4096  # Of each topic.
 _MAX_TOPICS, _MAX_FIRST_BYTES = 2000, 300 << 20
 _MAX_INFLATION, _ALWAYS_READ_BYTES = 2000, 1 << 30
@@ -111,7 +109,6 @@ class Topic:
     first: Record
     count: int = 0
     last_ns: int = 0
-    _lags: list[int] = field(default_factory=list)
     samples: list[Record] = field(default_factory=list)  # Small messages from all along the topic.
     stamps_vary: bool = False  # For a type with a header.
     receipts_vary: bool = False
@@ -127,8 +124,6 @@ class Topic:
         self.count, self.last_ns = self.count + 1, max(self.last_ns, record.received_ns)
         self.receipts_vary |= record.received_ns != self.first.received_ns
         self.stamps_vary |= record.data[4:12] != self.first.data[4:12]
-        if len(self._lags) < _EARLY_MESSAGES:
-            self._lags.append(record.received_ns - header_stamp_ns(record))
 
     def sampled(self) -> list[Message]:
         """Those of the samples that can be decoded."""
@@ -137,11 +132,6 @@ class Topic:
             with suppress(InputError):
                 messages.append(decode(record))
         return messages
-
-    @property
-    def lag_ns(self) -> int:
-        """For a type with a header: how long after its stamp an early message was received."""
-        return statistics.median_low(self._lags or [0])
 
 
 class Bag:

@@ -7,10 +7,9 @@ from contextlib import suppress
 from itertools import takewhile
 
 from nvm_perception.bags.bag import Bag, Topic, decode, trailing_unit
-from nvm_perception.camera import Intrinsics
 from nvm_perception.errors import InputError
 from nvm_perception.ros import topics
-from nvm_perception.ros.messages import DEPTH_ENCODINGS, is_jpeg, lens_for, unpacked
+from nvm_perception.ros.messages import DEPTH_ENCODINGS, is_jpeg, unpacked
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
@@ -94,12 +93,3 @@ def info_topic(bag: Bag, images: Topic) -> Topic | None:
     infos = bag.of_type("sensor_msgs/msg/CameraInfo")
     in_colour = bool(_COLOUR.search(images.name))
     return nearest([info for info in infos if in_colour or not _COLOUR.search(info.name)], images)
-
-
-def lens_of(bag: Bag, images: Topic, shape: tuple[int, ...]) -> Intrinsics | None:
-    """For images of (h, w) `shape`, from the first usable message of the nearest `camera_info`."""
-    topic = info_topic(bag, images)
-    for info in topic.sampled() if topic else ():
-        with suppress(InputError):
-            return lens_for(info, shape)
-    return None
