@@ -10,9 +10,9 @@ services:
     volumes: ["/dev:/dev", "../runs:/data"]
     device_cgroup_rules: ["c 81:* rmw", "c 189:* rmw"]  # Video and USB.
     ulimits: {rtprio: 30}  # The bridge and the policy ask for real-time priority.
-    # On SIGINT the launch stops its nodes in order, and the bridge ends in damping.
+    # On SIGINT the robot lies down. On stairs it waits to be driven off, which must fit the grace.
     stop_signal: SIGINT
-    stop_grace_period: 60s  # Longer than a robot takes to lie down and get its controller back.
+    stop_grace_period: 10m
   go2:
     extends: robot
     environment:

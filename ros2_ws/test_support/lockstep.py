@@ -48,6 +48,15 @@ class Batch:
         self.run(seconds, lambda: self.robots.in_mode(mode))
         assert (self.robots.in_mode(mode) | self.fell).all(), self.story()
 
+    def until_halted(self, seconds):
+        """Until they stand, or balance where they cannot."""
+        self.run(seconds, lambda: self.is_halted)
+        assert (self.is_halted | self.fell).all(), self.story()
+
+    @property
+    def is_halted(self):
+        return self.robots.in_mode(Mode.STAND) | [s.is_balancing for s in self.supervisors]
+
     def story(self):
         return str(
             [

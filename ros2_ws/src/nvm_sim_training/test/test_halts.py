@@ -38,7 +38,7 @@ def assert_they_walk_on(batch):
 
 def assert_they_are_halted(batch, cause):
     start = batch.x
-    batch.until_all(Mode.STAND, 8)
+    batch.until_halted(8)
     named = np.array([cause in supervisor.halted for supervisor in batch.supervisors])
     assert ((named & (batch.x < start + 0.6)) | batch.fell).all(), batch.story()
     assert batch.fell.sum() <= MOST_FALLS, batch.story()
@@ -77,6 +77,6 @@ def test_after_a_node_was_down_they_stand_until_they_are_asked(batch, node, caus
     batch.robots.restart(node)
     batch.dark = False
     batch.run(0.4)
-    assert (batch.robots.in_mode(Mode.STAND) | batch.fell).all()
+    assert (batch.is_halted | batch.fell).all()
     batch.robots.request("walk", batch.everyone)
     assert_they_walk_on(batch)

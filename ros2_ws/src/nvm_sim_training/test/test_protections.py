@@ -80,6 +80,24 @@ def test_ctrl_c_on_a_staircase_leaves_most_go2s_on_their_feet():
     assert batch.fell.sum() <= 3, batch.story()
 
 
+def test_blind_on_a_staircase_it_balances_under_the_policy_until_it_is_asked():
+    batch, _ = on_stairs("a1", 6)
+    batch.run(0.5)
+    batch.dark = True
+    batch.until_halted(7)
+    batch.dark = False
+    batch.run(1)
+    upright, start = ~batch.fell, batch.x
+    assert upright.sum() >= 5
+    assert batch.robots.in_mode(Mode.HALTING)[upright].all(), batch.story()
+    batch.robots.request("stand", [first := np.flatnonzero(upright)[0]])
+    batch.robots.request("walk", np.flatnonzero(upright)[1:])
+    batch.run(1.5)
+    assert batch.robots.in_mode(Mode.WALK).sum() == (~batch.fell).sum() - 1, batch.story()
+    assert batch.supervisors[first].mode == Mode.STAND
+    assert np.median(batch.x - start) > 0.25
+
+
 def test_a_hot_robot_stops_short_of_stairs_and_gaps_and_may_back_away():
     banks = [block((-2, 1.2), WIDE, (-1, 0)), block((1.4, 9), WIDE, (-1, 0))]
     batch = Batch([*staircases(2, 1.2, 4)[0], course_of("gap", banks, finish_x=8)] * 2, speed=0.8)

@@ -78,6 +78,7 @@ def test_a_positive_turn_is_to_the_left(turn):
     world, driver = start("flat")
     walk(world, driver, 120, (0.3, turn))
     assert (world.physics.pose[:, 1] * np.sign(turn) > 0.15).all()
+    assert (driver.pilot.pose[:, [1, 6]] * np.sign(turn) > 0.15).all()  # Its y, and the yaw's sine.
 
 
 def test_an_episode_scores_the_farthest_x():

@@ -19,6 +19,7 @@ MOTION_SIZE = 4  # x, y, z and yaw of the trunk, in the level frame of the laten
 DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a halt.
 DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
+_OUTAGE = f"there was no depth for over {DEPTH_OUTAGE:g} s"
 _BLIND_AFTER = 1.0  # s since a latent's stamp
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
@@ -74,7 +75,9 @@ class Controller:
 
     def set_modes(self, modes: Sequence[str]) -> None:
         """Start and end walks by each supervisor's mode. With no supervisor, robots always walk."""
-        was_driven, self.modes = self.in_mode(*POLICY_MODES), list(modes)
+        was_driven, was_halting = self.in_mode(*POLICY_MODES), self.in_mode(Mode.HALTING)
+        self.modes = list(modes)
+        self.lost[was_halting & self.in_mode(Mode.WALK)] = ""  # It balanced, and now goes on.
         driven = self.in_mode(*POLICY_MODES)
         self.start_walk(np.flatnonzero(driven & ~was_driven))
         # The policy no longer moves these robots, wherever their strides had got to.
@@ -86,9 +89,18 @@ class Controller:
 
     def lose(self, robots: Array, cause: str) -> None:
         """These robots cannot go on. Each that walks halts on its last latent, and stays halted."""
-        robots = robots[self.in_mode(*POLICY_MODES)[robots] & (self.lost[robots] == "")]
-        self._rested[robots[np.isfinite(self._rested[robots])]] = 0
-        self.lost[robots] = cause
+        robots = robots[self.in_mode(*POLICY_MODES)[robots]]
+        going = robots[self.lost[robots] == ""]
+        self._rested[going[np.isfinite(self._rested[going])]] = 0
+        self.lost[robots[np.isin(self.lost[robots], ("", _OUTAGE))]] = cause
+
+    def copy_losses(self, causes: Sequence[str]) -> None:
+        """For a second copy of the policy, from the first one's `lost`."""
+        for robot, cause in enumerate(causes):
+            if cause:
+                self.lose(np.array([robot]), cause)
+            else:
+                self.lost[robot] = ""
 
     @property
     def holds_last_latent(self) -> Array:
@@ -138,7 +150,7 @@ class Controller:
         if (outage := np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)).any():
             # Over a deep drop a sound camera sees nothing. Halted there, it could not be led away.
             outage &= ~self.guard.faces_drop(self.latents, self._motion()[:, [0, 1, 3]])
-            self.lose(np.flatnonzero(outage), f"there was no depth for over {DEPTH_OUTAGE:g} s")
+            self.lose(np.flatnonzero(outage & (self.lost == "")), _OUTAGE)
         going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
         pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])

@@ -30,6 +30,11 @@ class Pilot:
         self._memory = memory
 
     @property
+    def pose(self) -> Array:
+        """(n, 7) each trunk in `odom`: x, y and z in metres, and a quaternion w, x, y, z."""
+        return self.controller.odometry.pose.copy()
+
+    @property
     def stack(self) -> FrameStack:
         return self.keeper.stack
 

@@ -32,10 +32,10 @@ def shipped_policy(robot: str | RobotSpec) -> Path:
     raise InputError(f"no policy is shipped for the robot {name!r}: train one, and name its folder")
 
 
-def find_policy(name: str | Path | None = None, robot: str | RobotSpec = A1) -> Path:
+def find_policy(name: str | Path | None = None, robot: str | RobotSpec | None = None) -> Path:
     """What `--policy` means: a folder, else a shipped policy such as "paper", else the default."""
     if not name:
-        return shipped_policy(robot)
+        return shipped_policy(robot or A1)
     folder = Path(name).expanduser()
     return folder if folder.is_dir() else _shipped_by_name().get(str(name), folder)
 
@@ -62,7 +62,7 @@ class Policy:
         With both a folder and a robot, a policy that was made for another robot is refused.
         """
         wanted = robot_named(robot) if robot else None
-        self.folder = find_policy(folder, wanted or A1)
+        self.folder = find_policy(folder, wanted)
         self.memory = Memory(self.folder, calibration)
         self.odometry = OnnxNetwork(self.folder, "odometry")
         self.actor = OnnxNetwork(self.folder, "policy")

@@ -51,9 +51,7 @@ class Standby:
         (n, 12) targets, and its reasons to halt.
         """
         observer, self._unanswered = self.controller.observer, 0
-        for robot, cause in enumerate(lost):
-            if cause:
-                self.controller.lose(np.array([robot]), cause)
+        self.controller.copy_losses(lost)
         self.controller.follow(command)
         observer.gait_step[:], observer.targets[:] = gait, targets
         observer.stepping |= ~observer.planted

@@ -6,12 +6,13 @@ from nvm_control.replay.findings import Findings
 from nvm_control.replay.timeline import Moment
 from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import RobotSpec
+from nvm_control.safety.notices import CHARGE_STEPS, Grade
 from nvm_perception.bags.bag import decode
 from nvm_perception.bags.low_state import is_low_state, low_state_health
 from nvm_perception.ros.pacer import Pacer
 
 _PERIOD = 0.1  # s between the states that are read.
-_LOW_BATTERY, _EMPTY_BATTERY = 20, 5  # %
+_LOW_BATTERY, _EMPTY_BATTERY = CHARGE_STEPS[Grade.WARN], CHARGE_STEPS[Grade.REST]  # %
 _OFF_MODES = (0x00, 0x08)  # The second is an overheated A1 motor's.
 
 

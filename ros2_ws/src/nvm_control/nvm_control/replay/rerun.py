@@ -84,8 +84,8 @@ class Rerun:
         if tag.step == 0 if tag else outage_is_over:
             controller.set_modes([Mode.STAND])
         controller.set_modes([Mode.WALK])
-        if tag and tag.halt:
-            controller.lose(_ROBOT, tag.halt)
+        if tag:
+            controller.copy_losses([tag.halt])
         self._remember(step)
         if self._in_use is None:
             return None

@@ -45,6 +45,7 @@ class Supervisor:
         self.fault = ""  # Why it damps.
         self.halted = ""  # Why it ended a walk by itself, until it is asked to walk again.
         self.stays_up = ""  # Why it gave up lying down. Asked again there, it lies down anyway.
+        self.is_balancing = False  # Halted on stairs or among gaps, and left to the policy.
         self.needs_standby = False  # Whether the policy has failed, and a `Standby` is to halt.
         self.is_ending = False  # Since `wind_down`.
         self.needs_remote = True  # Whether it walks only while the remote is on.
@@ -59,7 +60,8 @@ class Supervisor:
         self._rest: Rest | None = None
         self._descent: Descent | None = None
         self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
-        self._stepped_at = self._covered_at = -math.inf
+        self._stepped_at = self._covered_at = self._resumed_at = -math.inf
+        self._awaits_depth = False  # Whether the policy ended the walk for want of it alone.
         self._tracked_at = np.zeros(12)
         self._start = self._goal = self._sent = LIMP
         self._halt_ends, self._after_halt = 0.0, Mode.STAND
@@ -129,7 +131,10 @@ class Supervisor:
         """
         if self.mode not in POLICY_MODES or not self._watch.admits(policy_id, source, age, now):
             return False
-        self.halt(halt, now)
+        if halt and now - self._resumed_at > STALL_TIME:  # Else it has yet to hear of the new walk.
+            blind = now - self._ready_at > READY_TIMEOUT and self.mode == Mode.WALK
+            self._awaits_depth = blind or (self._awaits_depth and halt == self.halted)
+            self.halt(halt, now)
         if not np.isfinite(targets).all():
             self._give_up("the joint targets hold a NaN", now)
         # What the standby has answered since is newer than a late answer.
@@ -162,7 +167,7 @@ class Supervisor:
 
     def wind_down(self, now: float) -> None:
         """Halt and lie down for good, where it can. Go on cycling until it `is_down`."""
-        if not (self.is_ending or self.is_down or self.stays_up):
+        if not (self.is_ending or self.is_down or self.stays_up or self._awaits_depth):
             self.lie_down(now)
         self.is_ending = True
 
@@ -170,6 +175,7 @@ class Supervisor:
 
     def stand(self, now: float) -> str:
         if self.mode in POLICY_MODES:
+            self._awaits_depth = False
             return self._halt(Mode.STAND, now)
         is_rising_again = self._descent and self._descent.given_up  # Standing up would fold first.
         if self.mode in (Mode.STANDING_UP, Mode.STAND) or is_rising_again:
@@ -190,7 +196,7 @@ class Supervisor:
     def walk(self, now: float) -> str:
         if self.mode not in (Mode.STAND, *POLICY_MODES):
             return f"the robot must stand first, and its mode is {self.mode.value}"
-        if self.mode == Mode.HALTING and self.halted:
+        if self.mode == Mode.HALTING and self.halted and not self.is_balancing:
             return f"the robot is still halting: {self.halted}"
         if refusal := self._missing_remote(now):
             return f"{refusal}: switch it on, or launch with require_remote:=false"
@@ -201,11 +207,15 @@ class Supervisor:
             self._rest_due = now + _GETAWAY_TIME * was_misled
             self._enter(Mode.WALK, self._sent, now)
             self._watch.start(now)
+        elif self.halted:
+            self._resumed_at = now
+        self.is_balancing = self._awaits_depth = False
         self.mode, self.halted, self.stays_up, self.sticks_taken = Mode.WALK, "", "", False
         return ""
 
     def lie_down(self, now: float) -> str:
         if self.mode in POLICY_MODES:
+            self._awaits_depth = False
             return self._halt(Mode.LYING_DOWN, now)
         if self.mode in (Mode.STANDING_UP, Mode.STAND):
             folded = self._rest.folded if self._rest else np.array(self._robot.lying_pose)
@@ -262,6 +272,7 @@ class Supervisor:
         self.mode, self._start, self._goal, self._entered = mode, self._sent, goal, now
         self._tracked_at[:], self.needs_standby = now, False
         self._descent, self.stays_up = None, ""
+        self.is_balancing = self._awaits_depth = False
 
     def _halt(self, then: Mode, now: float) -> str:
         if self.mode == Mode.WALK:
@@ -329,8 +340,9 @@ class Supervisor:
         elif self.mode == Mode.LYING_DOWN and elapsed >= LIE_DOWN_TIME:
             self._enter(Mode.LIMP, LIMP, now)
         elif self.mode == Mode.HALTING and self._has_halted(now):
-            if self._must_balance(now):
-                self.stays_up = _UNEVEN
+            self.is_balancing = self._must_balance(now)
+            if self.is_balancing:
+                self.stays_up = _UNEVEN * self.is_ending
                 return
             # The feet stay where the policy put them, which may be on stones, and keep their loads.
             pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
@@ -346,9 +358,10 @@ class Supervisor:
         return now >= self._halt_ends + (0 if is_still else _LONGEST_HALT - HALT_TIME)
 
     def _must_balance(self, now: float) -> bool:
-        """Ending on stairs, it waits under the policy: frozen legs stand worse there."""
+        """Ending or blind on stairs, it waits under the policy: frozen legs fall twice as often."""
         is_sound = not self.halted and now - self._ready_at <= READY_TIMEOUT
-        return self.is_ending and self._level is False and is_sound
+        waits = self._awaits_depth or (self.is_ending and is_sound)
+        return waits and self._level is False and not self.needs_standby
 
     def _limited(self, command: MotorCommand) -> MotorCommand:
         """Torque and power are bounded against the newest state, in every stiff mode."""

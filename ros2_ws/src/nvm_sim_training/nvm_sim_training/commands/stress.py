@@ -63,7 +63,6 @@ class Stress(Command):
     def run(self) -> Iterator[Result]:
         check_range("--episodes", self.episodes, 1, 100_000)
         check_range("--seed", self.seed, 0, 2**31 - 1)
-        from nvm_control.policy.policy import Policy
         from nvm_sim_training.evaluation.benchmark import Trial
         from nvm_sim_training.stress.rows import ROBOT_ROWS, Row, score_rows
         from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, kinds
@@ -74,9 +73,9 @@ class Stress(Command):
         rows = {name: Row(_on_top(base, changes)) for name, changes in STRESSES.items()}
         rows |= ROBOT_ROWS
         names = _chosen(list(rows), self.rows)
-        policy = Policy(self.policy, robot=self.robot)
         robot = robot_named(self.robot) if self.robot else None
-        trial = Trial(policy=policy.folder, conditions=base, seed=self.seed, robot=robot)
+        trial = Trial(policy=self.policy, conditions=base, seed=self.seed, robot=robot)
+        trial.load_policy()  # A fault in it is told before any worker starts.
         terrains = tuple(dict.fromkeys(self.terrains or BENCHMARK_TERRAINS))
         # As many rows at a time as there are cores: each is kept busy, and little work is at stake.
         at_once, done = len(os.sched_getaffinity(0)), dict[str, Result]()

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import Array
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes
@@ -94,7 +93,7 @@ def run_batch(batch: Batch) -> Outcomes:
     driver.cameras.shift_stamps(np.resize(row.stamp_errors, world.count))
     if row.mishap is None:
         return judge_episodes(world, WholeRobots(world, driver), courses)
-    robots = FailingRobots(world, driver, Policy(trial.policy, trial.calibration, trial.robot))
+    robots = FailingRobots(world, driver, trial.load_policy())
     return judge_episodes(world, robots, courses, trouble=_Staging(robots, row.mishap, when))
 
 
