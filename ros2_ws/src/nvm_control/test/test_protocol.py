@@ -126,7 +126,7 @@ def held(chord="", **sticks):
 
 
 def test_keys_count_once_when_pressed_anew_and_stop_always():
-    remote = Remote(CommandLimits())
+    remote = Remote(COMMAND_LIMITS)
     chords = [
         "L2+A",
         "",
@@ -153,7 +153,7 @@ def test_keys_count_once_when_pressed_anew_and_stop_always():
 
 
 def test_sticks_steer_outside_their_dead_zone():
-    remote = Remote(CommandLimits())
+    remote = Remote(CommandLimits((0, -0.8, 0), (0.6, 0.8, 0)))
     assert remote.steering(held(ly=0.5, rx=1)) == (0.3, -0.8, 0)  # To the right is clockwise.
     for forward in (0.05, -1, np.nan):
         assert not any(remote.steering(held(ly=forward)))

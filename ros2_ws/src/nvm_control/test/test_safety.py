@@ -11,7 +11,7 @@ from nvm_control.hardware.motor_loop import MotorLoop
 from nvm_control.hardware.remote import Remote
 from nvm_control.policy.backlog import Backlog
 from nvm_control.policy.commands import Commands
-from nvm_control.policy.observation import CommandLimits
+from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_control.robot.drive import MAX_POWER, MAX_TARGET_STEP, Drive
 from nvm_control.robot.spec import A1
 from nvm_control.robot.state import RobotState
@@ -251,7 +251,7 @@ def test_an_exception_in_the_motor_loop_ends_in_damping():
     wire = Wire()
     with pytest.raises(ZeroDivisionError):
         MotorLoop(
-            wire, Supervisor(DRIVE, "own", A1), Remote(CommandLimits()), threading.Lock(), broken
+            wire, Supervisor(DRIVE, "own", A1), Remote(COMMAND_LIMITS), threading.Lock(), broken
         ).run()
     assert len(wire) > 100
     assert all(command is DAMPING for command in wire)

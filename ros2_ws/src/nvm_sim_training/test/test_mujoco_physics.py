@@ -1,4 +1,4 @@
-"""One suite for every physics back end. Without a GPU, Warp runs it on the CPU."""
+"""MuJoCo's robots, under its usual contact model and the one that cross-checks it."""
 
 from dataclasses import replace
 
