@@ -15,6 +15,7 @@ from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
 
 SECOND = 10**9
+FALLER = SAMPLES / "1/walking_policy"
 # The sample policy never changes, so these stay falls whatever the default learns.
 FALLS = {
     "late_targets": ("stairs", {"late": 3}),
@@ -26,7 +27,7 @@ FALLS = {
 
 def fall(cause):
     terrain, troubles = FALLS[cause]
-    return walk(terrain, 14, policy=SAMPLES / "1/walking_policy", **troubles)
+    return walk(terrain, 14, policy=FALLER, **troubles)
 
 
 def lead_of(result):
@@ -35,7 +36,7 @@ def lead_of(result):
 
 @pytest.mark.parametrize("cause", FALLS)
 def test_a_fall_leads_with_its_own_cause(tmp_path, cause):
-    result = replayed(tmp_path, fall(cause))
+    result = replayed(tmp_path, fall(cause), policy=FALLER)
     assert lead_of(result) == [("ending", "fall"), ("cause", cause)]
     assert not (set(FALLS) - {cause} | {"depth_unit"}) & set(result["kinds"])
 
@@ -45,7 +46,7 @@ def test_targets_that_are_late_only_at_the_motors_show_in_the_torques(tmp_path):
     for row in rows:
         if row[0].endswith("targets"):
             row[1] = row[2].header.stamp.sec * SECOND + row[2].header.stamp.nanosec + 1
-    result = replayed(tmp_path, sorted(rows, key=lambda row: row[1]))
+    result = replayed(tmp_path, sorted(rows, key=lambda row: row[1]), policy=FALLER)
     assert lead_of(result) == [("ending", "fall"), ("cause", "late_targets")]
     assert "the motors follow them after 60 ms" in result["findings"][1]["text"]
 
@@ -135,7 +136,8 @@ def test_the_report_works_in_a_browser_and_names_stay_text(tmp_path):
     name = "/</script><img src=x onerror=\"document.title='run'\">/*SCRIPT*/"
     rows = fall("late_targets")
     [message for topic, _, message in rows if topic == "/cmd_vel"][9].linear.x = 1e308
-    replayed(tmp_path, [[name if topic == DEPTH else topic, *rest] for topic, *rest in rows])
+    renamed = [[name if topic == DEPTH else topic, *rest] for topic, *rest in rows]
+    replayed(tmp_path, renamed, policy=FALLER)
     options = webdriver.ChromeOptions()
     options.binary_location = browser
     flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]

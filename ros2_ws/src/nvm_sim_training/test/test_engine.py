@@ -34,7 +34,7 @@ def both_engines(parts, pose, name="a1", friction=1.0):
     ours.position[:] = torch.tensor(pose[:3])
     ours.rotation[:] = torch.tensor(quat_to_matrix(np.array(pose[3:], float)))
     ours.joint_pos[:] = ours.targets[:] = torch.tensor(STAND)
-    theirs = Physics(1, 1, robot=robot)
+    theirs = Physics(1, robot, 1)
     theirs.set_course(0, course)
     theirs.batch.expand("geom_friction")[..., 0] = friction
     theirs.place(FIRST, np.array([pose], float), STAND)
