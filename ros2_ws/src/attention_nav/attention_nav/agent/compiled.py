@@ -23,7 +23,7 @@ _LOG2_E = float32(np.log2(np.e))
 _CACHE_LINE = 64  # Bytes
 
 
-class Workspace(NamedTuple):
+class Layout(NamedTuple):  # Numba's caches pickle this name, and fail to load without it.
     """What all agents of one shape share, and room to work in."""
 
     sources: Array  # (phase pixels,) where each lies in a channel of the image
@@ -58,7 +58,7 @@ def _aligned(*shape: int) -> Array:
     return room[-room.ctypes.data % _CACHE_LINE // 4 :][: math.prod(shape)].reshape(shape)
 
 
-def make_layout(shape: Shape) -> Workspace:
+def make_layout(shape: Shape) -> Layout:
     stride, pitch = shape.stride, -(-SIDE // shape.stride)
     used, width = min(stride, shape.patch), _rounded_up(shape.across * pitch, 64)
     phase_row, phase_column, row, column = np.indices((used, used, pitch, pitch)).reshape(4, -1)
@@ -68,7 +68,7 @@ def make_layout(shape: Shape) -> Workspace:
     taps = (phase * pitch + row // stride) * pitch + column // stride
     grid = np.indices((shape.across, shape.across)).reshape(2, -1).T
     lanes = grid @ (pitch, 1)
-    return Workspace(
+    return Layout(
         sources=(SIDE * pixels[0] + pixels[1]).astype(np.uint16),
         taps=np.pad(taps, (0, -len(taps) % 8)).astype(uint64),
         lanes=lanes.astype(uint64),
@@ -122,7 +122,7 @@ def _sigmoid(x: float32) -> float32:
 
 
 @kernel
-def _project(layout: Workspace, filters: Array, image: Array) -> None:
+def _project(layout: Layout, filters: Array, image: Array) -> None:
     sources, taps, x, out = layout.sources, layout.taps, layout.phases, layout.projected
     count, width = uint64(len(sources)), uint64(out.shape[1])
     for channel in range(uint64(len(image))):
@@ -143,7 +143,7 @@ def _project(layout: Workspace, filters: Array, image: Array) -> None:
 
 
 @kernel
-def _vote(layout: Workspace) -> None:
+def _vote(layout: Layout) -> None:
     """A row of `shares` is a key and a lane is a query, so that softmax needs no sum across."""
     both, shares, count = layout.projected, layout.shares, len(layout.votes)
     latent, width = len(both) // 2, uint64(both.shape[1])
@@ -190,7 +190,7 @@ def _choose(votes: Array, chosen: Array) -> None:
 
 
 @kernel
-def act(layout: Workspace, brain: Brain, image: Array) -> None:
+def act(layout: Layout, brain: Brain, image: Array) -> None:
     """Sets `brain.actions` from a (C, 64 * 64) float32 image."""
     _project(layout, brain.filters, image)
     _vote(layout)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from attention_nav.agent.body import BODIES, BodyName
-from attention_nav.agent.compiled import Brain, Workspace, act, kernel, make_brain, make_layout
+from attention_nav.agent.compiled import Brain, Layout, act, kernel, make_brain, make_layout
 from attention_nav.agent.shape import Shape
 from attention_nav.maze.camera import Camera, draw_camera
 from attention_nav.maze.errand import Errand, draw_errand, opened, run_errand
@@ -43,7 +43,7 @@ class Episode:
 
 @kernel
 def _play(
-    level: Level, player: Player, camera: Camera, layout: Workspace, brain: Brain, steps: int
+    level: Level, player: Player, camera: Camera, layout: Layout, brain: Brain, steps: int
 ) -> None:
     for step in range(steps):
         render(level, player, camera, step)

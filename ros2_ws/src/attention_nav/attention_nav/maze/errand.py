@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from attention_nav.agent.body import LAB_SPEED, TOP_SPEED, Body
-from attention_nav.agent.compiled import Brain, Workspace, act, kernel
+from attention_nav.agent.compiled import Brain, Layout, act, kernel
 from attention_nav.agent.senses import goal_inputs
 from attention_nav.maze.camera import Camera
 from attention_nav.maze.layout import Maze, with_posts
@@ -68,7 +68,7 @@ def run_errand(
     level: Level,
     player: Player,
     camera: Camera,
-    layout: Workspace,
+    layout: Layout,
     brain: Brain,
     goal: Goal,
     steps: int,
