@@ -9,7 +9,7 @@ from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array, rotate_z, yaw_of
 from nvm_perception.memory.terrain_view import depth_picture, height_colours
-from nvm_sim_training.drawing.scene import Scene, course_boxes
+from nvm_sim_training.drawing.scene import Scene, course_boxes, moving_boxes
 from nvm_sim_training.mujoco.physics import Physics
 
 PICTURE = (1280, 720)
@@ -120,4 +120,9 @@ def dashboard(
 ) -> Array:
     """Robot 0 on its course. Pass one `scene` for a whole walk, and its camera glides."""
     scene = scene or Scene(course_boxes(physics), physics.robot, SCENE)
-    return arranged(scene.draw(physics.pose[0], physics.joint_pos[0]), caption, panels, notice)
+    return arranged(
+        scene.draw(physics.pose[0], physics.joint_pos[0], moving_boxes(physics)),
+        caption,
+        panels,
+        notice,
+    )

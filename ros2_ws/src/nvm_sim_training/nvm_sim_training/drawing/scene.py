@@ -20,6 +20,7 @@ _VIEW_DOWN = 46.0  # Degrees
 _FOLLOWING, _SWINGING = 0.2, 0.04  # Shares of the way to the trunk's place and heading, a picture.
 _GROUND, _LEG, _FLAG = (205, 215, 220), (135, 125, 120), (90, 200, 60)  # BGR
 _PARTS = {"trunk": (40, 130, 245), "hip": (80, 80, 80), "foot": (35, 35, 35)}
+_MOVER, _NO_BOXES = (170, 110, 60), np.empty((0, 10))
 _SHOULDER = 0.028  # m by which a hip is drawn wider than its shape, to hold the thigh.
 _SIGHTED = np.array([[0, 0, 0], [0.3, 0, 0], [-0.25, 0, 0]])  # In the trunk's frame.
 _CUT = 0.12  # m below the trunk, down to which whatever hides the robot is cut away.
@@ -44,9 +45,14 @@ def robot_boxes(pose: Array, joint_pos: Array, robot: RobotSpec) -> tuple[Array,
     return np.hstack([placed[:, :3], halves, placed[:, 3:]]), colours
 
 
+def moving_boxes(physics: Physics) -> Array:
+    """(k, 10) of the people and the other movers on robot 0's course."""
+    return np.vstack(physics.moving[0].parts) if 0 in physics.moving else _NO_BOXES
+
+
 def course_boxes(physics: Physics) -> Array:
-    """(k, 10) of robot 0's course."""
-    count = physics.box_counts[0]
+    """(k, 10) of what stands still on robot 0's course."""
+    count = physics.box_counts[0] - len(moving_boxes(physics))
     low, high = np.hsplit(physics.boxes[0, :count], 2)
     return np.hstack([(low + high) / 2, (high - low) / 2, physics.rotations[0, :count]])
 
@@ -89,12 +95,14 @@ class Scene:
         self._followed: Array | None = None  # x, y, z and yaw
         self.flag: Array | None = None  # (3,) the foot of a pole that marks a goal
 
-    def draw(self, pose: Array, joint_pos: Array) -> Array:
-        """(h, w, 3) BGR, for the trunk's (7,) pose and (12,) joint angles."""
+    def draw(self, pose: Array, joint_pos: Array, moving: Array = _NO_BOXES) -> Array:
+        """(h, w, 3) BGR, for the trunk's (7,) pose, (12,) joint angles and (k, 10) movers."""
         camera, (body, colours) = self._follow(pose), robot_boxes(pose, joint_pos, self._robot)
         ground = _cut_away(self._boxes, camera[:3], pose)
-        shadow, boxes = _shadow(body, pose), [ground, body]
-        colours = np.vstack([np.tile(_GROUND, (len(ground), 1)), colours])
+        shadow, boxes = _shadow(body, pose), [ground, body, moving]
+        colours = np.vstack(
+            [np.tile(_GROUND, (len(ground), 1)), colours, np.tile(_MOVER, (len(moving), 1))]
+        )
         if self.flag is not None:
             boxes.append(
                 np.array([[*self.flag + np.array([0, 0, 0.5]), 0.02, 0.02, 0.5, *UNTURNED]])
@@ -114,4 +122,6 @@ class Scene:
 
 def draw_scene(physics: Physics) -> Array:
     """(400, 640, 3) BGR of robot 0."""
-    return Scene(course_boxes(physics), physics.robot).draw(physics.pose[0], physics.joint_pos[0])
+    return Scene(course_boxes(physics), physics.robot).draw(
+        physics.pose[0], physics.joint_pos[0], moving_boxes(physics)
+    )

@@ -16,6 +16,7 @@ from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.mujoco import model
 from nvm_sim_training.mujoco.body import Bodies
 from nvm_sim_training.mujoco.motors import MOTOR_FIELDS, Motors
+from nvm_sim_training.mujoco.moving import Moving
 from nvm_sim_training.mujoco.near_boxes import SLOT_FIELDS, fill_slots
 from nvm_sim_training.mujoco.render import render_depth
 from nvm_sim_training.terrain.builders import bounds
@@ -38,6 +39,14 @@ def _body_corners(robot: RobotSpec, head: bool) -> Array:
     return np.array([[x, y, z] for x in (-back, front) for y in (-side, side) for z in (-up, top)])
 
 
+def _hull(robot: RobotSpec) -> Array:
+    """(p, 3) the corners, and the middles of the edges and faces, of the trunk and the head."""
+    grid = np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T
+    return np.vstack(
+        [grid * robot.trunk.size / 2, grid * robot.head.half_sizes + robot.head.centre]
+    )
+
+
 class Physics:
     """The true state of n robots, in the course's frame.
 
@@ -53,6 +62,7 @@ class Physics:
         self.rotations = np.zeros((count, MAX_BOXES, 4))
         self.box_counts = np.zeros(count, np.int64)
         self.starts = np.zeros((count, 4))  # Each course's.
+        self.moving: dict[int, Moving] = {}  # By robot. Their boxes are the last of its course.
         self.accel = np.zeros((count, 3))  # m/s² of specific force, trunk frame
         self.joint_torque = np.zeros((count, 12))  # As the motors report it.
         self.foot_contact = np.zeros((count, 4), bool)
@@ -109,6 +119,11 @@ class Physics:
         self.boxes[robot, :count] = course.boxes
         self.rotations[robot, :count] = UNTURNED if upright else course.rotations
         self._bounds[robot, :count] = course.boxes if upright else bounds(course.oriented())
+        self.moving.pop(robot, None)
+        if course.movers:
+            self.moving[robot] = Moving(course.movers)
+            self.box_counts[robot] += sum(len(mover.parts) for mover in course.movers)
+            self._show_movers(robot)
         self.bodies.has_head[robot] = course.field_rules
         self._unloaded_substeps, self._shaped = SUBSTEPS, False
 
@@ -134,6 +149,9 @@ class Physics:
         self.pose[robots], self._unloaded_substeps = pose, SUBSTEPS
         self.joint_pos[robots] = joint_pos
         self.motors.hold(robots, self.joint_pos[robots])
+        for robot in self.moving.keys() & set(np.ravel(robots).tolist()):
+            self.moving[robot] = Moving(self.moving[robot].movers)
+            self._show_movers(robot)
         self.accel[robots], self.joint_torque[robots] = (0, 0, 9.81), 0
         self.foot_contact[robots], self.trunk_contact[robots] = True, False
 
@@ -152,6 +170,7 @@ class Physics:
         if not self._shaped:
             self._shape_bodies()
         if self._unloaded_substeps + substeps > SUBSTEPS:
+            self._move_movers(robots, self._unloaded_substeps * model.PHYSICS_STEP)
             self._load_near_boxes()
         self._unloaded_substeps += substeps
         batch, rows = self.batch, slice(None) if robots is None else robots
@@ -174,6 +193,13 @@ class Physics:
         """(k, 3, 4, 3) the shoulders, knees and feet of k robots."""
         return self.bodies.leg_points(robots, self.pose[robots], self.joint_pos[robots])
 
+    def outline(self, robots: Array) -> Array:
+        """(k, p, 3) points over the trunks, heads and legs of k robots, in the course's frame."""
+        legs, pose = self.leg_points(robots), self.pose[robots]
+        bones = np.linspace(legs[:, :2], legs[:, 1:], 5, axis=1).reshape(len(robots), -1, 3)
+        hull = _hull(self.robot) @ quat_to_matrix(pose[:, 3:]).swapaxes(1, 2) + pose[:, None, :3]
+        return np.hstack([bones, hull])
+
     def render(
         self, robots: Array, poses: Array, intrinsics: Intrinsics, far: float, legs: bool = False
     ) -> Array:
@@ -190,6 +216,18 @@ class Physics:
         boxes, turns = self.bodies.leg_boxes(robots, self.pose[robots], self.joint_pos[robots])
         counts, each = np.full(len(robots), boxes.shape[1]), np.arange(len(robots))
         return render_depth(boxes, counts, each, poses, intrinsics, far, turns)
+
+    def _move_movers(self, robots: Array | None, seconds: float) -> None:
+        if busy := [robot for robot in self.moving if robots is None or robot in robots]:
+            for robot, outline in zip(busy, self.outline(np.array(busy)), strict=True):
+                self.moving[robot].advance(seconds, self.pose[robot, :3], outline)
+                self._show_movers(robot)
+
+    def _show_movers(self, robot: int) -> None:
+        parts, end = np.vstack(self.moving[robot].parts), self.box_counts[robot]
+        rows, centres, halves = slice(end - len(parts), end), parts[:, :3], parts[:, 3:6]
+        self.boxes[robot, rows] = np.hstack([centres - halves, centres + halves])
+        self.rotations[robot, rows], self._bounds[robot, rows] = parts[:, 6:], bounds(parts)
 
     def _new_batch(self) -> Batch:
         cross_check = self._engine == "cross_check"

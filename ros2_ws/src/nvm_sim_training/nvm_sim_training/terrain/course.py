@@ -5,9 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_perception.geometry import Array
+from nvm_sim_training.terrain.movers import Mover
 
 MAX_BOXES = 400
 UNTURNED = np.array([1.0, 0.0, 0.0, 0.0])
+
+
+@dataclass(frozen=True)
+class Order:
+    """A steady command. It lasts `seconds`, or until the robot has gone or turned this far."""
+
+    command: tuple[float, float, float]  # Forward in m/s, turn in rad/s and leftward in m/s.
+    seconds: float
+    metres: float = 0.0
+    angle: float = 0.0  # rad
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,9 @@ class Course:
     should_stop: bool = False  # The robot passes by neither falling nor finishing.
     untouchable: tuple[int, ...] = ()  # The boxes that only the feet may touch.
     field_rules: bool = False  # The head collides, and height alone is no fall.
+    movers: tuple[Mover, ...] = ()  # Nothing may touch them.
+    orders: tuple[Order, ...] = ()  # In turn, in place of walking ahead. Only with `should_stop`.
+    halt: tuple[float, float] | None = None  # So many m along, it must stand for so many s.
 
     def oriented(self) -> Array:
         """(k, 10): each box's centre, half sizes and quaternion."""

@@ -12,7 +12,7 @@ from nvm_perception.geometry import Array
 from nvm_sim_training.terrain import layout, measures
 from nvm_sim_training.terrain.course import MAX_BOXES, Course
 
-FORMAT, NEWEST_FORMAT = 1, 2
+FORMAT, NEWEST_FORMAT = 1, 3
 MAX_FINISH_X = layout.MAX_LENGTH
 MAX_COORDINATE = measures.MAX_COORDINATE
 _MAX_FILE_BYTES = 1_000_000
@@ -44,11 +44,14 @@ def _read_boxes(listed: Any) -> Array:
 
 def _parse(content: Any) -> Course:
     version = content.get("format", FORMAT) if isinstance(content, dict) else FORMAT
-    if version == NEWEST_FORMAT:
+    newer = [key for key in layout.THIRD_KEYS if isinstance(content, dict) and key in content]
+    if newer and version in (FORMAT, 2):
+        raise InputError(f'{newer[0]!r} needs "format": 3')
+    if version in (2, NEWEST_FORMAT):
         return layout.parse(content)
     if version != FORMAT:
         advice = ", without quotes" if isinstance(version, str) else ""
-        raise InputError(f"format is {version!r:.40}; this release reads 1 and 2{advice}")
+        raise InputError(f"format is {version!r:.40}; this release reads 1 to 3{advice}")
     for key in content if isinstance(content, dict) else ():
         if key in layout.KEYS and key not in _KEYS:
             raise InputError(f'{key!r} needs "format": 2')
@@ -65,14 +68,15 @@ def read_course(path: Path) -> Course:
 
 
 def course_text(course: Course) -> str:
-    """A file of format 2 that gives this course again, with one box or waypoint a line."""
+    """A file that gives this course again, with one box or waypoint a line."""
 
     def shown(value: Any) -> str:
         if isinstance(value, list) and isinstance(value[0], list | dict):
             return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
         return json.dumps(value)
 
-    content = {"format": NEWEST_FORMAT, **layout.values_of(course)}
+    values = layout.values_of(course)
+    content = {"format": NEWEST_FORMAT if values.keys() & layout.THIRD_KEYS else 2, **values}
     return (
         "{\n" + ",\n".join(f' "{key}": {shown(value)}' for key, value in content.items()) + "\n}\n"
     )

@@ -1,4 +1,4 @@
-"""Course format 2: between a file's values and a course."""
+"""Course formats 2 and 3: between a file's values and a course."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ import numpy as np
 from nvm_perception.errors import InputError
 from nvm_perception.files.user_files import check_keys
 from nvm_perception.geometry import Array, quat_to_matrix, rotate_z
-from nvm_sim_training.terrain import measures
+from nvm_sim_training.terrain import action, measures
 from nvm_sim_training.terrain.builders import bounds, course_of, distances
 from nvm_sim_training.terrain.course import MAX_BOXES, UNTURNED, Course
+from nvm_sim_training.terrain.measures import plain
 
 MAX_LENGTH = 50.0  # m, from the start to the finish
 
@@ -21,6 +22,7 @@ _PARTS = {
     "ramp": ("ramp", measures.ramp),
 }
 _OPTIONAL = (*_PARTS, "start", "finish_x", "route", "goal", "speed", "should_stop")
+THIRD_KEYS = action.KEYS  # Those that need format 3.
 KEYS = ("format", "terrain", *_OPTIONAL)
 
 _FEET = np.array([[x, y, 0] for x in (-0.2, 0.17) for y in (-0.13, 0.13)])
@@ -72,14 +74,16 @@ def _check_start(parts: Array, names: list[str], start: tuple[float, ...]) -> No
 
 
 def parse(content: dict[str, Any]) -> Course:
-    check_keys(content, ("format", "terrain"), _OPTIONAL)
+    check_keys(content, ("format", "terrain"), (*_OPTIONAL, *THIRD_KEYS))
     parts, names = [], []
     for key, (noun, read) in _PARTS.items():
         for number, part in enumerate(measures.each(content.get(key, []), noun, read), 1):
             parts.append(part)
             names += [f"{noun} {number}"] * len(part)
-    if not 0 < len(names) <= MAX_BOXES:
-        raise InputError(f"a course is 1 to {MAX_BOXES} boxes, and this comes to {len(names)}")
+    happenings = action.parse(content)
+    count = len(names) + sum(len(mover.parts) for mover in happenings["movers"])
+    if not names or count > MAX_BOXES:
+        raise InputError(f"a course is 1 to {MAX_BOXES} boxes, and this comes to {count}")
     if not isinstance(content.get("start", {}), dict):
         raise InputError('start must be like {"at": [x, y, z], "heading_degrees": 0}')
     check_keys(content.get("start", {}), (), ("at", "heading_degrees"), "start")
@@ -96,6 +100,7 @@ def parse(content: dict[str, Any]) -> Course:
         else None,
         untouchable=tuple(range(sum(name.startswith("wall") for name in names))),
         **_finish(content, start),
+        **happenings,
     )
     if course.route is not None and course.length() > 2 * MAX_LENGTH:
         raise InputError(f"the route is {course.length():.0f} metres, over {2 * MAX_LENGTH:g}")
@@ -105,18 +110,13 @@ def parse(content: dict[str, Any]) -> Course:
     return course
 
 
-def _plain(values: Any) -> Any:
-    limit = measures.MAX_COORDINATE
-    return (np.round(np.clip(values, -limit, limit), 6) + 0.0).tolist()
-
-
 def _turned(part: Array) -> dict[str, Any]:
     turn = quat_to_matrix(part[6:])
     yaw, pitch = np.arctan2(turn[1, 0], turn[0, 0]), np.arctan2(-turn[2, 0], np.hypot(*turn[:2, 0]))
     rolled = rotate_z(turn[:, 1], -yaw)  # Unlike the bottom row, this holds at a pitch of 90°.
     roll = np.arctan2(np.sin(pitch) * rolled[0] + np.cos(pitch) * rolled[2], rolled[1])
-    rpy = _plain(np.degrees([roll, pitch, yaw]))
-    return {"centre": _plain(part[:3]), "size": _plain(2 * part[3:6]), "rpy_degrees": rpy}
+    rpy = plain(np.degrees([roll, pitch, yaw]))
+    return {"centre": plain(part[:3]), "size": plain(2 * part[3:6]), "rpy_degrees": rpy}
 
 
 def values_of(course: Course) -> dict[str, Any]:
@@ -124,22 +124,22 @@ def values_of(course: Course) -> dict[str, Any]:
     parts = course.oriented()
     turned = (parts[:, 6:] != UNTURNED).any(1)
     walls = np.isin(np.arange(len(parts)), course.untouchable) & ~turned
-    heading = _plain(np.degrees(course.start[3]))
+    heading = plain(np.degrees(course.start[3]))
     values = {
         "terrain": course.terrain,
-        "start": {"at": _plain(course.start[:3]), "heading_degrees": heading},
+        "start": {"at": plain(course.start[:3]), "heading_degrees": heading},
         "speed": course.speed,
         "should_stop": course.should_stop,
-        "goal": [] if course.goal is None else _plain(course.goal),
-        "walls": _plain(course.boxes[walls]),
-        "boxes": _plain(course.boxes[~walls & ~turned]),
+        "goal": [] if course.goal is None else plain(course.goal),
+        "walls": plain(course.boxes[walls]),
+        "boxes": plain(course.boxes[~walls & ~turned]),
         "turned_boxes": [_turned(part) for part in parts[turned]],
     }
     if course.route is None:
-        values["finish_x"] = _plain(course.finish_x)
+        values["finish_x"] = plain(course.finish_x)
     else:
         values["route"] = [
             {"to": point, "backwards": True} if number in course.backwards else point
-            for number, point in enumerate(_plain(course.route))
+            for number, point in enumerate(plain(course.route))
         ]
-    return {key: value for key, value in values.items() if value != []}
+    return {key: value for key, value in values.items() if value != []} | action.values_of(course)

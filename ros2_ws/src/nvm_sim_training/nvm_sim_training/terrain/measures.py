@@ -33,6 +33,11 @@ def each(listed: Any, noun: str, read: Callable[[Any], Thing]) -> list[Thing]:
     return things
 
 
+def plain(values: Any) -> Any:
+    """Numbers as a file holds them."""
+    return (np.round(np.clip(values, -MAX_COORDINATE, MAX_COORDINATE), 6) + 0.0).tolist()
+
+
 def label(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError("terrain must be a label in quotes")
