@@ -169,9 +169,10 @@ def test_the_field_s_cameras_span_its_ranges(rng):
     world = start_world([generate("flat", rng)] * 64, Drive(), FIELD_CONDITIONS, rng, A1)
     cameras, robots = Cameras(world, SMALL, Mount()), np.arange(64)
     cameras.reset(robots)
-    arrivals = [(s, f) for s in range(9) for f in cameras.tick(s, robots[: 64 * (s == 0)])]
-    assert (arrivals[0][0], arrivals[-1][0]) == (3, 8)
-    assert 0.018 < np.abs(np.hstack([f.stamps for _, f in arrivals])).max() <= 0.02
+    arrivals = [(s, f) for s in range(9, 14) for f in cameras.tick(s, robots)]
+    arrivals += [(s, f) for s in range(14, 22) for f in cameras.tick(s, robots[:0])]
+    late = np.hstack([0.02 * step - f.stamps for step, f in arrivals])
+    assert len(late) == 64 and 0.04 <= late.min() < 0.06 and 0.16 < late.max() <= 0.18
     middle = np.vstack([np.median(f.depth[:, 31:33, 16:], 2) for _, f in arrivals])
     assert np.ptp(middle) / middle.mean() > 2 * np.radians(3) / np.tan(np.radians(30))
 

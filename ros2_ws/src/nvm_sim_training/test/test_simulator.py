@@ -87,5 +87,7 @@ def test_sensors_and_depth_err_as_much_as_the_benchmark_says():
     both = (first > 0) & (second > 0)
     assert 0.05 <= (first == 0).mean() < 0.07
     assert np.std(first[both] / second[both]) == pytest.approx(0.01 * np.sqrt(2), rel=0.05)
-    arrivals = {step for step in range(6) if cameras.tick(step, robots)}
-    assert arrivals == {3, 4, 5}  # 50 to 100 ms, in whole control steps.
+    arrivals = [(step, frames) for step in range(9) for frames in cameras.tick(step, robots)]
+    late = np.hstack([0.02 * step - frames.stamps for step, frames in arrivals])
+    assert 0.05 <= late.min() < 0.06 and 0.1 < late.max() <= 0.11  # With the stamps' errors.
+    assert sorted(arrivals[-1][1].robots) == list(robots)

@@ -7,7 +7,14 @@ import numpy as np
 from nvm_perception.depth.coverage import frames_to_keep
 from nvm_perception.depth.frames import FrameStack, Vision, is_blank
 from nvm_perception.depth.own_legs import erase_legs
-from nvm_perception.geometry import IDENTITY_POSE, Array, compose, quat_to_matrix
+from nvm_perception.geometry import (
+    IDENTITY_POSE,
+    Array,
+    compose,
+    quat_from_rpy,
+    quat_multiply,
+    quat_to_matrix,
+)
 from nvm_perception.pose.correction import Correction
 from nvm_perception.pose.locator import Locator
 from nvm_perception.pose.track import PoseTrack
@@ -79,6 +86,14 @@ class FrameKeeper:
         """Whether the odometry has passed the time of a frame. Until then, it should wait."""
         offset = self._locator.clock.value[robot] if self._locator else 0.0
         return stamp + offset <= self.track.span[1] or not self.track.is_settled
+
+    def camera_at(self, robots: Array, stamps: Array) -> Array:
+        """(k, 7) optical frames in `odom` at frames' stamps, by the estimated clock and mount."""
+        known = self.correction(robots)
+        turns = np.outer(known.pitch, (0, 1, 0))
+        mounts = np.tile(self._mount, (len(robots), 1))
+        mounts[:, 3:] = quat_multiply(quat_from_rpy(turns), mounts[:, 3:])
+        return compose(self.track.at(robots, stamps + known.clock_offset), mounts)
 
     def correction(self, robots: Array) -> Correction:
         """What goes with the latents of these robots' stacks."""

@@ -2,12 +2,16 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
 from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array, compose, in_level_frame, pose_matrix
 from nvm_perception.memory.onnx_network import OnnxNetwork
+
+_AT_ONCE = 4
 
 
 def camera_transforms(trunk_poses: Array, mount: Mount) -> Array:
@@ -37,6 +41,11 @@ class Memory(OnnxNetwork):
             self.vision = Vision(intrinsics, mount, *kept)
         except (KeyError, TypeError) as error:
             raise InputError(f"{self.path} has an incomplete description: {error}") from None
+
+    def __call__(self, *inputs: Array) -> Array:
+        """A few stacks at a time, whose voxels stay in the processor's cache."""
+        run, starts = super().__call__, range(0, len(inputs[0]), _AT_ONCE)
+        return np.vstack([run(*(part[at : at + _AT_ONCE] for part in inputs)) for at in starts])
 
     def recall(self, depth: Array, trunk_poses: Array) -> tuple[Array, Array | None]:
         """One stack's latent, and its terrain if this memory keeps one.

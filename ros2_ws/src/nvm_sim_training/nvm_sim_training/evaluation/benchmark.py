@@ -30,7 +30,7 @@ from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, FIELD_TERRAI
 Suite = Literal["paper", "field"]
 SUITES = {"paper": BENCHMARK_TERRAINS, "field": FIELD_TERRAINS}
 
-_BATCH, _FIELD_BATCH = 64, 32  # Episodes that run side by side.
+_BATCH = 64  # Episodes that run side by side.
 _STREAM = 0xBE7C  # Keeps the random numbers, and so the courses, apart from any training run's.
 
 
@@ -146,10 +146,10 @@ def _batches(
     for terrain, group in groups.items():
         examples = group or [generate(terrain, np.random.default_rng(0))]
         in_field = trial.suite == "field" or any(course.field_rules for course in examples)
-        size, seconds = _FIELD_BATCH if in_field else _BATCH, time_allowed(examples[0])
+        seconds = time_allowed(examples[0])
         count = max(episodes, len(group))  # No course is left out.
-        for start in range(0, count, size):
-            numbers = range(start, min(start + size, count))
+        for start in range(0, count, _BATCH):
+            numbers = range(start, min(start + _BATCH, count))
             own = [group[number % len(group)] for number in numbers] if group else []
             yield _Batch(trial, terrain, numbers, own, in_field, seconds)
 

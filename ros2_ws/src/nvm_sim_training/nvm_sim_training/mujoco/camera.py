@@ -37,6 +37,11 @@ class Frames:
     def where(self, chosen: Array) -> "Frames":
         return Frames(self.robots[chosen], self.depth[chosen], self.stamps[chosen])
 
+    @classmethod
+    def joined(cls, batches: list["Frames"]) -> "Frames":
+        parts = zip(*(vars(frames).values() for frames in batches), strict=True)
+        return cls(*map(np.concatenate, parts))
+
 
 @numba.njit(cache=True)
 def _lose_patches(depth: Array, shares: Array, rng: Generator) -> None:
@@ -130,13 +135,18 @@ class Cameras:
         return depth * self._in_view
 
     def tick(self, step: int, robots: Array) -> list[Frames]:
-        """Call every control step: `robots` take a frame if one is due. Returns what arrives."""
-        if step % STEPS_PER_FRAME == 0:
+        """Call every control step: `robots` take a frame if one is due. Returns what arrives.
+
+        A slower camera takes its frames earlier in the period, so that all arrive as one batch.
+        """
+        lead = self._delay_steps[robots] - self._delay_steps.min()
+        if len(robots := robots[(step + lead) % STEPS_PER_FRAME == 0]):
             stamps = step * CONTROL_PERIOD + self._stamp_error[robots]
             frames, delays = Frames(robots, self.capture(robots), stamps), self._delay_steps[robots]
             for delay in np.unique(delays):
                 self._on_the_way.setdefault(step + delay, []).append(frames.where(delays == delay))
-        return [frames for frames in self._on_the_way.pop(step, []) if len(frames.robots)]
+        arrived = [frames for frames in self._on_the_way.pop(step, []) if len(frames.robots)]
+        return [Frames.joined(arrived)] if arrived else []
 
     def _flat_ground(self) -> tuple[Array, Array]:
         physics, robot = self._world.physics, self._world.robot
