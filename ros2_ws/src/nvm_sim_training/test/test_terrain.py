@@ -84,7 +84,7 @@ def test_a_course_reads_the_same_however_it_was_saved(tmp_path, encoding):
         ({"boxes": [[1, -1, -1, 2, 1, 0]]}, "under its feet"),
         ({"boxes": [GROUND] * 401}, "1 to 400"),
         ({"finish": 3}, "unknown key 'finish'"),
-        ({"format": 3}, "this release reads 1 and 2"),
+        ({"format": 4}, "this release reads 1 to 3"),
         ({"speed": 0.2}, 'needs "format": 2'),
     ],
 )

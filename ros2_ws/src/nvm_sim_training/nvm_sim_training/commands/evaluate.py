@@ -14,8 +14,8 @@ from nvm_perception.files.command_line import Command, Result, check_range, prog
 class Evaluate(Command):
     """Score a policy under the benchmark's rules."""
 
-    suite: Literal["paper", "field"] = "paper"
-    """The paper's four terrains, or a building's, where the whole robot is scored."""
+    suite: Literal["paper", "field", "hazards"] = "paper"
+    """The paper's four terrains; a building's; or what the robot must not walk into or off."""
     robot: str | None = None
     """a1, go2, or a robot's description file. By default the policy's own, or an A1."""
     policy: Path | None = None
@@ -25,7 +25,7 @@ class Evaluate(Command):
     courses: Path | None = None
     """A course file or a folder of them, in place of the suite's terrains."""
     terrains: tuple[str, ...] = ()
-    """Only these generated terrains. The field's are scored as the field's in either suite."""
+    """Only these generated terrains. Each keeps the rules of its own suite."""
     episodes: int = 128
     """For each terrain, and at least one for each course file."""
     seed: int = 0

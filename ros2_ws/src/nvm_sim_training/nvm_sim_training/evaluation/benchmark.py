@@ -1,6 +1,7 @@
 """A whole evaluation, spread over processes. The result does not depend on how many."""
 
 import copy
+import math
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +18,12 @@ from nvm_perception.files.calibration import Calibration, read_calibration
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.drivers import Driver, StudentDriver
 from nvm_sim_training.evaluation.episodes import Outcomes, judge_episodes, start_world
+from nvm_sim_training.evaluation.hazard_trials import (
+    MOUNTS,
+    camera_trouble,
+    draw_camera,
+    top_speeds,
+)
 from nvm_sim_training.evaluation.judge import time_allowed
 from nvm_sim_training.evaluation.scores import Score, score
 from nvm_sim_training.evaluation.troubles import Trouble
@@ -26,9 +33,10 @@ from nvm_sim_training.mujoco.physics import Engine
 from nvm_sim_training.mujoco.world import World
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import BENCHMARK_TERRAINS, FIELD_TERRAINS, generate
+from nvm_sim_training.terrain.hazards import HAZARDS
 
-Suite = Literal["paper", "field"]
-SUITES = {"paper": BENCHMARK_TERRAINS, "field": FIELD_TERRAINS}
+Suite = Literal["paper", "field", "hazards"]
+SUITES = {"paper": BENCHMARK_TERRAINS, "field": FIELD_TERRAINS, "hazards": tuple(HAZARDS)}
 
 _BATCH = 64  # Episodes that run side by side.
 _STREAM = 0xBE7C  # Keeps the random numbers, and so the courses, apart from any training run's.
@@ -87,6 +95,8 @@ class _Batch:
     own_courses: list[Course]  # One for each episode, or none to generate them.
     in_field: bool
     seconds: float  # Allowed on a course like these.
+    number: int  # Among its terrain's batches.
+    hazards: bool  # Whether it has that suite's cameras and rules.
 
 
 def teacher_start(
@@ -123,7 +133,16 @@ def student_start(
 def _run(batch: _Batch) -> Outcomes:
     trial, label = batch.trial, zlib.crc32(ascii(batch.terrain).encode())
     rng = np.random.default_rng([trial.seed, label, batch.episodes.start, _STREAM])
-    courses = batch.own_courses or [generate(batch.terrain, rng) for _ in batch.episodes]
+    courses = batch.own_courses
+    if batch.hazards and not trial.teacher:
+        policy = trial.load_policy()
+        if not courses and batch.terrain in HAZARDS:
+            draw, speeds = HAZARDS[batch.terrain], top_speeds(policy.limits)
+            courses = [draw(rng, speeds) for _ in batch.episodes]
+        camera = trial.calibration or draw_camera(policy.memory.vision.mount, batch.number, rng)
+        trouble = trial.trouble or camera_trouble(batch.terrain)
+        trial = replace(trial, calibration=camera, trouble=trouble)
+    courses = courses or [generate(batch.terrain, rng) for _ in batch.episodes]
     if batch.in_field:
         courses = [replace(course, field_rules=True) for course in courses]
         trial = replace(trial, conditions=trial.field_conditions)
@@ -134,7 +153,8 @@ def _run(batch: _Batch) -> Outcomes:
         world, student = student_start(trial, courses, rng)
         driver = WholeRobots(world, student) if batch.in_field else student
     trouble = copy.deepcopy(trial.trouble)
-    return judge_episodes(world, driver, courses, trial.pause, trouble, trial.keep_motion)
+    rules = trial.pause, trouble, trial.keep_motion, batch.hazards
+    return judge_episodes(world, driver, courses, *rules)
 
 
 def _batches(
@@ -145,13 +165,17 @@ def _batches(
         groups.setdefault(course.terrain, []).append(course)
     for terrain, group in groups.items():
         examples = group or [generate(terrain, np.random.default_rng(0))]
-        in_field = trial.suite == "field" or any(course.field_rules for course in examples)
+        in_field = trial.suite != "paper" or any(course.field_rules for course in examples)
         seconds = time_allowed(examples[0])
         count = max(episodes, len(group))  # No course is left out.
-        for start in range(0, count, _BATCH):
-            numbers = range(start, min(start + _BATCH, count))
+        hazards = trial.suite == "hazards" or (terrain in HAZARDS and not group)
+        size = _BATCH
+        if hazards and not trial.calibration:  # A batch has one mount.
+            size = math.ceil(count / (MOUNTS * math.ceil(count / (MOUNTS * _BATCH))))
+        for start in range(0, count, size):
+            numbers = range(start, min(start + size, count))
             own = [group[number % len(group)] for number in numbers] if group else []
-            yield _Batch(trial, terrain, numbers, own, in_field, seconds)
+            yield _Batch(trial, terrain, numbers, own, in_field, seconds, start // size, hazards)
 
 
 def outcomes_of(

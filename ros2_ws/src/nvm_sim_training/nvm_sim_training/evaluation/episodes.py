@@ -55,19 +55,21 @@ def judge_episodes(
     pause: float = 0.0,
     trouble: Trouble | None = None,
     keep_motion: bool = False,
+    hazards: bool = False,
 ) -> Outcomes:
     """Whole robots pause by the `stand` request, and meet any `trouble`.
 
     A bare driver's targets go straight to the motors, and its pause is a command of zero.
     """
-    physics, judge = world.physics, Judge(world.physics, courses)
+    physics, judge = world.physics, Judge(world.physics, courses, hazards)
     recorder, loads = (
         EpisodeRecorder(physics, judge, keep_motion),
         np.zeros((2, len(LOAD_BINS) - 1), int),
     )
     troubles = [each for each in (Halt(pause) if pause else None, trouble) if each]
+    troubles += [Halt.of(courses)] * any(course.halt for course in courses)
     pause_steps = np.full(world.count, round(pause / CONTROL_PERIOD))
-    parts = 3 if any(course.route is not None for course in courses) else 2  # Of a bare command.
+    parts = 3 if any(c.route is not None or c.orders for c in courses) else 2  # Of a bare command.
     for step in itertools.count():
         robots, command = np.flatnonzero(judge.running), judge.command()
         if not len(robots):

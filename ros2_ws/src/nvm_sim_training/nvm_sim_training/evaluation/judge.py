@@ -7,8 +7,10 @@ import numpy as np
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.evaluation.joystick import Joystick
+from nvm_sim_training.evaluation.orders import Orders
+from nvm_sim_training.evaluation.touches import crowds, leg_touches
 from nvm_sim_training.mujoco.physics import Physics
-from nvm_sim_training.terrain.builders import bounds, distances
+from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.course import Course
 
 PAPER_SECONDS = 30.0
@@ -17,15 +19,19 @@ STOPPING_SECONDS = 15.0
 _ALMOST = 0.999  # The most of a course that a failure can have traversed.
 _OVERRUN = 1.0  # m past the finish, in which a robot may still come into the goal.
 _ANYWHERE = np.repeat([-np.inf, np.inf], 3)
-_GRAZE = 0.004  # m. A leg that touched something, and is this near to a box, touched that box.
+_SMOOTHING = 0.2  # Of the trunk's velocity, for each control step: a trot's sway is no approach.
 
 
 def time_allowed(course: Course) -> float:
+    """Twice what the way takes, and what its people take to come and go."""
     if not course.field_rules:
         return PAPER_SECONDS
+    if course.orders:
+        return sum(order.seconds for order in course.orders) + CONTROL_PERIOD
     if course.should_stop and course.route is None:
         return STOPPING_SECONDS
-    return 2 * course.length() / course.speed
+    waiting = sum(float(mover.times[-1]) for mover in course.movers)
+    return 2 * course.length() / course.speed + waiting
 
 
 def _stopping_time(course: Course) -> float:
@@ -37,7 +43,8 @@ def _stopping_time(course: Course) -> float:
 class Judge:
     """One robot on each course. Each control step: `command()`, step the physics, `watch()`."""
 
-    def __init__(self, physics: Physics, courses: Sequence[Course]) -> None:
+    def __init__(self, physics: Physics, courses: Sequence[Course], hazards: bool = False) -> None:
+        """Among `hazards`, not even a foot may touch a wall, and every command lasts 15 s."""
         count, self.courses, self._physics = len(courses), courses, physics
         self.running = np.ones(count, bool)
         self.fell, self.passed = np.zeros((2, count), bool)
@@ -45,14 +52,17 @@ class Judge:
         self.traversed = np.zeros(count)  # 1 for a pass. Where it should stop, a share of the time.
         self.seconds = np.zeros(count)  # That each episode has lasted.
         self.allowed = np.array([time_allowed(course) for course in courses])  # s
+        self.allowed = self.allowed.clip(STOPPING_SECONDS * hazards)
         self.resting = np.zeros(count, bool)  # Told to lie down: the trunk may touch.
         self._joysticks = {i: Joystick(c) for i, c in enumerate(courses) if c.route is not None}
+        self._orders = {i: Orders(c.orders) for i, c in enumerate(courses) if c.orders}
         self._commands = np.array([(course.speed, 0.0, 0.0) for course in courses])
         self._start_x, self._finish_x = np.array([(c.start[0], c.finish_x) for c in courses]).T
         self._goals = np.array([_ANYWHERE if c.goal is None else c.goal for c in courses])
         self._should_stop = np.array([course.should_stop for course in courses])
         self._lengths = np.array([course.length() for course in courses])
-        self._guarded = np.array([bool(course.untouchable) for course in courses])
+        self._walls = [course.oriented()[list(course.untouchable)] for course in courses]
+        self._feet_too, self._velocity = hazards, np.zeros((count, 2))
         self._void = np.array([bounds(c.oriented())[:, 2].min(initial=0) for c in courses]) - 0.5
         self._steer()
 
@@ -72,9 +82,7 @@ class Judge:
         self._fall(physics.tipped(), "fell: tipped over")
         dropped = physics.fallen() & ~physics.trunk_contact
         self._fall(dropped | (place[:, 2] < self._void), "fell: dropped off the course")
-        for robot in np.flatnonzero(self.running & self._guarded & physics.legs_touched).tolist():
-            if self._touches(robot):
-                self._fail(np.arange(physics.count) == robot, "a leg touched the wall")
+        self._watch_touches()
 
         share = (place[:, 0] - self._start_x) / np.maximum(self._finish_x - self._start_x, 1e-6)
         finished, beyond = share >= 1, place[:, 0] > self._finish_x + _OVERRUN
@@ -86,41 +94,46 @@ class Judge:
             if self._should_stop[robot] and joystick.on_last_leg:
                 ends = self.seconds[robot] + _stopping_time(self.courses[robot])
                 self.allowed[robot] = min(self.allowed[robot], ends)
+        for robot, orders in self._orders.items():
+            self.allowed[robot] = self.seconds[robot] if orders.done else self.allowed[robot]
+            self.fail((np.arange(physics.count) == robot) & orders.refused, "did not go as told")
         share = np.where(self._should_stop, self.seconds / self.allowed, share).clip(0, _ALMOST)
         self.traversed = np.maximum(self.traversed, share * self.running)
         late = self.seconds >= self.allowed - 1e-6
         in_goal = ((place >= self._goals[:, :3]) & (place <= self._goals[:, 3:])).all(1)
-        self._fail(finished & self._should_stop, "went on where it should stop")
+        self.fail(finished & self._should_stop, "went on where it should stop")
         passed = self.running & np.where(self._should_stop, late & ~early, finished & in_goal)
         self.passed |= passed
         self.traversed[passed], self.running[passed] = 1, False
-        self._fail(beyond, "finished beside or below the goal")
-        self._fail(late, "ran out of time")
+        self.fail(beyond, "finished beside or below the goal")
+        self.fail(late, "ran out of time")
 
     def _steer(self) -> None:
-        if self._joysticks:
+        if drivers := self._joysticks | self._orders:
             pose = self._physics.pose
             places = np.column_stack([pose[:, :2], yaw_of(pose[:, 3:])]).tolist()
-            for robot, joystick in self._joysticks.items():
+            for robot, driver in drivers.items():
                 if self.running[robot]:
-                    self._commands[robot] = joystick.steer(*places[robot])
+                    self._commands[robot] = driver.steer(*places[robot])
 
     def _fall(self, robots: Array, cause: str) -> None:
         self.fell |= robots & self.running
-        self._fail(robots, cause)
+        self.fail(robots, cause)
 
-    def _fail(self, robots: Array, cause: str) -> None:
+    def fail(self, robots: Array, cause: str) -> None:
         self.causes[robots & self.running] = cause
         self.running &= ~robots
 
-    def _touches(self, robot: int) -> bool:
-        """Whether a thigh or a calf lies against an untouchable box."""
-        course, spec = self.courses[robot], self._physics.robot
-        boxes = course.oriented()[list(course.untouchable)]
-        shoulders, knees, feet = self._physics.leg_points(np.array([robot]))[0]
-        ankles = feet + (knees - feet) * spec.foot_radius / spec.segment_length
-        for top, bottom, part in ((shoulders, knees, spec.thigh), (knees, ankles, spec.calf)):
-            bones = np.linspace(top, bottom, 20).reshape(-1, 3)
-            if distances(boxes, bones).min() < part.size[0] / 2 + _GRAZE:
-                return True
-        return False
+    def _watch_touches(self) -> None:
+        physics = self._physics
+        self._velocity += _SMOOTHING * (physics.velocity[:, :2] - self._velocity)
+        for robot in np.flatnonzero(self.running).tolist():
+            walls, moving = self._walls[robot], physics.moving.get(robot)
+            if len(walls) and leg_touches(physics, robot, walls, self._feet_too):
+                self.fail(np.arange(physics.count) == robot, "a leg touched the wall")
+            for mover, parts in zip(moving.movers, moving.parts, strict=True) if moving else ():
+                if leg_touches(physics, robot, parts, feet_too=True):
+                    cause = "a leg touched " + ("a person" if mover.person else "something moving")
+                    self.fail(np.arange(physics.count) == robot, cause)
+                elif mover.person and crowds(physics, robot, parts, self._velocity[robot]):
+                    self.fail(np.arange(physics.count) == robot, "walked up to a person")

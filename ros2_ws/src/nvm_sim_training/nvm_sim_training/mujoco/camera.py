@@ -75,6 +75,7 @@ class Cameras:
         lens = lens or intrinsics
         self._in_view = resample(np.ones((lens.height, lens.width)), lens, intrinsics)
         self.intrinsics = intrinsics
+        self.fills_holes = False  # As a driver's filter does.
         self._world, self._mount, self._blind = world, mount.optical_pose(), blind
         self._mounts = np.tile(IDENTITY_POSE, (world.count, 1))
         self._noise, self._holes, self._stamp_error = np.zeros((3, world.count))
@@ -132,7 +133,7 @@ class Cameras:
             noise = rng.standard_normal(depth.shape, np.float32)
             depth *= 1 + self._noise[robots, None, None].astype(np.float32) * noise
         _lose_patches(depth, self._holes[robots], rng)
-        return depth * self._in_view
+        return (stereo.fill_holes(depth) if self.fills_holes else depth) * self._in_view
 
     def tick(self, step: int, robots: Array) -> list[Frames]:
         """Call every control step: `robots` take a frame if one is due. Returns what arrives.

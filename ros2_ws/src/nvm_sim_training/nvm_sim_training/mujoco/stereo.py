@@ -105,6 +105,12 @@ def add_false_points(depth: Array, lens: Intrinsics, shares: Array, rng: Generat
     depth[images[:, None, None], rows, columns] = ranges
 
 
+def fill_holes(depth: Array) -> Array:
+    """As a RealSense driver's filter: each lost pixel takes the last good one on its left."""
+    sources = np.maximum.accumulate((depth > 0) * np.arange(depth.shape[-1]), -1)
+    return np.take_along_axis(depth, sources, -1)
+
+
 def apply_all(
     depth: Array, lens: Intrinsics, fattening: Array, noise: Array, false: Array, rng: Generator
 ) -> None:

@@ -10,6 +10,7 @@ from nvm_sim_training.config import registry
 from nvm_sim_training.terrain import places, staircases
 from nvm_sim_training.terrain.approach import goal_on
 from nvm_sim_training.terrain.course import Course
+from nvm_sim_training.terrain.hazards import HAZARDS, TopSpeeds
 
 Box = tuple[float, float, float, float, float, float]
 
@@ -113,6 +114,10 @@ def _field(layout: Callable[[Generator, float], Course]) -> CourseGenerator:
     return lambda rng, variation: layout(rng, variation.difficulty)
 
 
+def _hazard(draw: Callable[[Generator, TopSpeeds], Course]) -> CourseGenerator:
+    return lambda rng, _variation: draw(rng, TopSpeeds())
+
+
 def _field_stones(rng: Generator, variation: Variation) -> Course:
     course = _paper("field_stones", _stones)(rng, replace(variation, floor_depth=0.2))
     return replace(course, goal=goal_on(0.0, (-1.5, 1.5)), field_rules=True)
@@ -141,10 +146,11 @@ _FIELD = {
     "wall": _field(places.wall),
     "anything": _field(places.anything),
 }
+_HAZARDS = {kind: _hazard(draw) for kind, draw in HAZARDS.items()}
 BENCHMARK_TERRAINS = ("stages", "stairs", "stones", "obstacles")
 TERRAINS = tuple(_PAPER)  # Those that the paper's rules apply to.
 FIELD_TERRAINS = tuple(_FIELD)
-GENERATORS: dict[str, CourseGenerator] = {**_PAPER, **_FIELD}
+GENERATORS: dict[str, CourseGenerator] = {**_PAPER, **_FIELD, **_HAZARDS}
 
 
 def generate(terrain: str, rng: Generator, variation: Variation | None = None) -> Course:

@@ -135,9 +135,9 @@ def values_of(course: Course) -> dict[str, Any]:
         "boxes": plain(course.boxes[~walls & ~turned]),
         "turned_boxes": [_turned(part) for part in parts[turned]],
     }
-    if course.route is None:
+    if course.route is None and not course.orders:
         values["finish_x"] = plain(course.finish_x)
-    else:
+    elif course.route is not None:
         values["route"] = [
             {"to": point, "backwards": True} if number in course.backwards else point
             for number, point in enumerate(plain(course.route))
