@@ -43,6 +43,7 @@ setup(
             "evaluate = nvm_sim_training.commands.evaluate:Evaluate",
             "export = nvm_sim_training.commands.export:Export",
             "reconstruct = nvm_sim_training.commands.reconstruct:Reconstruct",
+            "robot = nvm_sim_training.commands.robot:DescribeRobot",
             "stress = nvm_sim_training.commands.stress:Stress",
             "train = nvm_sim_training.commands.train:Train",
         ],

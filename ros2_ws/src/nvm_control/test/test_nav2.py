@@ -50,7 +50,7 @@ def test_nav2_starts_within_our_network_bounds(tmp_path, monkeypatch):
 def test_the_footprint_holds_each_robot(name):
     robot, config = robot_named(name), read_yaml(PACKAGE / "config/nav2.yaml")
     nose = robot.head.centre[0] + robot.head.half_sizes[0]
-    knee = robot.hip_x + robot.segment_length * np.sin(robot.stand_pose[7])
+    knee = robot.hip_x + robot.thigh_length * np.sin(robot.stand_pose[7])
     for costmap in ("local_costmap", "global_costmap"):
         corners = np.array(json.loads(config[costmap][costmap]["ros__parameters"]["footprint"]))
         assert corners[:, 0].max() >= nose and -corners[:, 0].min() >= knee

@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from nvm_control.robot import spec, urdf
 from nvm_control.robot.drive import Drive
-from nvm_control.robot.kinematics import foot_jacobians, foot_positions
+from nvm_control.robot.kinematics import bent_leg, foot_jacobians, foot_positions, leg_length
 from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 from nvm_perception.errors import InputError
 
@@ -42,13 +43,18 @@ def test_a_shipped_robot_has_its_urdf_and_a_head_that_reaches_its_camera(name):
 
 
 @given(st.integers(0, 1000))
-def test_the_go2_s_jacobians_match_finite_differences(seed):
+def test_unequal_legs_have_their_jacobians_and_their_inverse(seed):
     rng = np.random.default_rng(seed)
+    robot = replace(GO2, calf_length=rng.uniform(0.15, 0.3))
     pose = rng.uniform(GO2.joint_lower, GO2.joint_upper, (1, 12))
     step = rng.normal(0, 1e-6, (1, 12))
-    predicted = (foot_jacobians(pose, GO2) @ step.reshape(1, 4, 3, 1))[..., 0]
-    moved = foot_positions(pose + step, GO2) - foot_positions(pose, GO2)
+    predicted = (foot_jacobians(pose, robot) @ step.reshape(1, 4, 3, 1))[..., 0]
+    moved = foot_positions(pose + step, robot) - foot_positions(pose, robot)
     np.testing.assert_allclose(moved, predicted, atol=1e-10)
+    pose[:, 0::3], pose[:, 1::3] = 0, rng.uniform(0, 1.5, 4)
+    x, _, z = (foot_positions(pose, robot)[0] - robot.hip_positions).T
+    np.testing.assert_allclose(bent_leg(x, -z, robot), pose.reshape(4, 3).T[1:], atol=1e-9)
+    np.testing.assert_allclose(leg_length(pose[0, 2::3], robot), np.hypot(x, z))
 
 
 @pytest.mark.parametrize(("speed", "driving"), [(1, 20.2), (13.5, 20.2), (21.8, 10.1), (40, 0)])
@@ -74,9 +80,9 @@ def test_a_file_changes_only_what_it_names_of_the_robot_that_it_is_based_on(tmp_
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("format: 1", "format: 2", "this release reads 1"),
-        ("format: 1", "", "'format' is missing"),
-        ("format: 1", "format: 1\nbased_on: b2", "based_on must be a1 or go2"),
+        ("format: 2", "format: 3", "this release reads 2"),
+        ("format: 2", "", "'format' is missing"),
+        ("format: 2", "format: 2\nbased_on: b2", "based_on must be a1 or go2"),
         ("name: go2", "name: ../go2", "name must be"),
         ("kp: 30", "kp: 31", "rename it"),
         ("hip_x: 0.1934", "hip_x: 193.4", "hip_x has 193.4"),

@@ -46,4 +46,4 @@ def test_a_bridge_refuses_that_policy_and_so_does_a_simulation_of_other_legs(rob
     with pytest.raises(InputError, match="for the go2, not the go2_arm"):
         Policy(folder, robot=robot)
     with pytest.raises(InputError, match="for the go2, not the go2_arm"):
-        Trial(policy=folder, robot=replace(robot, segment_length=0.25)).load_policy()
+        Trial(policy=folder, robot=replace(robot, calf_length=0.25)).load_policy()

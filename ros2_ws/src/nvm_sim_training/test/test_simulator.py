@@ -49,7 +49,7 @@ def test_a_camera_sees_the_legs_where_mujoco_has_them():
     data.qpos = physics.batch.qpos[0]
     mujoco.mj_kinematics(model, data)
     limbs = [data.body(f"{leg}_{part}") for leg in LEGS for part in ("thigh", "calf")]
-    along = np.outer(np.linspace(0, -A1.segment_length, 40), (0, 0, 1))
+    along = np.outer(np.linspace(0, -A1.thigh_length, 40), (0, 0, 1))
     bones = np.vstack([limb.xpos + along @ limb.xmat.reshape(3, 3).T for limb in limbs])
     assert len(points) > 50
     assert np.linalg.norm(points[:, None] - bones, axis=2).min(1).max() < 0.028
@@ -67,7 +67,7 @@ def test_kinematics_agree_with_mujoco(source):
         data.joint(name).qpos = angle
     mujoco.mj_kinematics(model, data)
     calves = [data.body(f"{leg}_calf") for leg in LEGS]
-    feet = [calf.xpos + calf.xmat.reshape(3, 3) @ [0, 0, -A1.segment_length] for calf in calves]
+    feet = [calf.xpos + calf.xmat.reshape(3, 3) @ [0, 0, -A1.calf_length] for calf in calves]
     np.testing.assert_allclose(feet, foot_positions(pose[None], A1)[0], atol=1e-9)
 
 

@@ -45,7 +45,8 @@ def check_falls(
 ) -> None:
     up = quat_to_matrix(states.orientation)[:, 2]
     height = -np.einsum("kfi,ki->kf", foot_positions(states.joint_pos, robot), up).min(1)
-    low = (height < _COLLAPSED * 2 * robot.segment_length) & [s.mode == Mode.WALK for s in steps]
+    stretched = robot.thigh_length + robot.calf_length
+    low = (height < _COLLAPSED * stretched) & [s.mode == Mode.WALK for s in steps]
     weightless = np.linalg.norm(states.accel, axis=1) < _WEIGHTLESS
     signs = {
         f"The robot fell, or nearly: it tilted over {_MAX_TILT}°.": tilt_degrees(states)

@@ -1,12 +1,13 @@
 # The Unitree A1. SI units; x forward, y left, z up. Sizes and inertias are the vendor's (unitree_ros).
 # Stored policies and runs hold these numbers and are compared with them, so keep every digit.
-format: 1
+format: 2
 name: a1
 
 hip_x: 0.1805
 hip_y: 0.047
 thigh_y: 0.0838
-segment_length: 0.2
+thigh_length: 0.2
+calf_length: 0.2
 foot_radius: 0.02
 
 # The front left leg; the others mirror it. Inertia is xx, xy, xz, yy, yz, zz.

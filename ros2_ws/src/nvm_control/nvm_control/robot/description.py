@@ -9,7 +9,7 @@ from nvm_control.robot.joints import JOINT_NAMES
 from nvm_perception.errors import InputError
 from nvm_perception.files.user_files import check_keys
 
-FORMAT = 1
+FORMAT = 2
 PARTS = ("trunk", "hip", "thigh", "calf", "foot")
 
 # The lowest value, the highest and the unit. They catch millimetres, grams and degrees.
@@ -20,7 +20,8 @@ _SCALARS = {
     "hip_x": (0.05, 0.6, "m"),
     "hip_y": (0.0, 0.3, "m"),
     "thigh_y": (0.0, 0.3, "m"),
-    "segment_length": (0.05, 0.6, "m"),
+    "thigh_length": (0.05, 0.6, "m"),
+    "calf_length": (0.05, 0.6, "m"),
     "foot_radius": (0.005, 0.1, "m"),
     "kp": _KP,
     "kd": _KD,
@@ -98,9 +99,22 @@ def _check_joints(values: dict[str, Any]) -> None:
                 raise InputError(f"{low} must be below {high} for {name}")
 
 
+def migrated(content: Any) -> Any:
+    """Format 1 gave thigh and calf one `segment_length`."""
+    if not isinstance(content, dict) or content.get("format") != 1:
+        return content
+    content = {**content, "format": FORMAT}
+    if "segment_length" in content:
+        if content.keys() & {"thigh_length", "calf_length"}:
+            raise InputError("give thigh_length and calf_length, and drop segment_length")
+        length = _number(content.pop("segment_length"), "segment_length", _SCALARS["calf_length"])
+        content.update(thigh_length=length, calf_length=length)
+    return content
+
+
 def checked_description(content: Any) -> dict[str, Any]:
     """The description without its format, in floats and tuples, with twelve values for joints."""
-    joints = {**PER_JOINT, **_POSES}
+    content, joints = migrated(content), {**PER_JOINT, **_POSES}
     keys = ("format", "name", *_SCALARS, *_SECTIONS, "imu_position", *joints)
     check_keys(content, keys, within="the robot's description", version=FORMAT)
     name = content["name"]

@@ -1,12 +1,13 @@
 # The Unitree Go2, without its dock. Copy this file to describe another robot (docs/go2.md).
 # SI units; x forward, y left, z up. Sizes and inertias are the vendor's (unitree_ros).
-format: 1
+format: 2
 name: go2
 
 hip_x: 0.1934
 hip_y: 0.0465
 thigh_y: 0.0955
-segment_length: 0.213
+thigh_length: 0.213
+calf_length: 0.213
 foot_radius: 0.022
 
 # The front left leg; the others mirror it. Inertia is xx, xy, xz, yy, yz, zz.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_description
+from nvm_control.robot.description import FORMAT, PARTS, PER_JOINT, checked_description, migrated
 from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT, LEGS, Link, Vector
 from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
@@ -17,6 +17,9 @@ from nvm_perception.files.user_files import read_yaml
 from nvm_perception.geometry import Array
 
 ROBOTS = ("a1", "go2")
+
+_MODEL_SUFFIXES = (".urdf", ".xacro", ".xml", ".mjcf")
+_SAME_SIZE = 0.0005  # m
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,14 @@ class Head:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RobotSpec:
-    """Four legs of three joints, with thigh and calf of one length. Arrays are (12,)."""
+    """Four legs of three joints. Arrays are (12,)."""
 
     name: str
     hip_x: float
     hip_y: float
     thigh_y: float
-    segment_length: float
+    thigh_length: float
+    calf_length: float
     foot_radius: float
     trunk: Part
     hip: Part
@@ -81,15 +85,16 @@ class RobotSpec:
     def links(self) -> tuple[Link, ...]:
         """The trunk, then each leg's hip, thigh, calf and foot. Parents come before children."""
         links = [Link("trunk", None, (0, 0, 0), None, *self.trunk.mirrored(1, 1))]
-        down, middle = (0.0, 0.0, -self.segment_length), (0.0, 0.0, -self.segment_length / 2)
+        knee, toe = (0.0, 0.0, -self.thigh_length), (0.0, 0.0, -self.calf_length)
+        mid_thigh, mid_calf = (0.0, 0.0, knee[2] / 2), (0.0, 0.0, toe[2] / 2)
         for leg, x, y in zip(LEGS, LEG_FRONT.tolist(), LEG_LEFT.tolist(), strict=True):
             hip, thigh, calf, foot = (f"{leg}_{part}" for part in PARTS[1:])
             corner, outwards = (x * self.hip_x, y * self.hip_y, 0), (0, y * self.thigh_y, 0)
             links += [
                 Link(hip, "trunk", corner, (1, 0, 0), *self.hip.mirrored(x, y)),
-                Link(thigh, hip, outwards, (0, 1, 0), *self.thigh.mirrored(1, y), middle),
-                Link(calf, thigh, down, (0, 1, 0), *self.calf.mirrored(1, y), middle),
-                Link(foot, calf, down, None, *self.foot.mirrored(1, y)),
+                Link(thigh, hip, outwards, (0, 1, 0), *self.thigh.mirrored(1, y), mid_thigh),
+                Link(calf, thigh, knee, (0, 1, 0), *self.calf.mirrored(1, y), mid_calf),
+                Link(foot, calf, toe, None, *self.foot.mirrored(1, y)),
             ]
         return tuple(links)
 
@@ -102,10 +107,15 @@ class RobotSpec:
     def mass(self) -> float:
         return sum(link.mass for link in self.links)
 
+    @property
+    def segment_length(self) -> float:
+        """The mean of thigh and calf."""
+        return (self.thigh_length + self.calf_length) / 2
+
     def has_legs_of(self, other: "RobotSpec") -> bool:
         """Whether the same joint angles put the feet in the same places."""
-        sizes = ("hip_x", "hip_y", "thigh_y", "segment_length")
-        return all(getattr(self, size) == getattr(other, size) for size in sizes)
+        sizes = ("hip_x", "hip_y", "thigh_y", "thigh_length", "calf_length")
+        return all(abs(getattr(self, size) - getattr(other, size)) < _SAME_SIZE for size in sizes)
 
     def torque_range(self, joint_vel: Array) -> tuple[Array, Array]:
         """The lowest and highest torques that the motors can give at (..., 12) speeds."""
@@ -151,9 +161,20 @@ def _shipped(name: str) -> RobotSpec:
 A1 = _shipped("a1")
 
 
+def _is_xml(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(200).lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+
+
 def _read_robot(path: Path) -> RobotSpec:
+    if path.suffix.lower() in _MODEL_SUFFIXES or _is_xml(path):
+        raise InputError(
+            f"{path} is a URDF or an MJCF: run `nvm robot {path} --out robot.yaml`, "
+            "and give that description"
+        )
     content = read_yaml(path)
     try:
+        content = migrated(content)
         if isinstance(content, dict) and "based_on" in content:
             if (base := content.pop("based_on")) not in ROBOTS:
                 raise InputError(f"based_on must be {' or '.join(ROBOTS)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nvm_control.robot.joints import LEG_LEFT
-from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.kinematics import bent_leg, foot_positions, leg_length
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety.modes import MotorCommand
 from nvm_perception.geometry import Array, quat_to_matrix
@@ -23,8 +23,7 @@ def legs_reaching(feet: Array, robot: RobotSpec) -> Array:
     outwards = LEG_LEFT * robot.thigh_y
     depth = np.sqrt(np.maximum(y**2 + z**2 - outwards**2, 1e-6))  # In the leg's own plane.
     hip = np.arctan2(y, -z) - np.arctan2(outwards, depth)
-    bend = np.arccos(np.minimum(np.hypot(x, depth) / (2 * robot.segment_length), 1))
-    angles = np.column_stack([hip, bend - np.arctan2(x, depth), -2 * bend])
+    angles = np.column_stack([hip, *bent_leg(x, depth, robot)])
     return angles.ravel().clip(robot.joint_lower, robot.joint_upper)
 
 
@@ -37,7 +36,7 @@ def folded_in_place(stance: Array, robot: RobotSpec) -> Array:
     feet = foot_positions(stance[None], robot)[0]
     feet[:, 2] += robot.foot_radius - robot.trunk.size[2] / 2 - feet[:, 2].max()
     x, y, z = (feet - robot.hip_positions).T
-    shortest = 2 * robot.segment_length * np.cos(robot.joint_lower[2::3] / 2) + _SPARE_LENGTH
+    shortest = leg_length(robot.joint_lower[2::3], robot) + _SPARE_LENGTH
     depth_squared = np.maximum(y**2 + z**2 - robot.thigh_y**2, 0)
     needed = (x + np.sqrt(np.maximum(shortest**2 - depth_squared, 0))).max()
     lean = max(min(needed, _FARTHEST_LEAN, feet[:2, 0].min() - _FRONT_FEET_AHEAD), 0)

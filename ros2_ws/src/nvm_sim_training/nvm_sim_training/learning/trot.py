@@ -5,6 +5,7 @@ import numpy as np
 from nvm_control.policy.observation import GAIT_STEPS
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT
+from nvm_control.robot.kinematics import bent_leg
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 
@@ -32,6 +33,5 @@ def trot(
     along = np.where(swinging, -np.cos(2 * np.pi * own) / 2, 1.5 - 2 * own)
     x, y = stride[..., 0] * along - behind, stride[..., 1] * along
     drop = height - robot.foot_radius - lift * np.sin(2 * np.pi * own) * swinging
-    half_knee = np.arccos(np.minimum(np.hypot(x, drop) / (2 * robot.segment_length), 1))
-    legs = [np.arctan2(y, drop), half_knee - np.arctan2(x, drop), -2 * half_knee]
+    legs = [np.arctan2(y, drop), *bent_leg(x, drop, robot)]
     return np.stack(legs, -1).reshape(-1, 12)

@@ -22,7 +22,7 @@ from nvm_sim_training.terrain.course import UNTURNED, Course
 Span = tuple[float, float]
 
 OPEN_TREAD = 0.04  # m thick, like a nosing.
-_SIGNS = np.array([[x, y, z] for z in (-1, 1) for y in (-1, 1) for x in (-1, 1)])
+SIGNS = np.array([[x, y, z] for z in (-1, 1) for y in (-1, 1) for x in (-1, 1)])
 
 
 def block(x: Span, y: Span, z: Span) -> Array:
@@ -82,7 +82,7 @@ def ramp(length: float, rise: float, y: Span) -> Array:
 def corners(part: Array) -> Array:
     """(k, 8, 3). Bits 0, 1 and 2 of a corner's number choose the high side in x, y and z."""
     turns = quat_to_matrix(part[:, 6:]).swapaxes(1, 2)
-    return part[:, None, :3] + (_SIGNS * part[:, None, 3:6]) @ turns
+    return part[:, None, :3] + (SIGNS * part[:, None, 3:6]) @ turns
 
 
 def bounds(part: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Other people's files, as our courses and robots."""

@@ -1,0 +1,1 @@
+"""A mesh, a point cloud or a floor map, as boxes."""

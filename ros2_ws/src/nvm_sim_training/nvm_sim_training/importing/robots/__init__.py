@@ -1,0 +1,1 @@
+"""A URDF or an MJCF, as a robot's description."""
