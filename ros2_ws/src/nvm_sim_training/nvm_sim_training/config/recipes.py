@@ -33,7 +33,7 @@ PRESETS: dict[str, Changes] = {"default": {}, "field": {}, "paper": _PAPER}
 
 # For a policy that walks well. On a CPU's small batches, larger steps cost it its precision.
 TRAINED_POLICY: Changes = {
-    "ppo": {"first_noise": 0.17, "target_kl": 0.003},
+    "ppo": {"first_noise": 0.17, "target_kl": 0.003, "minibatches": 4},
     "easiest_from": 0,
     "head_start": 0,
 }

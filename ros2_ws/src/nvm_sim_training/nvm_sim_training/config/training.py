@@ -94,6 +94,8 @@ class TrainingConfig(Task):
     # nothing of stepping stones from cracks, to which its falls would otherwise send it back.
     easiest: Share = 0.7
     easiest_from: Seed = 50_000_000
+    course_steps: Steps = 6_000_000  # After which a teacher gets new courses.
+    drill_share: Annotated[float, Field(ge=0, le=0.9)] = 0.35  # Of its robots, retrying failures.
     ppo: PpoConfig = field(default_factory=PpoConfig)
     anneal_from: Count | None = None  # The step from which rates fall. By default 60% of `steps`.
     # The result is a running mean of the weights over so many steps, or a fifth of a shorter run.

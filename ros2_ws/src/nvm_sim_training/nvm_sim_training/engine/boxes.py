@@ -43,7 +43,7 @@ def distance(half: Vec, point: Vec) -> tuple[float, Vec]:
     if apart > 0:
         x, y, z = max(x, 0.0), max(y, 0.0), max(z, 0.0)
         apart = math.sqrt(x * x + y * y + z * z)
-        x, y, z = x / apart, y / apart, z / apart
+        x, y, z = times((x, y, z), 1 / apart)
     elif z == apart:
         x, y, z = 0.0, 0.0, 1.0
     elif x == apart:
@@ -55,11 +55,14 @@ def distance(half: Vec, point: Vec) -> tuple[float, Vec]:
 
 
 @scalar
-def segment_distance(half: Vec, start: Vec, end: Vec) -> tuple[float, Vec, float]:
-    """As `distance`, for the nearest point of a segment, and the share of the way to it."""
+def segment_distance(half: Vec, start: Vec, end: Vec, enough: float) -> tuple[float, Vec, float]:
+    """As `distance`, for the nearest point of a segment, and the share of the way to it.
+
+    The search ends at any point once the whole is known to be farther than `enough`.
+    """
     run = sub(end, start)
     apart, normal = distance(half, start)
-    if dot(normal, run) >= 0:
+    if dot(normal, run) >= 0 or apart + dot(normal, run) > enough:
         return apart, normal, 0.0
     apart, normal = distance(half, end)
     if dot(normal, run) <= 0:
@@ -67,6 +70,8 @@ def segment_distance(half: Vec, start: Vec, end: Vec) -> tuple[float, Vec, float
     share, stride = 0.5, 0.25
     for _ in range(8):  # The distance is convex along the segment.
         apart, normal = distance(half, along(start, run, share))
+        if apart - 2 * stride * abs(dot(normal, run)) > enough:
+            return apart, normal, share
         share -= math.copysign(stride, dot(normal, run))
         stride /= 2
     # Between its ends a segment lies on an edge, which pushes square to it.
@@ -80,9 +85,10 @@ def _extent(half: Vec, frame: Frame, axis: Vec) -> float:
 
 
 @scalar
-def overlaps(box: Array, centre: Vec, half: Vec, frame: Frame) -> bool:
-    """By the fifteen separating axes."""
+def separation(box: Array, centre: Vec, half: Vec, frame: Frame, enough: float) -> float:
+    """The widest gap to another box along the fifteen separating axes, up to `enough`."""
     offset, own_half, own = sub(centre, load(box, CENTRE)), load(box, HALF), load_frame(box, AXES)
+    widest = -1.0
     for index in range(15):
         if index < 3:
             axis = own[index]
@@ -90,7 +96,10 @@ def overlaps(box: Array, centre: Vec, half: Vec, frame: Frame) -> bool:
             axis = frame[index - 3]
         else:
             axis = cross(own[index % 3], frame[index // 3 - 2])
-        reach = _extent(own_half, own, axis) + _extent(half, frame, axis)
-        if abs(dot(offset, axis)) > reach + 1e-6:
-            return False
-    return True
+        squared = dot(axis, axis)
+        if squared > 1e-6:
+            reach = _extent(own_half, own, axis) + _extent(half, frame, axis)
+            widest = max(widest, (abs(dot(offset, axis)) - reach) / math.sqrt(squared))
+        if widest >= enough:
+            return enough
+    return widest

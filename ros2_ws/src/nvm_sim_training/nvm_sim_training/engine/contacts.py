@@ -7,6 +7,7 @@ from nvm_sim_training.engine import layout as at
 from nvm_sim_training.engine.boxes import AXES, HALF, distance, segment_distance, within
 from nvm_sim_training.engine.kernel import scalar
 from nvm_sim_training.engine.vectors import (
+    Frame,
     Vec,
     add,
     along,
@@ -20,11 +21,15 @@ from nvm_sim_training.engine.vectors import (
     unit,
 )
 
+FOOT_REACH = 0.09  # m that a foot may travel in a control step, its radius included.
+
+_TRAVEL = 0.06  # m that it may go between the first physics step and the last.
 _FOOT = 2  # After the thigh and the calf.
 _CONTACT_SIZE = 12
 _HARD = 4e4  # N/m of a shin, and of a foot once its rubber is pressed flat,
 _FLAT = 36.0  # which takes this many N.
 _SWEEPS = 8
+_SETTLED = 2e-4  # N·s. A sweep that changes no impulse by more is the last.
 _MAX_PUSH_OUT = 1.0  # m/s
 
 
@@ -55,41 +60,60 @@ def _fill_row(work: Array, row: int, leg: int, joints: int, point: Vec, directio
 
 
 @scalar
-def find_contacts(
-    work: Array, model: Array, traits: Array, position: Vec, boxes: Array, near: int
+def _part_to_box(
+    work: Array, model: Array, position: Vec, box: Array, leg: int, part: int, margin: float
+) -> tuple[float, Vec, Vec]:
+    """How deep one part of a leg is in a box, the normal, and the point of its axis that is."""
+    knee, half = load(work, at.JOINTS + 18 * leg + 12), load(box, HALF)
+    end = load(work, at.TOES + 3 * leg if part else at.JOINTS + 18 * leg + 6)
+    radius = model[at.RADII + part]
+    if part == _FOOT:
+        apart, normal = distance(half, within(box, add(position, end)))
+        return radius - apart, normal, end
+    if part == 1:  # The calf ends where the foot begins.
+        end = along(end, unit(sub(knee, end)), model[at.RADII + _FOOT])
+    ends = within(box, add(position, knee)), within(box, add(position, end))
+    apart, normal, share = segment_distance(half, ends[0], ends[1], radius + margin)
+    return radius - apart, normal, along(knee, sub(end, knee), share)
+
+
+@scalar
+def find_pairs(
+    work: Array, model: Array, state: Array, boxes: Array, near: int, length: float
 ) -> int:
-    """Fill `CONTACTS`, with each one's point and depth in its first row. Returns how many."""
-    count, length = 0, model[at.SEGMENT] * traits[at.LEG_SCALE]
+    """Fill `PAIRS` for legs with links `length` long. Returns how many."""
+    count, position = 0, load(state, at.POSITION)
     for slot in range(near):
         box = boxes[int(work[at.NEAR + slot])]
-        half = load(box, HALF)
         for leg in range(4):
-            knee = load(work, at.JOINTS + 18 * leg + 12)
-            knee_in_box = within(box, add(position, knee))
-            if distance(half, knee_in_box)[0] > length + model[at.RADII + _FOOT]:
+            knee = add(position, load(work, at.JOINTS + 18 * leg + 12))
+            if distance(load(box, HALF), within(box, knee))[0] > length + FOOT_REACH:
                 continue
             for part in range(3):
-                end = load(work, at.TOES + 3 * leg if part else at.JOINTS + 18 * leg + 6)
-                if part == 1:  # The calf ends where the foot begins.
-                    end = along(end, sub(knee, end), model[at.RADII + _FOOT] / length)
-                end_in_box = within(box, add(position, end))
-                if part == _FOOT:
-                    (apart, normal), share = distance(half, end_in_box), 1.0
-                else:
-                    apart, normal, share = segment_distance(half, knee_in_box, end_in_box)
-                depth = model[at.RADII + part] - apart
-                if depth <= 0 or count == at.MAX_CONTACTS:
-                    continue
-                normal = out_of(load_frame(box, AXES), normal)
-                point = along(along(knee, sub(end, knee), share), normal, -apart - depth / 2)
-                contact, row = (
-                    at.CONTACTS + _CONTACT_SIZE * count,
-                    at.ROWS + 3 * at.ROW_SIZE * count,
-                )
-                work[contact], work[contact + 1], work[row + at.AIM] = leg, part, depth
-                store(work, contact + 2, normal)
-                store(work, row, point)
-                count += 1
+                margin = _TRAVEL if part else _TRAVEL / 2
+                depth = _part_to_box(work, model, position, box, leg, part, margin)[0]
+                if depth > -margin and count < at.MAX_PAIRS:
+                    work[at.PAIRS + count] = 16 * slot + 4 * leg + part
+                    count += 1
+    return count
+
+
+@scalar
+def find_contacts(work: Array, model: Array, position: Vec, boxes: Array, pairs: int) -> int:
+    """Fill `CONTACTS`, with each one's point and depth in its first row. Returns how many."""
+    count = 0
+    for index in range(pairs):
+        pair = int(work[at.PAIRS + index])
+        box, leg, part = boxes[int(work[at.NEAR + (pair >> 4 & 31)])], pair >> 2 & 3, pair & 3
+        depth, normal, point = _part_to_box(work, model, position, box, leg, part, 0.0)
+        if depth <= 0 or count == at.MAX_CONTACTS:
+            continue
+        normal = out_of(load_frame(box, AXES), normal)
+        contact, row = at.CONTACTS + _CONTACT_SIZE * count, at.ROWS + 3 * at.ROW_SIZE * count
+        work[contact], work[contact + 1], work[row + at.AIM] = leg, part, depth
+        store(work, contact + 2, normal)
+        store(work, row, along(point, normal, depth / 2 - model[at.RADII + part]))
+        count += 1
     return count
 
 
@@ -100,7 +124,7 @@ def _prepare(work: Array, traits: Array, index: int) -> None:
     tangent = unit(cross(normal, (0.0, 1.0, 0.0) if abs(normal[1]) < 0.9 else (1.0, 0.0, 0.0)))
     store(work, contact + 5, tangent)
     store(work, contact + 8, cross(normal, tangent))
-    leg, joints = int(work[contact]), 3 if work[contact + 1] else 2
+    leg, joints = int(work[contact]) & 3, 3 if work[contact + 1] else 2
     for side in range(3):
         direction = load(work, contact + 2 + 3 * side)
         _fill_row(work, row + at.ROW_SIZE * side, leg, joints, point, direction)
@@ -117,20 +141,51 @@ def _prepare(work: Array, traits: Array, index: int) -> None:
 
 
 @scalar
-def _wanted_impulse(work: Array, row: int, leg: int, softness: float) -> float:
-    speed = 0.0
-    for index in range(9):
-        speed += work[row + at.JACOBIAN + index] * work[at.SPEEDS + index + 3 * leg * (index > 5)]
-    impulse = work[row + at.IMPULSE]
-    error = work[row + at.AIM] - speed - softness * impulse
-    return impulse + error / (work[row + at.SELF_RESPONSE] + softness)
+def _speed_along(work: Array, row: int, speeds: Frame) -> float:
+    jacobian = load_frame(work, row + at.JACOBIAN)
+    return dot(jacobian[0], speeds[0]) + dot(jacobian[1], speeds[1]) + dot(jacobian[2], speeds[2])
 
 
 @scalar
-def _set_impulse(work: Array, row: int, leg: int, impulse: float) -> None:
+def _wanted_impulse(work: Array, row: int, speeds: Frame, softness: float) -> float:
+    impulse = work[row + at.IMPULSE]
+    error = work[row + at.AIM] - _speed_along(work, row, speeds) - softness * impulse
+    return impulse + error * (1 / (work[row + at.SELF_RESPONSE] + softness))
+
+
+@scalar
+def _set_impulse(work: Array, row: int, speeds: Frame, impulse: float) -> tuple[Frame, float]:
+    """The nine speeds after it, and the size of the change."""
     change, work[row + at.IMPULSE] = impulse - work[row + at.IMPULSE], impulse
-    for index in range(9):
-        work[at.SPEEDS + index + 3 * leg * (index > 5)] += change * work[row + at.RESPONSE + index]
+    (spin, velocity, joints), response = speeds, load_frame(work, row + at.RESPONSE)
+    spin, velocity = along(spin, response[0], change), along(velocity, response[1], change)
+    return (spin, velocity, along(joints, response[2], change)), abs(change)
+
+
+@scalar
+def _sweep(work: Array, count: int, friction: float, creep: float) -> float:
+    """Returns the largest change of an impulse."""
+    spin, velocity, largest = load(work, at.SPEEDS), load(work, at.SPEEDS + 3), 0.0
+    for index in range(count):
+        contact, row = at.CONTACTS + _CONTACT_SIZE * index, at.ROWS + 3 * at.ROW_SIZE * index
+        joints = at.SPEEDS + 6 + 3 * (int(work[contact]) & 3)
+        speeds = spin, velocity, load(work, joints)
+        pressing = max(_wanted_impulse(work, row, speeds, work[contact + 11] + 0.0), 0.0)
+        speeds, pressed = _set_impulse(work, row, speeds, pressing)
+        first, second = row + at.ROW_SIZE, row + 2 * at.ROW_SIZE
+        x = _wanted_impulse(work, first, speeds, creep)
+        y = _wanted_impulse(work, second, speeds, creep)
+        if x * x + y * y > (friction * pressing) ** 2:
+            held = friction * pressing / math.sqrt(x * x + y * y)
+            x, y = held * x, held * y
+        speeds, along_x = _set_impulse(work, first, speeds, x)
+        speeds, along_y = _set_impulse(work, second, speeds, y)
+        spin, velocity = speeds[0], speeds[1]
+        store(work, joints, speeds[2])
+        largest = max(largest, pressed + along_x + along_y)
+    store(work, at.SPEEDS, spin)
+    store(work, at.SPEEDS + 3, velocity)
+    return largest
 
 
 @scalar
@@ -140,20 +195,8 @@ def resolve_contacts(work: Array, traits: Array, report: Array, count: int) -> N
     for index in range(count):
         _prepare(work, traits, index)
     for _ in range(_SWEEPS):
-        for index in range(count):
-            contact = at.CONTACTS + _CONTACT_SIZE * index
-            leg, softness = int(work[contact]), work[contact + 11] + 0.0
-            row = at.ROWS + 3 * at.ROW_SIZE * index
-            pressing = max(_wanted_impulse(work, row, leg, softness), 0.0)
-            _set_impulse(work, row, leg, pressing)
-            first, second = row + at.ROW_SIZE, row + 2 * at.ROW_SIZE
-            x, y = (
-                _wanted_impulse(work, first, leg, creep),
-                _wanted_impulse(work, second, leg, creep),
-            )
-            held = min(traits[at.FRICTION] * pressing / math.sqrt(x * x + y * y + 1e-18), 1.0)
-            _set_impulse(work, first, leg, held * x)
-            _set_impulse(work, second, leg, held * y)
+        if _sweep(work, count, traits[at.FRICTION] + 0.0, creep) < _SETTLED:
+            break
     for index in range(at.FOOT_FORCES, at.LEG_CONTACTS + 1):
         report[index] = 0
     for index in range(count):

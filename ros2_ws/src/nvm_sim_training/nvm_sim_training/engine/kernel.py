@@ -11,7 +11,8 @@ from torch import Tensor
 
 _BLOCK = 64  # Threads. Small blocks spread a few thousand robots over all of a GPU.
 
-scalar: Any = partial(numba.njit, fastmath=True, error_model="numpy")
+# They allocate nothing, so they need not count references. Inlined, their indices are constants.
+scalar: Any = partial(numba.njit, fastmath=True, error_model="numpy", _nrt=False, forceinline=True)
 
 
 @cache

@@ -5,7 +5,8 @@ from itertools import accumulate
 STEP = 0.005  # s
 SUBSTEPS = 4
 TARGET_HISTORY = 4  # Control steps of targets, newest first, which bounds the action delay.
-MAX_NEAR, MAX_CONTACTS = 28, 14
+MAX_NEAR, MAX_PAIRS, MAX_CONTACTS = 28, 64, 14
+MAX_HULL_GAP = 0.08  # m
 
 
 def _starts(*sizes: int) -> list[int]:
@@ -17,8 +18,8 @@ def _starts(*sizes: int) -> list[int]:
 POSITION, FRAME, VELOCITY, SPIN, JOINT_POS, JOINT_VEL, STATE_SIZE = _starts(3, 9, 3, 3, 12, 12)
 
 # What a step reports: the asked torques, the IMU's specific force in the trunk's frame, the feet's
-# places and forces, the contacts of thighs and calves, and whether the trunk or the head touches.
-TORQUE, ACCEL, FEET, FOOT_FORCES, LEG_CONTACTS, STRUCK, REPORT_SIZE = _starts(12, 3, 12, 12, 1, 1)
+# places and forces, the contacts of thighs and calves, and the room left around trunk and head.
+TORQUE, ACCEL, FEET, FOOT_FORCES, LEG_CONTACTS, HULL_GAP, REPORT_SIZE = _starts(12, 3, 12, 12, 1, 1)
 
 # What an episode draws. `CREEP` is in m/s per N of friction, and `DELAY` in physics steps.
 # `FADE` is the share of the torque that is lost at a joint's top speed, and `CURVE` how far its
@@ -43,6 +44,7 @@ JACOBIAN, RESPONSE, SELF_RESPONSE, AIM, IMPULSE, ROW_SIZE = _starts(9, 9, 1, 1, 
 # The scratch. Places are from the trunk's origin.
 (
     NEAR,  # The boxes in reach.
+    PAIRS,  # Each slot of `NEAR` and part of a leg that may meet in this control step.
     JOINTS,  # Each joint's place and axis.
     TOES,  # The centre of each foot.
     SUMS,  # For a leg's three links: mass, first moment, inertia's rows, force and torque.
@@ -57,5 +59,6 @@ JACOBIAN, RESPONSE, SELF_RESPONSE, AIM, IMPULSE, ROW_SIZE = _starts(9, 9, 1, 1, 
     ROWS,
     SCRATCH_SIZE,
 ) = _starts(
-    MAX_NEAR, 72, 12, 57, 72, 36, 36, 6, 18, 3, 18, 12 * MAX_CONTACTS, 3 * ROW_SIZE * MAX_CONTACTS
-)
+    MAX_NEAR, MAX_PAIRS, 72, 12, 57, 72, 36, 36, 6, 18, 3, 18,
+    12 * MAX_CONTACTS, 3 * ROW_SIZE * MAX_CONTACTS,
+)  # fmt: skip

@@ -62,7 +62,9 @@ class Robots:
         self.rotation = axes.unflatten(1, (3, 3)).transpose(1, 2)  # From the trunk's frame.
         self.torque, self.accel, feet, forces, _ = self.report.split([12, 3, 12, 12, 2], 1)
         self.feet, self.foot_forces = feet.unflatten(1, (4, 3)), forces.unflatten(1, (4, 3))
-        self.leg_contacts, self.struck = self.report[:, at.LEG_CONTACTS], self.report[:, at.STRUCK]
+        self.leg_contacts = self.report[:, at.LEG_CONTACTS]
+        self.hull_gap = self.report[:, at.HULL_GAP]  # Zero or less is a touch.
+        self.lasting = [self.spans, self.traits, self.state, self.report, self.targets]
         self._model = boxes.new_tensor(_model(robot))
         self._kernel = Kernel(step_robot, step_each, at.SCRATCH_SIZE)
 

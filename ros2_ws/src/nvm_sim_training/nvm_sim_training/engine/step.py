@@ -4,8 +4,8 @@ import numba
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.engine import layout as at
-from nvm_sim_training.engine.boxes import HALF, distance, overlaps, within
-from nvm_sim_training.engine.contacts import find_contacts, resolve_contacts
+from nvm_sim_training.engine.boxes import HALF, distance, separation, within
+from nvm_sim_training.engine.contacts import FOOT_REACH, find_contacts, find_pairs, resolve_contacts
 from nvm_sim_training.engine.dynamics import move_freely
 from nvm_sim_training.engine.kernel import scalar
 from nvm_sim_training.engine.vectors import (
@@ -22,8 +22,6 @@ from nvm_sim_training.engine.vectors import (
     unit,
 )
 
-_REACH = 0.09  # m that a foot may travel in a control step, its radius included.
-
 
 @scalar
 def _gather_near(work: Array, model: Array, state: Array, boxes: Array, span: Array) -> int:
@@ -39,7 +37,7 @@ def _gather_near(work: Array, model: Array, state: Array, boxes: Array, span: Ar
         for leg in range(4):
             knee, toe = load(work, at.JOINTS + 18 * leg + 12), load(work, at.TOES + 3 * leg)
             middle = along(position, add(knee, toe), 0.5)
-            close |= distance(half, within(box, middle))[0] < length / 2 + _REACH
+            close |= distance(half, within(box, middle))[0] < length / 2 + FOOT_REACH
         if close:
             work[at.NEAR + count] = index
             count += 1
@@ -77,25 +75,28 @@ def _advance(work: Array, model: Array, state: Array, report: Array) -> None:
 def step_robot(robot: int, work: Array, arrays: tuple[Array, ...]) -> None:
     """`spans` holds the first and the end of each robot's rows of `boxes`."""
     model, all_traits, states, all_targets, reports, boxes, spans = arrays
-    traits, state, report, near = all_traits[robot], states[robot], reports[robot], 0
+    traits, state, report, near, pairs = all_traits[robot], states[robot], reports[robot], 0, 0
     for substep in range(at.SUBSTEPS):
         age = (int(traits[at.DELAY]) - substep + at.SUBSTEPS - 1) // at.SUBSTEPS
         move_freely(work, model, traits, state, all_targets[robot, age], report)
         if substep == 0:
             near = _gather_near(work, model, state, boxes, spans[robot])
+            length = model[at.SEGMENT] * traits[at.LEG_SCALE] + 0.0
+            pairs = find_pairs(work, model, state, boxes, near, length)
         position = load(state, at.POSITION)
-        count = find_contacts(work, model, traits, position, boxes, near)
+        count = find_contacts(work, model, position, boxes, pairs)
         resolve_contacts(work, traits, report, count)
         for leg in range(4):
             store(report, at.FEET + 3 * leg, add(position, load(work, at.TOES + 3 * leg)))
         _advance(work, model, state, report)
     # The trunk and the head exert no force: their first touch ends the episode.
-    frame, report[at.STRUCK] = load_frame(state, at.FRAME), 0
+    frame, gap = load_frame(state, at.FRAME), at.MAX_HULL_GAP
     for hull in range(at.HULLS, at.HULLS + 12, 6):
         centre = add(load(state, at.POSITION), out_of(frame, load(model, hull)))
         for slot in range(near):
-            if overlaps(boxes[int(work[at.NEAR + slot])], centre, load(model, hull + 3), frame):
-                report[at.STRUCK] = 1
+            box = boxes[int(work[at.NEAR + slot])]
+            gap = separation(box, centre, load(model, hull + 3), frame, gap)
+    report[at.HULL_GAP] = gap
 
 
 @numba.njit(cache=True, nogil=True)

@@ -74,9 +74,14 @@ class Bank:
         firsts = np.r_[0, shapes.prod(1).cumsum()]
         self._corners, self._shapes = rows([one.corner for one in surveys]), rows(shapes)
         self._firsts = rows(firsts[:-1], torch.long)
-        self._cells = torch.empty(int(firsts[-1]), FIELDS, dtype=torch.int16, device=device)
+        cells = np.empty((firsts[-1], FIELDS), np.int16)  # NumPy asks for huge pages.
         for first, end in pairwise(firsts):
-            self._cells[first:end] = torch.from_numpy(surveys.pop(0).fields).flatten(0, 1)
+            cells[first:end] = surveys.pop(0).fields.reshape(-1, FIELDS)
+        self._cells = torch.from_numpy(cells).to(device)
+
+    def release(self) -> None:
+        """Free the surveys, before another bank takes as much memory."""
+        del self._cells
 
     def sample(
         self,

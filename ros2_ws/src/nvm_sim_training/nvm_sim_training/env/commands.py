@@ -53,6 +53,8 @@ class CommandSampler:
             # cannot see from so near must be a staircase.
             stop=((0.2, 0.65), 1),
         )
+        self.lasting = [self.finished, self._blocked, self._leg, self._mode, self._left]
+        self.lasting += [self._draws.values]
 
     def restart(self, chosen: Tensor) -> None:
         put(chosen, self._leg, 0)

@@ -5,7 +5,6 @@ from typing import Protocol
 
 import torch
 from numpy.random import Generator
-from tensordict import TensorDict
 from torch import Tensor, nn
 
 from nvm_control.policy.observation import OBSERVATION_SIZE
@@ -19,6 +18,7 @@ from nvm_sim_training.engine.tensors import between, heading_of, put, rotate, ro
 from nvm_sim_training.env.bank import Bank
 from nvm_sim_training.env.commands import CommandSampler
 from nvm_sim_training.env.curriculum import Curriculum
+from nvm_sim_training.env.drills import Drills
 from nvm_sim_training.env.onboard import TensorObserver
 from nvm_sim_training.env.reckoning import Reckoning
 from nvm_sim_training.env.rewards import Facts, Referee
@@ -87,8 +87,8 @@ class WalkingEnv:
             name: registry.REWARDS.named(name) for name, weight in config.rewards.items() if weight
         }
         self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
-        # Since the last reading: the steps, and the sums of their falls and of each reward.
-        self._sums = like.new_zeros(2 + len(self._terms))
+        # Since the last reading: the steps, and the means of falls, of falls in drills, and of each reward.
+        self._sums = like.new_zeros(3 + len(self._terms))
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
         self._legs: Reckoning | None = None
@@ -112,8 +112,11 @@ class WalkingEnv:
         self.body = like.new_zeros(count, OBSERVATION_SIZE)  # As the robot observes it.
         self.motion = like.new_zeros(count, 24)  # The joint angles before and after the last step.
         self.mirrored = like.new_zeros(count, 1, dtype=torch.bool)
-        self._inputs, self._truth = like.new_zeros(2, count, senses.size)
-        self._extras = like.new_zeros(count, len(_CRITIC_EXTRAS[0]))
+        self.inputs = like.new_zeros(count, senses.size)  # What the actor reads.
+        self.critic_inputs = like.new_zeros(count, senses.size + len(_CRITIC_EXTRAS[0]))
+        # `truth` is as `inputs`, but of the true ground even where a memory is read.
+        self.truth, self._extras = self.critic_inputs.tensor_split([senses.size], 1)
+        self._jitters = 0.5 * config.map_error * torch.randn_like(senses.points(self.body))
         self._graphed = CudaGraphed(self._step, device)
 
     def begin(
@@ -131,12 +134,13 @@ class WalkingEnv:
         self.curriculum.restore(levels)
         self._restart(everyone)
         self._observe(everyone)
+        # A student's frames are too large to keep, so only teachers drill.
+        self._drills = Drills(self._state(), 0 if eyes else self.config.drill_share)
 
-    @property
-    def observation(self) -> TensorDict:
-        """The actor reads `inputs`. The critic reads `truth` and `extras`."""
-        parts = {"inputs": self._inputs, "truth": self._truth, "extras": self._extras}
-        return TensorDict({name: part.clone() for name, part in parts.items()}, [self.count])
+    def advance(self, steps_taken: int) -> None:
+        """Call between rollouts."""
+        self.curriculum.advance(steps_taken)
+        self._drills.advance()
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Apply (n, 12) actions. Returns rewards, who is done, and who is done without a fall."""
@@ -146,11 +150,20 @@ class WalkingEnv:
 
     def statistics(self) -> dict[str, float]:
         """Since the last call, which must be a step or more ago."""
-        _, falls, *means = (self._sums / self._sums[0]).tolist()
+        _, falls, drill_falls, *means = (self._sums / self._sums[0]).tolist()
         self._sums.zero_()
         rewards = {f"reward/{name}": mean for name, mean in zip(self._terms, means, strict=True)}
-        overall = {"episodes/reward": sum(means), "episodes/falls": falls * 60 / CONTROL_PERIOD}
-        return rewards | overall | self.curriculum.statistics()
+        counts = {"episodes/falls": falls, "episodes/falls_in_drills": drill_falls}
+        overall = {name: count * 60 / CONTROL_PERIOD for name, count in counts.items()}
+        return rewards | overall | {"episodes/reward": sum(means)} | self.curriculum.statistics()
+
+    def _state(self) -> list[Tensor]:
+        """All that one step leaves to the next, with a row for each robot."""
+        parts = self.robots, self.sensors, self.observer, self._builds, self._commands
+        own = self.seconds, self._shortfall, self._velocity, self._map_error, self._carried
+        shown = self.inputs, self.critic_inputs, self.mirrored, self.courses, self._errors.values
+        legs = self._legs.lasting if self._legs else []
+        return [*own, *shown, *legs, *(t for part in (*parts, self._referee) for t in part.lasting)]
 
     def _step(self) -> None:
         robots, observer = self.robots, self.observer
@@ -163,7 +176,7 @@ class WalkingEnv:
         broken = ~(robots.state.abs().amax(1) < 1e3)
         for values in (robots.state, robots.report):
             put(broken, values, 0.0)
-        self._fell.copy_((robots.struck > 0) | (robots.rotation[:, 2, 2] < 0.5))
+        self._fell.copy_((robots.hull_gap <= 0) | (robots.rotation[:, 2, 2] < 0.5))
         self.motion[:, 12:] = robots.joint_pos
         style = self._style(self.motion) if self._style else torch.zeros_like(self.seconds)
         self._grade(self._referee.facts(change, style, self.seconds == 0))
@@ -180,7 +193,11 @@ class WalkingEnv:
             [term(facts).float() for term in self._terms.values()], 1
         )
         self._sums[0] += 1
-        self._sums[1:] += torch.cat([self._fell[:, None], weighted], 1).mean(0)
+        drilling = self._drills.drilling
+        walkers, drillers = (chosen / chosen.sum().clamp(min=1) for chosen in (~drilling, drilling))
+        self._sums[1] += (walkers * self._fell).sum()
+        self._sums[2] += (drillers * self._fell).sum()
+        self._sums[3:] += walkers @ weighted
         total = weighted.sum(1)
         # Falling must never be a way out of penalties, so below zero they count for little.
         total = torch.maximum(total, 0.1 * total.clamp(min=-50))
@@ -195,7 +212,8 @@ class WalkingEnv:
         failed = self._fell | (self._shortfall > _STUCK)
         ended = self._commands.finished | bank.has_left(courses, self.robots.position)
         self._over.copy_(failed | ended | (self.seconds > allowed))
-        self.curriculum.grade(self._over, ~failed, self._fell)
+        self.curriculum.grade(self._over & ~drilling, ~failed, self._fell & ~drilling)
+        self._drills.watch(self._over, failed)
 
     def _restart(self, chosen: Tensor) -> None:
         robots, stand = self.robots, self.observer.stand_pose
@@ -242,10 +260,10 @@ class WalkingEnv:
         points = senses.points(observation)
         ground = self._blurred_ground(points, yaw)
         inputs, carried = senses.observe(observation, self._carried, ground, known)
-        self._truth.copy_(inputs)
+        self.truth.copy_(inputs)
         if self._eyes and (recalled := self._eyes.recall(points, ground)) is not None:
             inputs = senses.observe(observation, self._carried, recalled, known)[0]
-        self._inputs.copy_(inputs)
+        self.inputs.copy_(inputs)
         self._carried.copy_(carried)
         self.mirrored.copy_(senses.mirrored(observation))
         build = [
@@ -280,7 +298,7 @@ class WalkingEnv:
             torch.randn_like(self._map_error), alpha=renewal
         )
         place = self.robots.position + self._errors["map"] * self._map_error
-        jitter = 0.5 * self.config.map_error * torch.randn_like(points)
+        jitter = self._jitters.index_select(0, torch.randint_like(self.courses, self.count))
         blur = self._errors["blur"] + _CRACKS_HIDDEN * self.bank.cracked[self.courses, None]
         ground = self.bank.sample(self.courses, place, yaw, points + jitter, blur.clamp(max=1))
         ground[..., 1:CLEARANCE] *= self._errors["sureness"][..., None]

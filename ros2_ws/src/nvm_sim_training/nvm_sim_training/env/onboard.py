@@ -71,6 +71,8 @@ class TensorObserver:
         self._lower, self._upper, self._most = (
             like.new_tensor(v) for v in (robot.joint_lower, robot.joint_upper, robot.safe_torque)
         )
+        self.lasting = [self._sway, self.command, self.targets, self.heading, self.heading_error]
+        self.lasting += [self.gait_step, self.stepping]
 
     def start_walk(self, chosen: Tensor) -> None:
         """Call with the reading that the walk starts from."""
@@ -134,6 +136,7 @@ class OdometryInputs:
         self.history = like.new_zeros(len(like), HISTORY, FEATURES)
         self._legs, self._gravity = Legs(robot, like), like.new_tensor([0, 0, 9.81])
         self._feet, self._joint_pos = like.new_zeros(len(like), 4, 3), like.new_zeros(len(like), 12)
+        self.lasting = [self.history, self._feet, self._joint_pos]
 
     def update(self, fresh: Tensor) -> None:
         """Call once a control step. (n,) `fresh` marks the robots whose odometry starts now."""

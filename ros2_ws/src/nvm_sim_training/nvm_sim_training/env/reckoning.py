@@ -16,6 +16,7 @@ class Reckoning:
         self._robots, self._network, self.inputs = robots, network, OdometryInputs(robot, reading)
         # m: the true step in the level frame, and where it ended.
         self.moved, self._position = robots.state.new_zeros(2, robots.count, 3)
+        self.lasting = [self._position, *self.inputs.lasting]
 
     def step(self, fresh: Tensor) -> Tensor:
         """The (n, 3) estimate of `moved`. `fresh` marks the robots that start an episode."""

@@ -11,6 +11,7 @@ from nvm_control.policy.observation import GAIT_STEPS
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.joints import LEG_FRONT, LEG_LEFT
 from nvm_control.robot.spec import RobotSpec
+from nvm_sim_training.engine.layout import MAX_HULL_GAP
 from nvm_sim_training.engine.robots import Robots
 from nvm_sim_training.engine.tensors import heading_of, put, turn, turn_frame
 from nvm_sim_training.env.bank import Bank
@@ -44,6 +45,7 @@ class Facts:
     height_error: Tensor  # (n,) of the trunk, over the ground under its feet.
     slope: Tensor  # (n,) of that ground, rising ahead.
     clearance: Tensor  # (n,) from the spine to the nearest obstacle.
+    hull_gap: Tensor  # (n,) from the trunk or the head to anything, up to 0.08 m.
     feet: Tensor  # (n, 4, 3)
     lift: Tensor  # (n, 4) of each sole over its nearest foothold.
     to_safe: Tensor  # (n, 4) from each foot to that foothold.
@@ -81,6 +83,7 @@ class Referee:
             like.new_zeros(robots.count, 4, 3),
             like.new_zeros(robots.count, 2),
         )
+        self.lasting = [self._feet, self._mean_error]
 
     def facts(self, action_change: Tensor, style: Tensor, fresh: Tensor) -> Facts:
         """`fresh` marks the robots on the first step of an episode."""
@@ -121,6 +124,7 @@ class Referee:
             height_error=-ground.mean(1) - self._height,
             slope=(ground[:, :2].mean(1) - ground[:, 2:].mean(1)) / (2 * self._robot.hip_x),
             clearance=around[:, : len(_SPINE), CLEARANCE].amin(1),
+            hull_gap=robots.hull_gap,
             feet=feet,
             lift=feet[..., 2] - self._robot.foot_radius - ground,
             to_safe=under[..., 1:3].norm(dim=2),
@@ -182,6 +186,7 @@ REWARDS: dict[str, Callable[[Facts], Tensor]] = {
         (1 - (f.feet[:, 1::2, 1] - f.feet[:, ::2, 1]) / 0.12).clamp(min=0).sum(1)
     ),
     "obstacle": lambda f: 2 * (1 - f.clearance / _COMFORTABLE_CLEARANCE).clamp(min=0),
+    "near_miss": lambda f: (1 - f.hull_gap / MAX_HULL_GAP).clamp(max=1) ** 2,
     "height": lambda f: f.height_error.clamp(-0.12, 0.12) ** 2,
     "tilt": _tilt,
     "body_rates": lambda f: f.spin[:, :2].square().sum(1) + (f.spin[:, 2] - f.command[:, 1]) ** 2,

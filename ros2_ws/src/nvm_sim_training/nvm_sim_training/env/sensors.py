@@ -35,15 +35,19 @@ class Draws:
     def __init__(self, like: Tensor, **ranges: tuple[Range, int]) -> None:
         ends = [span for span, size in ranges.values() for _ in range(size)]
         self._low, self._high = like.new_tensor(ends).T
-        self._values = like.new_zeros(len(like), len(ends))
-        parts = self._values.split([size for _, size in ranges.values()], 1)
+        self.values = like.new_zeros(len(like), len(ends))
+        parts = self.values.split([size for _, size in ranges.values()], 1)
         self._named = dict(zip(ranges, parts, strict=True))
 
     def __getitem__(self, name: str) -> Tensor:
         return self._named[name]
 
     def renew(self, chosen: Tensor) -> None:
-        put(chosen, self._values, self._low.lerp(self._high, torch.rand_like(self._values)))
+        if chosen.is_cuda:  # Finding the rows would wait for the GPU.
+            put(chosen, self.values, self._low.lerp(self._high, torch.rand_like(self.values)))
+        else:
+            shares = torch.rand(int(chosen.sum()), len(self._low))
+            self.values[chosen] = self._low.lerp(self._high, shares)
 
 
 class Builds:
@@ -71,6 +75,7 @@ class Builds:
             dry=(c.joint_friction, 1),
             spread=((-1, 1), 24),
         )
+        self.lasting = [self._draws.values]
 
     def renew(self, chosen: Tensor) -> None:
         drawn = self._draws
@@ -131,6 +136,8 @@ class TensorSensors:
             like.new_zeros(robots.count),
             like.new_zeros(robots.count, 3, 3),
         )
+        self.lasting = [self._draws.values, self._values, self._drift, self._velocity]
+        self.lasting += [self.reading.yaw, self.reading.tilt]
 
     def renew(self, chosen: Tensor) -> None:
         self._draws.renew(chosen)

@@ -93,7 +93,7 @@ class CloningTrainer:
             robots, (depth,) = sight.look(max(math.ceil(env.config.kept_stacks * env.count), 1))
             self._waiting.append(_Stacks(robots, depth, sight.delays[robots], self._clock))
         latent, motion, arrived = sight.newest()
-        taught = mirror(self._teacher(env.observation["truth"]), env.mirrored)
+        taught = mirror(self._teacher(env.truth), env.mirrored)
         self._steps.append(_Step(env.body.clone(), self._carried, taught, env.seconds == 0))
         outputs = self._head(env.body, latent, torch.cat([motion, self._carried], 1))
         self._carried = outputs[:, 12:] * arrived[:, None]

@@ -34,7 +34,7 @@ class HeadStart:
         env = self._env
         with torch.no_grad():
             for _ in range(env.config.ppo.rollout_steps):
-                inputs, taught = env.observation["inputs"], self._scripted()
+                inputs, taught = env.inputs, self._scripted()
                 self._learner.add(inputs, taught)
                 actions = taught.lerp(self._network(inputs), done)
                 env.step(actions + _NOISE * torch.randn_like(actions))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
-from rsl_rl.modules import MLP
 from torch import Tensor, nn
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.config.sections import Updates
 from nvm_sim_training.learning.learner import Learner
+from nvm_sim_training.networks.layers import perceptron
 from nvm_sim_training.networks.memory import Loss
 
 _UPDATES = Updates(count=8, batch=512, rate=3e-4, replay=100_000)
@@ -25,7 +25,7 @@ class MotionPrior(nn.Module):
 
     def __init__(self, clips: Sequence[Array], device: str) -> None:
         super().__init__()
-        self.discriminator = MLP(24, 1, [128, 64], "relu")
+        self.discriminator = perceptron([24, 128, 64, 1], nn.ReLU)
         pairs = torch.tensor(np.vstack([np.hstack([clip[:-1], clip[1:]]) for clip in clips]))
         self.register_buffer("centre", pairs.mean(0).float(), persistent=False)
         self.register_buffer("examples", self._scaled(pairs.float()), persistent=False)

@@ -43,16 +43,16 @@ def _iterations(
     trainer: Trainer, start: Checkpoint, minutes: float | None
 ) -> Iterator[tuple[Effort, dict[str, float], bool]]:
     """Yields the effort so far, the values to plot, and whether it ends. All ranks end together."""
-    env, effort, started, cpu = trainer.env, start.effort, time.monotonic(), time.process_time()
+    effort, started, cpu = start.effort, time.monotonic(), time.process_time()
     ending = False
     with stop_requests() as stop:
         while not ending:
-            env.curriculum.advance(effort.steps)
-            values = trainer.iterate(effort.steps) | env.statistics()
+            trainer.env.advance(effort.steps)
+            values = trainer.iterate(effort.steps) | trainer.env.statistics()
             late = minutes is not None and time.monotonic() - started >= 60 * minutes
             last_cpu, cpu = cpu, time.process_time()
-            own = env.count * start.config.ppo.rollout_steps, cpu - last_cpu, stop.is_set() or late
-            steps, seconds, stops = summed(*own)
+            own_steps = trainer.env.count * start.config.ppo.rollout_steps
+            steps, seconds, stops = summed(own_steps, cpu - last_cpu, stop.is_set() or late)
             effort = Effort(effort.steps + int(steps), effort.cpu_seconds + seconds)
             ending = bool(stops) or effort.steps >= start.config.steps
             yield effort, values, ending

@@ -10,10 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor, distributed
 
-from nvm_sim_training.learning.ranks import rank_count
+from nvm_sim_training.learning.ranks import rank, rank_count
 
 _MOMENTUM, _MEMORY = 0.9, 0.98  # The shares kept each step: of the gradient, and of its squares.
-_REFRESH = 18  # Steps between new bases.
+_REFRESH = 18, 60  # Steps between new bases: at first, and once the statistics have settled.
+_SETTLED, _SAMPLED = 180, 3  # Steps until then. After it, one gradient in so many shapes the bases.
 _WARM_UP = 18  # Steps over which the rate rises, as the first bases rest on few gradients.
 _MAX_SIDE = 1024  # A larger layer would cost more than it gains, and takes Adam's steps.
 _UNTURNED_RATE = 0.3  # The share of the rate for such layers, and for biases.
@@ -22,15 +23,12 @@ _UNTURNED_RATE = 0.3  # The share of the rate for such layers, and for biases.
 def _eigenbasis(spread: Tensor) -> Tensor:
     scaled = (spread / (spread.trace() + 1e-30)).nan_to_num(0, 0, 0)
     ridge = 1e-8 * torch.eye(len(spread), device=spread.device)
-    basis = torch.linalg.eigh(scaled.double() + ridge).eigenvectors.float().contiguous()
-    if rank_count() > 1:  # Where eigenvalues tie, two machines may choose differently.
-        distributed.broadcast(basis, 0)
-    return basis
+    return torch.linalg.eigh(scaled.double() + ridge).eigenvectors.float().contiguous()
 
 
 class Soap(torch.optim.Optimizer):
     """Its statistics are several times the weights' size and return within a few dozen steps, so
-    no checkpoint holds them.
+    no checkpoint holds them. Each layer is one rank's work, so all ranks must step together.
     """
 
     def __init__(self, parameters: Iterable[Tensor], lr: float) -> None:
@@ -38,11 +36,16 @@ class Soap(torch.optim.Optimizer):
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            for weights in group["params"]:
-                if weights.grad is not None:
-                    change = self._change(self.state[weights], weights.grad)
-                    weights.sub_(change.view(weights.shape), alpha=group["lr"])
+        (group,) = self.param_groups
+        layers = sorted((w for w in group["params"] if w.grad is not None), key=Tensor.numel)
+        changes = layers[0].new_zeros(sum(sizes := [weights.numel() for weights in layers]))
+        for number, (weights, change) in enumerate(zip(layers, changes.split(sizes), strict=True)):
+            if number % rank_count() == rank():
+                change.copy_(self._change(self.state[weights], weights.grad).flatten())
+        if rank_count() > 1:
+            distributed.all_reduce(changes)
+        for weights, change in zip(layers, changes.split(sizes), strict=True):
+            weights.sub_(change.view(weights.shape), alpha=group["lr"])
 
     def _change(self, state: dict[str, Any], gradient: Tensor) -> Tensor:
         gradient = gradient.flatten(1) if gradient.dim() > 1 else gradient
@@ -62,10 +65,12 @@ class Soap(torch.optim.Optimizer):
     @staticmethod
     def _bases(state: dict[str, Any], gradient: Tensor) -> list[Tensor]:
         """Of the rows and of the columns."""
-        spreads = gradient @ gradient.T, gradient.T @ gradient
-        for kept, spread in zip(state.setdefault("spreads", spreads), spreads, strict=True):
-            kept.lerp_(spread, 1 - _MEMORY)
-        if state["steps"] in (1, 3, 8) or state["steps"] % _REFRESH == 0:
+        steps, settled = state["steps"], state["steps"] > _SETTLED
+        if not (settled and steps % _SAMPLED):
+            spreads = gradient @ gradient.T, gradient.T @ gradient
+            for kept, spread in zip(state.setdefault("spreads", spreads), spreads, strict=True):
+                kept.lerp_(spread, 1 - _MEMORY)
+        if steps in (1, 3, 8) or steps % _REFRESH[settled] == 0:
             new = [_eigenbasis(spread) for spread in state["spreads"]]
             left, right = (a.T @ b for a, b in zip(new, state.get("bases", new), strict=True))
             state["square"] = left.square() @ state["square"] @ right.square().T

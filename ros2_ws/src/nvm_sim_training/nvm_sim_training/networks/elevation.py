@@ -2,7 +2,7 @@
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nvm_control.policy.observation import TERMS
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
@@ -25,7 +25,7 @@ class ElevationMaps(Senses):
 
     size = 63 + 14 + len(_POINTS)
     carried_size = 24 + 4  # The last joint angles and action, and each foot's time in the air.
-    sharp, activation = True, "relu"
+    sharp, activation = True, nn.ReLU
     cells: Tensor
 
     def __init__(self, robot: RobotSpec, drive: Drive) -> None:

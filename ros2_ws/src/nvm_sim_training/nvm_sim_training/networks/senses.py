@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from rsl_rl.modules import MLP
 from torch import Tensor, nn
 
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
+from nvm_sim_training.networks.layers import perceptron
 from nvm_sim_training.networks.symmetry import JOINTS, Mirror
 
 
@@ -33,15 +33,15 @@ class Senses(nn.Module, ABC):
     size: int  # Of the network's input.
     carried_size: int  # Of the history that goes from one control step to the next.
     sharp: bool  # Whether it is shown the ground as it is, or as a memory would draw it.
-    activation = "elu"
+    activation: type[nn.Module] = nn.ELU
 
     def __init__(self, robot: RobotSpec, drive: Drive) -> None:
         super().__init__()
         self.height, self.mirror_actions = walking_height(robot, drive), Mirror(JOINTS)
 
-    def network(self, hidden: Sequence[int]) -> nn.Module:
+    def network(self, hidden: Sequence[int]) -> nn.Sequential:
         """An untrained actor: from these inputs to twelve actions, both mirrored as `mirrored`."""
-        return MLP(self.size, 12, list(hidden), self.activation)
+        return perceptron([self.size, *hidden, 12], self.activation)
 
     def keep(self, **constants: Any) -> None:
         for name, value in constants.items():

@@ -1,0 +1,60 @@
+"""A `perceptron`, run as fast as the device allows. Calling it is the reference."""
+
+from typing import Any
+
+import numba
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nvm_perception.geometry import Array
+
+_TAYLOR = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
+
+
+def multiplies_bfloat16(device: str) -> bool:
+    """Whether a CPU has instructions for it. On others it is far slower than float32."""
+    able = torch.cpu.get_capabilities()
+    return device == "cpu" and any(able.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _add_and_elu(values: Array, bias: Array) -> None:
+    """torch calls `expm1` for each value, which takes a quarter as long as the layer's product."""
+    for row in range(len(values)):
+        for column in range(len(bias)):
+            value = values[row, column] + bias[column]
+            small, power = max(min(value, np.float32(0)), np.float32(-16)) / np.float32(32), _TAYLOR[0]
+            for factor in range(1, 6):
+                power = power * small + _TAYLOR[factor]
+            for _ in range(5):
+                power *= power
+            values[row, column] = value if value > 0 else power - np.float32(1)
+
+
+class _BiasedElu(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, values: Tensor, bias: Tensor) -> Tensor:
+        _add_and_elu(values.detach().numpy(), bias.detach().numpy())
+        context.mark_dirty(values)
+        context.save_for_backward(values)
+        return values
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        gradient = torch.ops.aten.elu_backward(gradient, 1, 1, 1, True, *context.saved_tensors)
+        return gradient, gradient.sum(0)
+
+
+def forward(network: nn.Sequential, values: Tensor, bfloat16: bool = False) -> Tensor:
+    """The last layer keeps float32, as an action's rounding would rival its exploring noise."""
+    if values.is_cuda:
+        return network(values)
+    *hidden, last = network
+    with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        for layer, activation in zip(hidden[::2], hidden[1::2], strict=True):
+            if isinstance(activation, nn.ELU) and not bfloat16:
+                values = _BiasedElu.apply(values @ layer.get_parameter("weight").T, layer.bias)
+            else:
+                values = activation(layer(values))
+    return last(values.float())
