@@ -105,7 +105,7 @@ FIELD_CONDITIONS = Conditions(
 # Each range reaches past the benchmark's.
 TRAINING_CONDITIONS = replace(
     FIELD_CONDITIONS,
-    friction=(0.36, 1.15),
+    friction=(0.33, 1.15),
     contact_time=(0.008, 0.035),
     payload=(-0.5, 2.8),
     mass_centre_error=0.02,

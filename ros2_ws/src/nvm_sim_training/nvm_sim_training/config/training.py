@@ -31,19 +31,20 @@ Widths = Annotated[
 ]
 
 _TERRAINS = {
-    **{"stages": 14.0, "stairs": 2.0, "stones": 32.0, "obstacles": 3.0, "flat": 3.0},
-    **{"stairs_up": 9.0, "stairs_down": 6.0, "open_stairs": 5.0, "stairwell": 7.0, "ramp": 8.0},
-    **{"rubble": 1.0, "step": 6.0, "benches": 5.0, "field_stones": 9.0, "furniture": 1.0},
-    **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.5, "building": 2.0},
-    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.5, "room": 0.5, "pallet": 12.0},
-    **{"kerbs": 3.0, OWN_COURSES: 100.0},
+    **{"stages": 7.0, "stairs": 1.0, "stones": 15.0, "obstacles": 3.0, "flat": 2.0},
+    **{"stairs_up": 7.0, "stairs_down": 4.0, "open_stairs": 7.0, "stairwell": 7.0, "ramp": 3.0},
+    **{"rubble": 1.5, "step": 4.0, "benches": 7.0, "field_stones": 10.0, "furniture": 1.5},
+    **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.5, "building": 3.0},
+    **{"high_step": 1.5, "wide_gap": 1.5, "barrier": 0.5, "room": 1.0, "pallet": 11.0},
+    **{"kerbs": 3.0, "tight_stairs": 12.0, "steep_ramp": 3.0, OWN_COURSES: 100.0},
 }
 _REWARDS = {
     # The task.
     **{"speed": 1.3, "steady_speed": 0.5, "progress": 1.5, "heading": 0.8, "gait": 0.3},
     # Where the feet and the body go.
     **{"foothold": -1.2, "foot_in_hole": -1.1, "stumble": -0.3, "leg_contact": -0.3},
-    **{"crossed_legs": -1.0, "obstacle": -1.5, "height": -30.0, "tilt": -4.0},
+    **{"crossed_legs": -1.0, "obstacle": -1.5, "near_miss": -1.5},
+    **{"height": -30.0, "tilt": -4.0},
     # Smoothness.
     **{"body_rates": -0.04, "bounce": -0.5, "slip": -0.4, "impact": -0.1, "torque": -4e-4},
     **{"strain": -0.015, "action_rate": -0.025, "pose": -0.08, "fidget": -0.01},
@@ -69,7 +70,7 @@ class Task:
         default_factory=_REWARDS.copy
     )
     clips: str | None = None  # A file or folder of motions for `rewards.style`. By default a trot.
-    fall_cost: Annotated[float, Field(ge=0, le=100)] = 8.0  # A second of good walking earns 5.
+    fall_cost: Annotated[float, Field(ge=0, le=100)] = 12.0  # A second of good walking earns 5.
     catch_speed: Positive | None = 0.1  # m/s, over which a halted robot steps to catch itself.
     map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.007  # m by which true ground seems moved.
     # Whether a teacher feels its speed by the leg odometry, which sliding feet mislead.
@@ -89,7 +90,7 @@ class TrainingConfig(Task):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
     robots: Annotated[int, Field(ge=1, le=16384)] = 1024
     steps: Steps = 150_000_000
-    variants: Annotated[int, Field(ge=1, le=100)] = 3  # Courses of each kind and difficulty.
+    variants: Annotated[int, Field(ge=1, le=100)] = 4  # Courses of each kind and difficulty.
     # The lowest difficulty from a step on, where 1 is the benchmark's. A robot that can walk learns
     # nothing of stepping stones from cracks, to which its falls would otherwise send it back.
     easiest: Share = 0.7

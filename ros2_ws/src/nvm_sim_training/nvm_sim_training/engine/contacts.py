@@ -81,7 +81,7 @@ def _part_to_box(
 def find_pairs(
     work: Array, model: Array, state: Array, boxes: Array, near: int, length: float
 ) -> int:
-    """Fill `PAIRS` for legs with links `length` long. Returns how many."""
+    """Fill `PAIRS` for legs with links up to `length` long. Returns how many."""
     count, position = 0, load(state, at.POSITION)
     for slot in range(near):
         box = boxes[int(work[at.NEAR + slot])]

@@ -95,7 +95,8 @@ def _pose_leg(work: Array, model: Array, traits: Array, state: Array, leg: int) 
     """Fill `JOINTS` and `TOES`, and `SUMS` for each link with all that hangs from it."""
     frame, spin = load_frame(state, at.FRAME), load(state, at.SPIN)
     origin, spin_rate, accel = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), (0.0, 0.0, _GRAVITY)
-    length = model[at.SEGMENT] * traits[at.LEG_SCALE] + 0.0
+    scale = traits[at.LEG_SCALE] + 0.0
+    thigh, calf = scale * model[at.LENGTHS], scale * model[at.LENGTHS + 1]
     for part in range(3):
         joint = 3 * leg + part
         angle, speed = state[at.JOINT_POS + joint], state[at.JOINT_VEL + joint]
@@ -105,7 +106,7 @@ def _pose_leg(work: Array, model: Array, traits: Array, state: Array, leg: int) 
             frame = axis, y, z
         else:
             outwards = model[at.THIGH_Y] * (2.0 * (leg % 2) - 1)
-            offset = times(frame[1], outwards) if part == 1 else times(frame[2], -length)
+            offset = times(frame[1], outwards) if part == 1 else times(frame[2], -thigh)
             axis = frame[1]
             z, x = turned(frame[2], frame[0], angle)
             frame = x, axis, z
@@ -119,7 +120,7 @@ def _pose_leg(work: Array, model: Array, traits: Array, state: Array, leg: int) 
         mass, inertia = model[link] * traits[at.LINK_MASS] + 0.0, load_frame(model, link + 4)
         arm = out_of(frame, load(model, link + 1))
         _weigh_link(work, first, mass, inertia, frame, origin, arm, (spin, spin_rate, accel))
-    store(work, at.TOES + 3 * leg, along(origin, frame[2], -length))
+    store(work, at.TOES + 3 * leg, along(origin, frame[2], -calf))
     for index in range(at.SUMS + 2 * _SUM_SIZE - 1, at.SUMS - 1, -1):
         work[index] += work[index + _SUM_SIZE]
 

@@ -31,11 +31,12 @@ TORQUE, ACCEL, FEET, FOOT_FORCES, LEG_CONTACTS, HULL_GAP, REPORT_SIZE = _starts(
 
 # The robot's description. A link is its mass, its centre of mass and the rows of its inertia, in
 # its own frame. A hull is the centre and half sizes of the trunk's box, or the head's.
+# `LENGTHS` are the thigh's and the calf's, and `RADII` theirs and the foot's.
 LINK_SIZE = 13
 (
-    HIPS, THIGH_Y, SEGMENT, RADII, IMU, HULLS, LINKS, LOWER, UPPER, MAX_TORQUE, DRIVING_TORQUE,
+    HIPS, THIGH_Y, LENGTHS, RADII, IMU, HULLS, LINKS, LOWER, UPPER, MAX_TORQUE, DRIVING_TORQUE,
     FULL_SPEED, MAX_SPEED, ROTOR, MODEL_SIZE,
-) = _starts(12, 1, 1, 3, 3, 12, 13 * LINK_SIZE, 12, 12, 12, 12, 12, 12, 12)  # fmt: skip
+) = _starts(12, 1, 2, 3, 3, 12, 13 * LINK_SIZE, 12, 12, 12, 12, 12, 12, 12)  # fmt: skip
 
 # A constraint's row: its Jacobian and its response over the trunk's six speeds and one leg's
 # three, its own response, the speed that it aims for, and its impulse so far.

@@ -34,7 +34,7 @@ def _model(robot: RobotSpec) -> Array:
     return np.hstack(
         [
             robot.hip_positions.ravel(),
-            [robot.thigh_y, robot.segment_length],
+            [robot.thigh_y, robot.thigh_length, robot.calf_length],
             [robot.thigh.size[0] / 2, robot.calf.size[0] / 2, robot.foot_radius],
             robot.imu_position,
             *[np.zeros(3), np.divide(trunk.size, 2) + _HULL_MARGIN],

@@ -24,9 +24,9 @@ from nvm_sim_training.engine.vectors import (
 
 
 @scalar
-def _gather_near(work: Array, model: Array, state: Array, boxes: Array, span: Array) -> int:
+def _gather_near(work: Array, state: Array, boxes: Array, span: Array, length: float) -> int:
     """Fill `NEAR` with the boxes about the trunk, the knees and the feet. Returns how many."""
-    position, count, length = load(state, at.POSITION), 0, model[at.SEGMENT]
+    position, count = load(state, at.POSITION), 0
     for index in range(span[0], span[1]):
         box = boxes[index]
         half = load(box, HALF)
@@ -80,8 +80,8 @@ def step_robot(robot: int, work: Array, arrays: tuple[Array, ...]) -> None:
         age = (int(traits[at.DELAY]) - substep + at.SUBSTEPS - 1) // at.SUBSTEPS
         move_freely(work, model, traits, state, all_targets[robot, age], report)
         if substep == 0:
-            near = _gather_near(work, model, state, boxes, spans[robot])
-            length = model[at.SEGMENT] * traits[at.LEG_SCALE] + 0.0
+            length = max(model[at.LENGTHS], model[at.LENGTHS + 1]) * traits[at.LEG_SCALE] + 0.0
+            near = _gather_near(work, state, boxes, spans[robot], length)
             pairs = find_pairs(work, model, state, boxes, near, length)
         position = load(state, at.POSITION)
         count = find_contacts(work, model, position, boxes, pairs)

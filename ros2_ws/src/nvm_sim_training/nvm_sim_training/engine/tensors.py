@@ -19,11 +19,13 @@ def between(like: Tensor, low: float, high: float) -> Tensor:
 
 
 def rotate(rotation: Tensor, vectors: Tensor) -> Tensor:
-    return (rotation * vectors[..., None, :]).sum(-1)
+    x, y, z = (rotation * vectors[..., None, :]).unbind(-1)
+    return x + y + z  # A CPU sums along a last axis of three far more slowly.
 
 
 def chain(first: Tensor, second: Tensor) -> Tensor:
-    return (first[..., None] * second[..., None, :, :]).sum(-2)
+    x, y, z = (first[..., None] * second[..., None, :, :]).unbind(-2)
+    return x + y + z
 
 
 def turn(vectors: Tensor, angle: Tensor) -> Tensor:

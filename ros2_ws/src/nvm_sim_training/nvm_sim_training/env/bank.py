@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nvm_perception.geometry import Array
+from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.engine.boxes import packed
 from nvm_sim_training.engine.tensors import turn
 from nvm_sim_training.env import lookups
@@ -17,10 +17,11 @@ from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.survey import BLUR, BRIDGED, CELL, FIELDS, MAX_STEP, Survey, survey
 from nvm_sim_training.terrain.training_courses import ROAMED
 
-_DESCENDED = ("stairs_down", "stairwell", "building")  # Kinds that may have stairs going down.
+_DESCENDED = ("stairs_down", "stairwell", "tight_stairs", "building")  # May have stairs down.
 _REVISITED = 4  # The levels to which a robot that passes the last one may return.
 _MARGIN, _ROAMING_MARGIN = 1.8, 2.8  # m surveyed around the path.
 _STOPPING_PATH = 3.0  # m. A robot that should stop gets no farther.
+_LEAST_RAMP, _GRIP_MARGIN = 0.25, 0.05  # m of half its length and width; and of friction.
 _LEAVING = 0.4  # m inside the surveyed ground, where an episode ends.
 
 
@@ -35,6 +36,14 @@ def _surveyed(course: Course, sharp: bool) -> Survey:
     roamed = course.terrain in ROAMED
     path, margin = _path(course)[: 1 if roamed else None], _ROAMING_MARGIN if roamed else _MARGIN
     return survey(course, path.min(0) - margin, path.max(0) + margin, sharp)
+
+
+def _least_friction(course: Course) -> float:
+    """That on which a robot can stand on its steepest ramp."""
+    part = course.oriented()
+    upright = np.abs(quat_to_matrix(part[:, 6:])[:, 2]).max(1)
+    ramps = upright[np.sort(part[:, 3:6])[:, 1] > _LEAST_RAMP]
+    return float(np.tan(np.arccos(ramps.min(initial=1))) + _GRIP_MARGIN)
 
 
 def _numpy(*tensors: Tensor) -> tuple[Array, ...]:
@@ -68,6 +77,7 @@ class Bank:
         self.descended = rows([course.terrain in _DESCENDED for course in courses], torch.bool)
         self.boundless = rows([course.terrain == "flat" for course in courses], torch.bool)
         self.cracked = rows([one.cracked for one in surveys], torch.bool)
+        self.least_friction = rows([_least_friction(course) for course in courses])
         self.lengths = self.waypoints.diff(dim=1).norm(dim=2).sum(1)
 
         shapes = np.array([one.fields.shape[:2] for one in surveys])

@@ -221,6 +221,7 @@ class WalkingEnv:
         robots.spans.copy_(self.bank.spans[self.courses])
         for drawn in (self._builds, self.sensors, self._errors):
             drawn.renew(chosen)
+        robots.traits[:, at.FRICTION].clamp_(min=self.bank.least_friction[self.courses])
         self._commands.restart(chosen)
         for values in (robots.state, robots.report, self.seconds, self._shortfall, self._velocity):
             put(chosen, values, 0.0)

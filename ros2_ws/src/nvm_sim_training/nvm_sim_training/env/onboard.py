@@ -24,34 +24,38 @@ from nvm_sim_training.env.sensors import TensorState
 
 class Legs:
     def __init__(self, robot: RobotSpec, like: Tensor) -> None:
-        self._length, self._hips = robot.segment_length, like.new_tensor(robot.hip_positions)
+        self._thigh, self._calf = robot.thigh_length, robot.calf_length
+        self._hips = like.new_tensor(robot.hip_positions)
         self._outwards = like.new_tensor(LEG_LEFT * robot.thigh_y)
 
     def feet(self, joint_pos: Tensor) -> Tensor:
         """(n, 4, 3) in the trunk's frame."""
-        hip, thigh, calf = joint_pos.unflatten(1, (4, 3)).unbind(2)
-        x = -self._length * (thigh.sin() + (thigh + calf).sin())
-        z = -self._length * (thigh.cos() + (thigh + calf).cos())
+        hip, thigh, calf = joint_pos.unflatten(1, (4, 3)).permute(2, 0, 1).contiguous()
+        x = -self._thigh * thigh.sin() - self._calf * (thigh + calf).sin()
+        z = -self._thigh * thigh.cos() - self._calf * (thigh + calf).cos()
         y, cos, sin = self._outwards, hip.cos(), hip.sin()
         return self._hips + torch.stack([x, y * cos - z * sin, y * sin + z * cos], 2)
 
     def forces(self, reading: TensorState, feet: Tensor) -> Tensor:
         """(n, 4, 3) N from the ground in the trunk's frame, as `odometry.foot_forces`."""
-        hip, thigh, calf = reading.joint_pos.unflatten(1, (4, 3)).unbind(2)
-        zero, cos, sin = torch.zeros_like(hip), hip.cos(), hip.sin()
-        arm, pitch_axis = feet - self._hips, torch.stack([zero, cos, sin], 2)
-        x, z = -self._length * (thigh + calf).sin(), -self._length * (thigh + calf).cos()
-        columns = [
-            torch.stack([zero, -arm[..., 2], arm[..., 1]], 2),
-            torch.linalg.cross(pitch_axis, arm),
-            torch.stack([z, x * sin, -x * cos], 2),
+        # Components come first here: torch is slow along a last axis of three.
+        hip, thigh, calf = reading.joint_pos.unflatten(1, (4, 3)).permute(2, 0, 1).contiguous()
+        torques = reading.joint_torque.unflatten(1, (4, 3)).permute(2, 0, 1).contiguous()
+        arm_x, arm_y, arm_z = (feet - self._hips).permute(2, 0, 1).contiguous()
+        cos, sin = hip.cos(), hip.sin()
+        x, z = -self._calf * (thigh + calf).sin(), -self._calf * (thigh + calf).cos()
+        rows = [
+            [torch.zeros_like(hip), cos * arm_z - sin * arm_y, z],
+            [-arm_z, sin * arm_x, x * sin],
+            [arm_y, -cos * arm_x, -x * cos],
         ]
-        jacobian = torch.stack(columns, 3)
-        gram = (jacobian[:, :, :, None] * jacobian[:, :, None]).sum(4)
-        gram = gram + 1e-4 * torch.eye(3, device=hip.device)
-        adjugate = torch.linalg.cross(gram.roll(-1, 2), gram.roll(-2, 2))
-        pushed = rotate(jacobian, reading.joint_torque.unflatten(1, (4, 3)))
-        return -rotate(adjugate, pushed) / (adjugate[:, :, 0] * gram[:, :, 0]).sum(2, keepdim=True)
+        jacobian = torch.stack([torch.stack(row) for row in rows])
+        ridge = 1e-4 * torch.eye(3, device=hip.device)[..., None, None]
+        gram = (jacobian[:, None] * jacobian).sum(2) + ridge
+        after, last = gram.roll(-1, 0), gram.roll(-2, 0)
+        adjugate = after.roll(-1, 1) * last.roll(-2, 1) - after.roll(-2, 1) * last.roll(-1, 1)
+        pushed = (jacobian * torques).sum(1)
+        return (-(adjugate * pushed).sum(1) / (adjugate[0] * gram[0]).sum(0)).permute(1, 2, 0)
 
 
 class TensorObserver:

@@ -23,7 +23,7 @@ STYLE = "style"  # The motion prior's reward.
 
 _PAPER_SPEED, _PAPER_CROUCH = 0.4, 0.025  # m/s, and m below the walking height
 _SWING_LIFT = 0.07  # m
-_CAREFUL_SPEED = 0.38  # m/s. On rough ground the robot may slow to this.
+_CAREFUL_SPEED = 0.34  # m/s. On rough ground the robot may slow to this.
 _ROUGH = 0.06  # m between the highest and the lowest ground around it.
 _SPINE = [(0.3, 0.0), (0.0, 0.0), (-0.22, 0.0)]
 _AROUND = [(x, 0.0) for x in (-0.35, -0.1, 0.15, 0.42, 0.54, 0.66, 0.8)]

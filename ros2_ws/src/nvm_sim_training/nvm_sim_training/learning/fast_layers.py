@@ -24,7 +24,10 @@ def _add_and_elu(values: Array, bias: Array) -> None:
     for row in range(len(values)):
         for column in range(len(bias)):
             value = values[row, column] + bias[column]
-            small, power = max(min(value, np.float32(0)), np.float32(-16)) / np.float32(32), _TAYLOR[0]
+            small, power = (
+                max(min(value, np.float32(0)), np.float32(-16)) / np.float32(32),
+                _TAYLOR[0],
+            )
             for factor in range(1, 6):
                 power = power * small + _TAYLOR[factor]
             for _ in range(5):

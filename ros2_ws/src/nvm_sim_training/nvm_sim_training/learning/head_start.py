@@ -54,7 +54,7 @@ class HeadStart:
         )
         # A knee gives way under its share of the weight, so it is asked to stretch by that much.
         load = 9.81 * robot.mass * np.where(stepping, (own_phases(phases) >= 0.5) / 2, 1 / 4)
-        angles[:, 2::3] += load * robot.segment_length * np.sin(-angles[:, 2::3] / 2) / drive.kp
+        angles[:, 2::3] += load * robot.calf_length * np.sin(-angles[:, 2::3] / 2) / drive.kp
         return env.senses.mirror_actions(env.body.new_tensor(drive.actions(angles)), env.mirrored)
 
     def _loss(self, inputs: Tensor, taught: Tensor) -> Loss:

@@ -105,7 +105,9 @@ class Ppo:
                 self._optimiser.zero_grad()
                 for rows in batch.split(self._rows):
                     means = forward(self.actor, inputs.index_select(0, rows), self._bfloat16)
-                    ratios = (log_density(actions[rows], means, self._noise) - densities[rows]).exp()
+                    ratios = (
+                        log_density(actions[rows], means, self._noise) - densities[rows]
+                    ).exp()
                     loss = -clipped_gain(ratios, advantages[rows]).sum() / len(batch)
                     loss.backward()
                     totals[0] += loss.detach()

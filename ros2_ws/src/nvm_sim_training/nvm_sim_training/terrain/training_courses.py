@@ -11,7 +11,8 @@ from nvm_sim_training.terrain.approach import BEHIND, BEYOND, WIDE, floor
 from nvm_sim_training.terrain.builders import Span, block, course_of, moved, turned_box
 from nvm_sim_training.terrain.course import MAX_BOXES, Course
 from nvm_sim_training.terrain.generators import Variation, generate, kinds
-from nvm_sim_training.terrain.places import level_change, step
+from nvm_sim_training.terrain.places import level_change, ramp_of, step
+from nvm_sim_training.terrain.staircases import Flight, straight_stairs
 
 _DEEP = -6.0  # m. The bottom of solid ground.
 
@@ -75,6 +76,18 @@ def high_step(rng: Generator, scale: float) -> Course:
     spans = [((BEHIND, near), 0.0), ((near, far), height), ((far, BEYOND), 0.0)]
     parts = [block(x, WIDE, (-1, top)) for x, top in spans]
     return _facing("high_step", parts, rng.uniform(-0.6, 0.6), far + 0.7)
+
+
+def tight_stairs(rng: Generator, scale: float) -> Course:
+    """A short flight, up or down, as steep as a house's, and on treads as short."""
+    rise = min(scale * rng.uniform(0.18, 0.22), rng.uniform(0.21, 0.24)) * rng.choice([-1, 1])
+    nosing = rng.choice([0, rng.uniform(0.01, 0.035)])
+    flight = Flight(int(rng.integers(4, 10)), rise, rng.uniform(0.21, 0.3), nosing)
+    return straight_stairs("tight_stairs", rng, flight, open_risers=rng.random() < 0.2)
+
+
+def steep_ramp(rng: Generator, scale: float) -> Course:
+    return replace(ramp_of(rng, min(scale, 1) * rng.uniform(20, 28)), terrain="steep_ramp")
 
 
 def pallet(rng: Generator, scale: float) -> Course:
@@ -154,7 +167,8 @@ def room(rng: Generator, scale: float) -> Course:
 
 
 TRAINING_KINDS = {
-    f.__name__: f for f in (building, high_step, pallet, kerbs, wide_gap, barrier, room)
+    f.__name__: f
+    for f in (building, high_step, tight_stairs, steep_ramp, pallet, kerbs, wide_gap, barrier, room)
 }
 ROAMED = ("flat", "room")  # The robot wanders on these, under any commands.
 
