@@ -56,13 +56,37 @@ def test_standing_on_stairs_it_stays_up_however_long_and_may_be_driven_off():
     bench.run(2)
     bench.sent.clear()
     bench.run(15, empty)
-    assert bench.supervisor.mode == Mode.STAND
+    assert bench.supervisor.is_balancing
     assert "stairs" in bench.supervisor.stays_up
     assert np.ptp([command.targets for command in bench.sent], axis=0).max() < 0.01
     assert not bench.ask("walk")
     bench.run(1, empty)
     bench.about = {"level": True}
     bench.run(5.5, empty)
+    assert bench.supervisor.mode == Mode.LIMP
+
+
+def test_told_to_stand_on_stairs_it_follows_the_policy_until_that_fails():
+    bench = walking(False)
+    bench.ask("stand")
+    bench.run(6)
+    bench.targets, bench.about = bench.targets + 0.1, {"level": True}  # The map flickers.
+    bench.run(1)
+    np.testing.assert_allclose(bench.pose, bench.targets)
+    assert (bench.supervisor.mode, bench.supervisor.stays_up) == (Mode.HALTING, "")
+    bench.policy = ""
+    bench.run(1)
+    assert bench.supervisor.mode == Mode.STAND
+
+
+def test_on_stairs_it_balances_when_told_to_lie_down_and_obeys_the_second_time():
+    bench = walking(False)
+    bench.ask("lie_down")
+    bench.run(8)
+    assert bench.supervisor.is_balancing
+    assert "stairs" in bench.supervisor.stays_up
+    bench.ask("lie_down")
+    bench.run(3)
     assert bench.supervisor.mode == Mode.LIMP
 
 

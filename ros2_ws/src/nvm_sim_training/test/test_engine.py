@@ -79,12 +79,12 @@ def test_a_shin_rests_on_an_edge_and_the_head_strikes_a_wall():
     run(ours, theirs, 20)
     assert ours.leg_contacts == theirs.leg_contacts[0] == 2
     np.testing.assert_allclose(ours.position, theirs.pose[:, :3], atol=0.015)
-    assert not ours.struck
+    assert ours.hull_gap > 0
     for wall, struck in ((0.265, True), (0.3, False)):
         parts = [floor, block((wall, 1), (-1, 1), (0.2, 1))]
         ours, theirs = both_engines(parts, [0, 0, 0.312, 1, 0, 0, 0])
         run(ours, theirs, 1)
-        assert bool(ours.struck) == theirs.fallen()[0] == struck
+        assert bool(ours.hull_gap <= 0) == theirs.fallen()[0] == struck
 
 
 @pytest.mark.parametrize("kind", ["stones", "rubble", "open_stairs", "ramp", "furniture"])

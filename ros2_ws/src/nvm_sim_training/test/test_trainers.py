@@ -55,7 +55,7 @@ def test_the_curriculum_follows_success_and_later_drops_the_easiest_courses():
 @pytest.mark.parametrize("robot", ["a1", "go2"])
 def test_the_head_start_s_script_walks_as_it_is_told(robot):
     commands = {"halts": 0, "backwards": 0, "free": 0, "turns": 0, "speeds": [0.4, 0.4]}
-    changes = {"terrains": {"others": 0, "furniture": 1}, "commands": commands, "robots": 16}
+    changes = {"terrains": {"others": 0, "furniture": 1}, "commands": commands, "robots": 64}
     _, teacher = tiny("teacher", changes | {"robot": robot, "hidden": [4]})
     env = teacher.env
     with torch.no_grad():
@@ -93,11 +93,11 @@ def test_a_student_keeps_its_teacher_s_gait_until_the_handover():
     gait = student.networks.get_parameter("actor.mlp.0.weight")
     assert "memory/height_m" in student.iterate(0)
     assert gait.equal(start.weights["actor.mlp.0.weight"])
-    assert student.env.observation["inputs"].equal(student.env.observation["truth"])
+    assert student.env.inputs.equal(student.env.truth)
     for _ in range(2):
         student.iterate(101)
     assert not gait.equal(start.weights["actor.mlp.0.weight"])
-    assert not student.env.observation["inputs"].equal(student.env.observation["truth"])
+    assert not student.env.inputs.equal(student.env.truth)
 
 
 @pytest.mark.parametrize(("terrain", "pitch"), [("stairs_down", 15), ("ledge", 0)])
@@ -167,5 +167,5 @@ def test_leg_odometry_hides_from_a_teacher_that_it_slides(leg_odometry, felt):
             if step == 25:
                 env.robots.velocity[:, :2] = env.robots.rotation[:, :2, 0]  # 1 m/s ahead
             env.step(torch.zeros(env.count, 12))
-    speeds = env.observation["inputs"][:, TERMS["velocity"].start] / SCALES["velocity"]
+    speeds = env.inputs[:, TERMS["velocity"].start] / SCALES["velocity"]
     assert speeds.median() == pytest.approx(felt, abs=0.25)

@@ -12,8 +12,8 @@ import numpy as np
 from nvm_control.policy.controller import Controller
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.state import RobotState
+from nvm_control.safety.halt import HALT_TIME
 from nvm_control.safety.modes import POLICY_MODES
-from nvm_control.safety.supervisor import HALT_TIME
 from nvm_perception.geometry import Array
 from nvm_perception.pose.track import PoseTrack
 

@@ -107,11 +107,6 @@ class RobotSpec:
     def mass(self) -> float:
         return sum(link.mass for link in self.links)
 
-    @property
-    def segment_length(self) -> float:
-        """The mean of thigh and calf."""
-        return (self.thigh_length + self.calf_length) / 2
-
     def has_legs_of(self, other: "RobotSpec") -> bool:
         """Whether the same joint angles put the feet in the same places."""
         sizes = ("hip_x", "hip_y", "thigh_y", "thigh_length", "calf_length")

@@ -14,6 +14,7 @@ from nvm_control.robot.spec import RobotSpec
 from nvm_control.safety import checks
 from nvm_control.safety.checks import Reading
 from nvm_control.safety.descent import Descent
+from nvm_control.safety.halt import Halt
 from nvm_control.safety.modes import DAMPING, LIMP, POLICY_MODES, SOFT_MODES, Mode, MotorCommand
 from nvm_control.safety.notices import Grade, Notice, WorstNotice, battery_notice, heat_notice
 from nvm_control.safety.postures import Rest, folded_in_place, over_the_feet
@@ -21,7 +22,7 @@ from nvm_control.safety.target_watch import LATE, STALL_TIME, TargetWatch
 from nvm_perception.geometry import Array
 
 STATE_TIMEOUT, READY_TIMEOUT, REMOTE_TIMEOUT = 0.06, 0.5, 3.0  # s. The last is the vendor's.
-STAND_UP_TIME, LIE_DOWN_TIME, HALT_TIME = 3.0, 2.5, 1.5  # s
+STAND_UP_TIME, LIE_DOWN_TIME = 3.0, 2.5  # s
 NO_REMOTE = "the remote is off or flat"
 
 _UNEVEN = "it is on stairs or among gaps"
@@ -29,8 +30,6 @@ _BLEND_TIME = 0.2  # s to change gains at a handover.
 _GATHER_TIME = 1.0  # s of standing up in which the feet go back to their footholds.
 _RAMP_TIMES = {Mode.STANDING_UP: STAND_UP_TIME, Mode.LYING_DOWN: LIE_DOWN_TIME}
 _SINK_TIME = 1.0  # s of damping before anything else may follow.
-# A halt lasts until no joint has been this fast for this long, but no longer than the last.
-_STEPPING_SPEED, _STILL_TIME, _LONGEST_HALT = 3.0, 0.25, 5.0  # rad/s, s and s
 _MAX_TRACKING_ERROR, _TRACKING_TIME = 0.45, 0.5  # rad, for this many seconds on end.
 _GETAWAY_TIME = 10.0  # s of walking, from ground that only seemed level, before it tries again.
 _LEVEL_TILT, _LEVEL_TIME = 10.0, 1.0  # Degrees, and s within them: level, to a policy with no map.
@@ -45,7 +44,6 @@ class Supervisor:
         self.fault = ""  # Why it damps.
         self.halted = ""  # Why it ended a walk by itself, until it is asked to walk again.
         self.stays_up = ""  # Why it gave up lying down. Asked again there, it lies down anyway.
-        self.is_balancing = False  # Halted on stairs or among gaps, and left to the policy.
         self.needs_standby = False  # Whether the policy has failed, and a `Standby` is to halt.
         self.is_ending = False  # Since `wind_down`.
         self.needs_remote = True  # Whether it walks only while the remote is on.
@@ -59,12 +57,11 @@ class Supervisor:
         self._may_drop = True  # It may have been standing when we started.
         self._rest: Rest | None = None
         self._descent: Descent | None = None
+        self._halt: Halt | None = None  # While its mode is `halting`.
         self._read_at = self._ready_at = self._standby_at = self._entered = -math.inf
-        self._stepped_at = self._covered_at = self._resumed_at = -math.inf
-        self._awaits_depth = False  # Whether the policy ended the walk for want of it alone.
+        self._covered_at = self._resumed_at = -math.inf
         self._tracked_at = np.zeros(12)
         self._start = self._goal = self._sent = LIMP
-        self._halt_ends, self._after_halt = 0.0, Mode.STAND
 
     @property
     def notice(self) -> Notice:
@@ -74,6 +71,10 @@ class Supervisor:
     def keeps_level(self) -> bool:
         """For `Guard.level_keeper`, which alone can see stairs and gaps coming."""
         return self.notice.grade >= Grade.KEEP_LEVEL
+
+    @property
+    def is_balancing(self) -> bool:
+        return bool(self._halt and self._halt.is_balancing)
 
     @property
     def is_down(self) -> bool:
@@ -94,10 +95,14 @@ class Supervisor:
         self._worst.update(self._notices(reading, now), now, self.mode not in SOFT_MODES)
         if self._level is None and checks.tilt_degrees(reading.state)[0] > _LEVEL_TILT:
             self._tilted_at = now
-        if self._may_drop and checks.is_folded(reading.state, self._robot):
+        if (
+            self._may_drop
+            and self.mode not in POLICY_MODES
+            and checks.is_folded(reading.state, self._robot)
+        ):
             self._may_drop = False
-        if self.mode == Mode.HALTING and np.abs(reading.state.joint_vel).max() > _STEPPING_SPEED:
-            self._stepped_at = now
+        if self._halt:
+            self._halt.watch(reading.state, now)
         if self._descent:
             self._descent.watch(reading.state, now - self._entered)
         if self.mode not in SOFT_MODES:
@@ -132,9 +137,10 @@ class Supervisor:
         if self.mode not in POLICY_MODES or not self._watch.admits(policy_id, source, age, now):
             return False
         if halt and now - self._resumed_at > STALL_TIME:  # Else it has yet to hear of the new walk.
-            blind = now - self._ready_at > READY_TIMEOUT and self.mode == Mode.WALK
-            self._awaits_depth = blind or (self._awaits_depth and halt == self.halted)
+            blind = now - self._ready_at > READY_TIMEOUT and not self.halted
             self.halt(halt, now)
+            assert self._halt
+            self._halt.awaits_depth = blind or (self._halt.awaits_depth and halt == self.halted)
         if not np.isfinite(targets).all():
             self._give_up("the joint targets hold a NaN", now)
         # What the standby has answered since is newer than a late answer.
@@ -157,7 +163,7 @@ class Supervisor:
         """End a walk and stand, unless `cause` is empty. The first cause is kept."""
         if cause and self.mode in POLICY_MODES and not self.halted:
             self.halted = cause
-            self._halt(self._after_halt if self.mode == Mode.HALTING else Mode.STAND, now)
+            self._end_walk(now)
 
     def trip(self, cause: str, now: float) -> None:
         """Latch damping, unless `cause` is empty. The first cause is kept."""
@@ -167,7 +173,7 @@ class Supervisor:
 
     def wind_down(self, now: float) -> None:
         """Halt and lie down for good, where it can. Go on cycling until it `is_down`."""
-        if not (self.is_ending or self.is_down or self.stays_up or self._awaits_depth):
+        if not (self.is_ending or self.is_down or self.stays_up):
             self.lie_down(now)
         self.is_ending = True
 
@@ -175,8 +181,8 @@ class Supervisor:
 
     def stand(self, now: float) -> str:
         if self.mode in POLICY_MODES:
-            self._awaits_depth = False
-            return self._halt(Mode.STAND, now)
+            self._end_walk(now).lies_down = False
+            return ""
         is_rising_again = self._descent and self._descent.given_up  # Standing up would fold first.
         if self.mode in (Mode.STANDING_UP, Mode.STAND) or is_rising_again:
             return ""
@@ -209,15 +215,15 @@ class Supervisor:
             self._watch.start(now)
         elif self.halted:
             self._resumed_at = now
-        self.is_balancing = self._awaits_depth = False
+        self._halt = None
         self.mode, self.halted, self.stays_up, self.sticks_taken = Mode.WALK, "", "", False
         return ""
 
     def lie_down(self, now: float) -> str:
         if self.mode in POLICY_MODES:
-            self._awaits_depth = False
-            return self._halt(Mode.LYING_DOWN, now)
-        if self.mode in (Mode.STANDING_UP, Mode.STAND):
+            halt = self._end_walk(now)
+            halt.lies_down, halt.insisted = True, bool(self.stays_up)
+        elif self.mode in (Mode.STANDING_UP, Mode.STAND):
             folded = self._rest.folded if self._rest else np.array(self._robot.lying_pose)
             is_wary = self._rest and self.mode == Mode.STAND and not self.stays_up
             stance = self._goal
@@ -271,14 +277,11 @@ class Supervisor:
     def _enter(self, mode: Mode, goal: MotorCommand, now: float) -> None:
         self.mode, self._start, self._goal, self._entered = mode, self._sent, goal, now
         self._tracked_at[:], self.needs_standby = now, False
-        self._descent, self.stays_up = None, ""
-        self.is_balancing = self._awaits_depth = False
+        self._descent, self._halt, self.stays_up = None, None, ""
 
-    def _halt(self, then: Mode, now: float) -> str:
-        if self.mode == Mode.WALK:
-            self.mode, self._halt_ends = Mode.HALTING, now + HALT_TIME
-        self._after_halt = then
-        return ""
+    def _end_walk(self, now: float) -> Halt:
+        self.mode, self._halt = Mode.HALTING, self._halt or Halt(now)
+        return self._halt
 
     def _follow(self, targets: Array, level: bool | None) -> None:
         assert self.reading
@@ -318,8 +321,8 @@ class Supervisor:
 
     def _watch_targets(self, now: float) -> None:
         if self.needs_standby:
-            if now - self._standby_at > STALL_TIME:
-                self._halt_ends = -math.inf  # Nobody can finish the stride: hold the legs still.
+            if self._halt and now - self._standby_at > STALL_TIME:
+                self._halt.cut_short()  # Nobody can finish the stride: hold the legs still.
         elif self.mode in POLICY_MODES and (cause := self._watch.failure(now)):
             self._give_up(cause, now)
 
@@ -339,29 +342,22 @@ class Supervisor:
             self.stays_up = descent.given_up
         elif self.mode == Mode.LYING_DOWN and elapsed >= LIE_DOWN_TIME:
             self._enter(Mode.LIMP, LIMP, now)
-        elif self.mode == Mode.HALTING and self._has_halted(now):
-            self.is_balancing = self._must_balance(now)
-            if self.is_balancing:
-                self.stays_up = _UNEVEN * self.is_ending
-                return
-            # The feet stay where the policy put them, which may be on stones, and keep their loads.
-            pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
-            stance = pose + share * (self._sent.targets - pose)
-            self._rest = Rest(stance, folded_in_place(stance, self._robot))
-            self._enter(Mode.STAND, self._holding(stance), now)
-            if self._after_halt == Mode.LYING_DOWN:
-                self.lie_down(now)
+        elif (halt := self._halt) and halt.is_over(now):
+            is_sound, rests = not self.halted, halt.lies_down or bool(self._must_rest())
+            halt.is_balancing = not self.needs_standby and halt.must_balance(self._level, is_sound)
+            self.stays_up = _UNEVEN * (halt.is_balancing and rests)
+            if not halt.is_balancing:
+                self._hold_stance(halt, now)
 
-    def _has_halted(self, now: float) -> bool:
-        """The policy may still be stepping to catch itself, and must not be cut off."""
-        is_still = now - self._stepped_at >= _STILL_TIME
-        return now >= self._halt_ends + (0 if is_still else _LONGEST_HALT - HALT_TIME)
-
-    def _must_balance(self, now: float) -> bool:
-        """Ending or blind on stairs, it waits under the policy: frozen legs fall twice as often."""
-        is_sound = not self.halted and now - self._ready_at <= READY_TIMEOUT
-        waits = self._awaits_depth or (self.is_ending and is_sound)
-        return waits and self._level is False and not self.needs_standby
+    def _hold_stance(self, halt: Halt, now: float) -> None:
+        """The feet stay where the policy put them, which may be on stones, and keep their loads."""
+        pose, share = self._measured_pose(), self._sent.kp / self._robot.stand_kp
+        stance = pose + share * (self._sent.targets - pose)
+        self._rest = Rest(stance, folded_in_place(stance, self._robot))
+        self._enter(Mode.STAND, self._holding(stance), now)
+        if halt.lies_down:
+            self.stays_up = _UNEVEN * halt.insisted
+            self.lie_down(now)
 
     def _limited(self, command: MotorCommand) -> MotorCommand:
         """Torque and power are bounded against the newest state, in every stiff mode."""

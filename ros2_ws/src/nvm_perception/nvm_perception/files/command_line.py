@@ -32,7 +32,7 @@ _LINE_INTERVAL = 10.0  # s between lines of progress in a log or a pipe.
 _EXTRAS = {
     **dict.fromkeys(("mujoco", "numba"), "sim"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs"), "demo"),
-    **dict.fromkeys(("torch", "pydantic", "rsl_rl", "onnx", "cma", "tensorboard"), "train"),
+    **dict.fromkeys(("torch", "pydantic", "onnx", "cma", "tensorboard"), "train"),
     "ray": "cluster",
     "vizdoom": "doom",
 }

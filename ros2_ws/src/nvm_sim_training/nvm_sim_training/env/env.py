@@ -87,7 +87,7 @@ class WalkingEnv:
             name: registry.REWARDS.named(name) for name, weight in config.rewards.items() if weight
         }
         self._weights = like.new_tensor([config.rewards[name] for name in self._terms])
-        # Since the last reading: the steps, and the means of falls, of falls in drills, and of each reward.
+        # Since the last reading: the steps, and sums of falls, falls in drills and each reward.
         self._sums = like.new_zeros(3 + len(self._terms))
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
@@ -137,8 +137,7 @@ class WalkingEnv:
         # A student's frames are too large to keep, so only teachers drill.
         self._drills = Drills(self._state(), 0 if eyes else self.config.drill_share)
 
-    def advance(self, steps_taken: int) -> None:
-        """Call between rollouts."""
+    def prepare_rollout(self, steps_taken: int) -> None:
         self.curriculum.advance(steps_taken)
         self._drills.advance()
 

@@ -1,9 +1,13 @@
 """`Bank`'s two look-ups, compiled for a CPU. Their tensor forms are the reference."""
 
 import math
+from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.survey import BLUR, BRIDGED, CELL, CLEARANCE, HEIGHT, MAX_STEP
@@ -12,12 +16,26 @@ Rasters = tuple[Array, ...]  # Cells; each course's first row, corner and shape.
 Trunks = tuple[Array, ...]  # Each one's course, place and yaw.
 
 _compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_intrinsic: Any = intrinsic
+
+
+@_intrinsic
+def _prefetch(_context: Any, address: Any) -> Any:
+    """Start to load an address. Nearly every cell misses the cache, and so they wait together."""
+
+    def emit(_target: Any, builder: Any, _signature: Any, values: Any) -> None:
+        word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(values[0], pointer), word(0), word(3), word(1)])
+
+    return numba.void(address), emit
 
 
 @_compiled
 def _rows(rasters: Rasters, trunks: Trunks, robot: int, points: Array, rows: Array) -> None:
     """Fill (p,) `rows` with the cells under one trunk's (p, 2) points."""
-    (_, firsts, corners, shapes), (courses, origins, yaws) = rasters, trunks
+    (cells, firsts, corners, shapes), (courses, origins, yaws) = rasters, trunks
     course, cos, sin = courses[robot], math.cos(yaws[robot]), math.sin(yaws[robot])
     x0, y0 = origins[robot, 0] - corners[course, 0], origins[robot, 1] - corners[course, 1]
     last_x, last_y = int(shapes[course, 0]) - 1, int(shapes[course, 1]) - 1
@@ -26,6 +44,7 @@ def _rows(rasters: Rasters, trunks: Trunks, robot: int, points: Array, rows: Arr
         i = min(max(int((x0 + cos * x - sin * y) / CELL), 0), last_x)
         j = min(max(int((y0 + sin * x + cos * y) / CELL), 0), last_y)
         rows[point] = firsts[course] + i * (last_y + 1) + j
+        _prefetch(np.int64(cells.ctypes.data) + rows[point] * cells.strides[0])
 
 
 @_compiled

@@ -43,11 +43,7 @@ class Draws:
         return self._named[name]
 
     def renew(self, chosen: Tensor) -> None:
-        if chosen.is_cuda:  # Finding the rows would wait for the GPU.
-            put(chosen, self.values, self._low.lerp(self._high, torch.rand_like(self.values)))
-        else:
-            shares = torch.rand(int(chosen.sum()), len(self._low))
-            self.values[chosen] = self._low.lerp(self._high, shares)
+        put(chosen, self.values, self._low.lerp(self._high, torch.rand_like(self.values)))
 
 
 class Builds:

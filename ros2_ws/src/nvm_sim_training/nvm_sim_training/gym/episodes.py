@@ -60,7 +60,7 @@ class PlainEpisodes(WalkingEnv):
 
     def _seen(self, restarted: Tensor) -> dict[str, Array]:
         assert isinstance(self.senses, Probes)
-        inputs = self.senses.mirror_inputs(self._inputs, self.mirrored)
+        inputs = self.senses.mirror_inputs(self.inputs, self.mirrored)
         seen = {
             "body": inputs[:, :OBSERVATION_SIZE],
             "ground": inputs[:, OBSERVATION_SIZE + self.senses.carried_size :],

@@ -11,8 +11,8 @@ from nvm_sim_training.networks.memory import MapMemory
 from nvm_sim_training.networks.student import Student, senses_of
 
 # On one core of a 2021 server.
-_STEP, _FRAME, _STACKED_FRAME = 70e-6, 450e-6, 60e-6  # s for each robot
-_DENSE, _CONVOLUTIONAL = 45e9, 30e9  # Operations a second
+_STEP, _FRAME, _STACKED_FRAME = 50e-6, 450e-6, 60e-6  # s for each robot
+_DENSE, _CONVOLUTIONAL = 65e9, 30e9  # Operations a second
 _LEARNING = 3  # A forward and a backward pass, in forward passes.
 
 
@@ -35,7 +35,7 @@ def core_seconds(kind: str, config: TrainingConfig, steps_taken: int) -> float:
     """For the steps that are left."""
     sizes = [senses_of(config).size, *config.hidden, 12]
     acting = 2 * sum(a * b for a, b in pairwise(sizes)) / _DENSE
-    ppo = acting * (1 + 2 * _LEARNING * config.ppo.epochs)
+    ppo = acting * (1 + 4 / 3 * _LEARNING * config.ppo.epochs)  # The critic learns from a third.
     left = max(config.steps - steps_taken, 0)
     if kind == "teacher":
         return left * (_STEP + acting + ppo)

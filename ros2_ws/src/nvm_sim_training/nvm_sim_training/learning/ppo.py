@@ -45,7 +45,7 @@ class Ppo:
         self._noise = nn.Parameter(torch.full((12,), settings.first_noise, device=device))
         with torch.no_grad():  # Start from standing still.
             *_, weights, bias = self.actor.parameters()
-            weights *= 0.1
+            weights.mul_(0.1)
             bias.zero_()
         distribution = nn.ParameterDict({"std_param": self._noise})
         self._learned = nn.ModuleDict(

@@ -47,7 +47,7 @@ def _iterations(
     ending = False
     with stop_requests() as stop:
         while not ending:
-            trainer.env.advance(effort.steps)
+            trainer.env.prepare_rollout(effort.steps)
             values = trainer.iterate(effort.steps) | trainer.env.statistics()
             late = minutes is not None and time.monotonic() - started >= 60 * minutes
             last_cpu, cpu = cpu, time.process_time()
