@@ -107,6 +107,12 @@ def in_level_frame(pose: Array, anchor: Array) -> Array:
     return np.concatenate([position, quat_multiply(yaw_quat(-yaw), pose[..., 3:])], -1)
 
 
+def level_change(start: Array, end: Array) -> Array:
+    """The shift and turn about z that, composed onto `start`, give `end`'s position and heading."""
+    turn = yaw_of(end[..., 3:]) - yaw_of(start[..., 3:])
+    return np.concatenate([end[..., :3] - rotate_z(start[..., :3], turn), yaw_quat(turn)], -1)
+
+
 def pose_matrix(pose: Array) -> Array:
     """(..., 7) poses to (..., 3, 4) matrices [R | t]."""
     return np.concatenate([quat_to_matrix(pose[..., 3:]), pose[..., :3, None]], -1)

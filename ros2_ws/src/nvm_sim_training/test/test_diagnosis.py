@@ -13,6 +13,7 @@ from walk_recordings import DEPTH, walk
 from nvm_control.replay.plots import Plots
 from nvm_perception.camera import Mount
 from nvm_perception.errors import InputError
+from nvm_perception.pose.mount import MountGauge
 
 SECOND = 10**9
 FALLER = SAMPLES / "1/walking_policy"
@@ -35,8 +36,11 @@ def lead_of(result):
 
 
 @pytest.mark.parametrize("cause", FALLS)
-def test_a_fall_leads_with_its_own_cause(tmp_path, cause):
-    result = replayed(tmp_path, fall(cause), policy=FALLER)
+def test_a_fall_leads_with_its_own_cause(tmp_path, monkeypatch, cause):
+    with monkeypatch.context() as patch:  # A robot that had measured its mount would not fall.
+        patch.setattr(MountGauge, "update", lambda *_: None)
+        rows = fall(cause)
+    result = replayed(tmp_path, rows, policy=FALLER)
     assert lead_of(result) == [("ending", "fall"), ("cause", cause)]
     assert not (set(FALLS) - {cause} | {"depth_unit"}) & set(result["kinds"])
 
@@ -61,7 +65,7 @@ def test_a_calibrated_walk_up_a_staircase_is_reproduced_and_has_no_findings(tmp_
 
 
 def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
-    result = replayed(tmp_path, walk("stairs_up", 10, 0.4))
+    result = replayed(tmp_path, walk("stairs_up", 10, 0.4, seed=1))
     assert "slip" not in result["kinds"] and "ending" not in dict(lead_of(result))
 
 

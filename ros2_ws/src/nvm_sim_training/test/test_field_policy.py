@@ -63,7 +63,7 @@ def test_with_no_frames_the_remembered_ground_stays_under_a_standing_robot(robot
         if step == 5:
             controller.remember(one, controller.latents.copy(), np.array([0.1]), 0.1)
     controller.act(np.zeros((1, 3)), 10)
-    assert controller.odometry.pose[0, 0] > 0.14
+    assert np.abs(controller.odometry.pose[0, :3]).max() < 0.02  # The steps sum to 0.15.
     assert np.abs(contexts[0][0, :3]).max() < 0.02
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry, Path
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CameraInfo, Image
@@ -19,10 +20,11 @@ from nvm_perception.nodes.base import LATCHED, NvmNode, own_node
 from nvm_perception.nodes.depth_buffer import DepthBuffer
 from nvm_perception.nodes.nvm_inference import NvmInference
 from nvm_perception.ros import topics
-from nvm_perception.ros.messages import stamp_of
+from nvm_perception.ros.messages import pose_of, stamp_of
 from nvm_sim_training.mujoco.render import render_depth
 
 LENS, FLOOR = Intrinsics.from_fov(64, 64), np.array([[[-9, -9, -1, 9, 9, 0.0]]])
+DRIFT = np.array([3, -2, 1, 0.8, 0, 0, 0.6])  # Of the reckoning from `odom`.
 
 
 class Robot(NvmNode):
@@ -31,6 +33,7 @@ class Robot(NvmNode):
         self.stacks, self.losses, self.latents, self.time = [], [], [], 100.0
         self.rng, depth = np.random.default_rng(0), topics.DEPTH_TOPICS[0]
         self.odometry = self.create_publisher(Odometry, topics.ODOM, 50)
+        self.reckoned = self.create_publisher(PoseStamped, topics.RECKONED, 50)
         self.info = self.create_publisher(CameraInfo, topics.camera_info_topic(depth), 5)
         self.depth = self.create_publisher(Image, depth, 5)
         self.create_subscription(Path, topics.FRAME_POSES, lambda m: self.stacks.append(m), 5)
@@ -45,6 +48,8 @@ class Robot(NvmNode):
         odometry, eye = Odometry(header=header), chain(pose, Mount().optical_pose())[None]
         odometry.pose.pose = compose.pose(pose)
         depth = render_depth(FLOOR, np.array([1]), np.array([0]), eye, LENS, 3.0)[0]
+        reckoned = compose.pose(chain(DRIFT, pose))
+        self.reckoned.publish(PoseStamped(header=header, pose=reckoned))
         self.odometry.publish(odometry)
         self.info.publish(compose.camera_info(header, LENS))
         depth *= self.rng.normal(1, 0.001, depth.shape).astype("f4")
@@ -94,6 +99,9 @@ def test_a_restarted_depth_buffer_gets_back_the_frames_of_this_place(x, kept):
     assert len(set(before)) > 4
     assert len(set(before) & set(after)) > 3 if kept else min(after) > max(before)
     assert bool(robot.losses) != kept
+    places = np.array([pose_of(stamped.pose) for stamped in robot.stacks[-1].poses])
+    assert places[0, 0] == pytest.approx(x)
+    assert np.abs(places[:, 1:3] - (0, 0.3)).max() < 0.02
 
 
 def test_a_slow_camera_and_its_minimum_range_are_named_in_the_diagnostics():

@@ -1,121 +1,21 @@
 """The frame keeper, on rendered depth along scripted paths, with odometry that errs as told."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scripted_walk import FLOOR, GAPS, HEIGHT, ROBOT, STONES, VISION, EstimatedWalk, Walk
 
 from nvm_control.policy.policy import Policy
-from nvm_control.robot.legs import leg_points
-from nvm_control.robot.spec import A1
 from nvm_perception.camera import Mount
 from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.geometry import compose, quat_from_rpy, quat_to_matrix, wrap_angle, yaw_of
+from nvm_perception.geometry import quat_from_rpy
 from nvm_perception.memory import keeper as causes
 from nvm_perception.memory.keeper import FrameKeeper
-from nvm_perception.memory.network import camera_transforms
 from nvm_perception.pose.correction import Correction
+from nvm_perception.pose.locator import CARRIED
 from nvm_perception.pose.track import PoseTrack
-from nvm_sim_training.mujoco import stereo
-from nvm_sim_training.mujoco.render import render_depth
-from nvm_sim_training.terrain.generators import generate
-
-ROBOT, VISION = np.array([0]), Vision(frames=10, spacing=0.17, keep="coverage")
-LEGS = leg_points(np.tile([0, 0.8, -1.5], (1, 4)), A1)
-HEIGHT = 0.02 - LEGS[0, 0, 2, 2]
-FLOOR = np.array([[-20, -20, -1, 20, 20, 0.0]])
-STONES = generate("stones", np.random.default_rng(0)).boxes
-GAPS = np.array([[x, -20, -1, x + 0.45, 20, 0] for x in np.arange(-1, 9, 0.6)])
-
-
-@dataclass
-class Walk:
-    """A trunk that sways and a stereo camera. The odometry sees `scale` times each motion."""
-
-    boxes: np.ndarray
-    scale: float = 1.0
-    drift: tuple = (0.0, 0.0, 0.0, 0.0)  # x, y, z and yaw, a second
-    pitch_error: float = 0.0
-    stamp_error: float = 0.0
-    vision: Vision = VISION
-    correct: bool = True
-    true: np.ndarray = field(default_factory=lambda: np.array([0.3, 0, HEIGHT, 0]))
-
-    def __post_init__(self):
-        self.keeper, self.rng = self.new_keeper(), np.random.default_rng(0)
-        self.believed, self.steps, self.clock = self.true * (0, 0, 0, 1), 0, 100.0
-        self.taken, self.losses, self.stance, self.other = [], [], None, None
-        self.on_the_way = {}
-
-    def new_keeper(self):
-        return FrameKeeper(PoseTrack(1), self.vision, self.correct)
-
-    def go(self, seconds, forward=0.0, turn=0.0, up=0.0, carried=False, upright=True, heard=True):
-        for _ in range(round(seconds / 0.02)):
-            self.steps += 1
-            yaw, time = self.true[3], self.steps * 0.02
-            step = 0.02 * np.array([forward * np.cos(yaw), forward * np.sin(yaw), up, turn])
-            self.true = self.true + step
-            felt = step * ([0, 0, 0, 1] if carried else [*[self.scale] * 3, 1])
-            self.believed = self.believed + felt + 0.02 * np.array(self.drift)
-            stepping = (forward or turn) and not carried
-            sway = 0.02 * np.sin([13 * time, 26 * time + np.sin(3 * time)]) * bool(stepping)
-            true, believed = (
-                np.hstack([place[:3], quat_from_rpy([*sway, place[3]])])
-                for place in (self.true, self.believed)
-            )
-            if heard:
-                legs = self.legs(time, stepping, carried, sway)
-                self.keeper.follow(self.clock + time, believed[None], legs, self.other)
-            if self.steps % 5 == 0:
-                self.on_the_way[self.steps + 3] = self.look(true), self.clock + time, true
-            if (frame := self.on_the_way.pop(self.steps, None)) and heard:
-                self.see(*frame, upright)
-        return self
-
-    def legs(self, time, stepping, carried, sway):
-        legs = LEGS.copy()
-        legs[..., 2, 2] = 0.02 - (HEIGHT if carried else self.true[2])
-        if stepping:
-            legs[0, :, 2, 0] += 0.05 * np.sin(13 * time) * np.array([1, -1, -1, 1])
-        return legs @ quat_to_matrix(quat_from_rpy([*sway, 0]))
-
-    def look(self, true):
-        roll, pitch, yaw = self.vision.mount.rpy_degrees
-        mount = replace(self.vision.mount, rpy_degrees=(roll, pitch + self.pitch_error, yaw))
-        eye, lens = compose(true, mount.optical_pose())[None], self.vision.intrinsics
-        depth = render_depth(self.boxes[None], np.array([len(self.boxes)]), ROBOT, eye, lens, 3.0)
-        stereo.apply_all(depth, lens, *np.array([[2.0], [0.12], [0.002]]), self.rng)
-        return depth
-
-    def see(self, depth, stamp, true, upright):
-        if self.keeper.see(ROBOT, depth, np.array([stamp + self.stamp_error]), upright)[0]:
-            self.taken.append((self.keeper.stack.depth[0, 0].tobytes(), true))
-            self.losses += filter(None, self.keeper.lost)
-
-    def errors(self):
-        """(frames, 3) m by which the ground that each frame shows is misplaced from the trunk."""
-        stack, truths = self.keeper.stack, dict(self.taken)
-        true = np.array([[truths[depth.tobytes()] for depth in stack.depth[0]]])
-        roll, pitch, yaw = self.vision.mount.rpy_degrees
-        mount = replace(self.vision.mount, rpy_degrees=(roll, pitch + self.pitch_error, yaw))
-        apart = camera_transforms(stack.poses, self.vision.mount) - camera_transforms(true, mount)
-        return apart[0] @ [0, 0.1, 0.5, 1] + self.found().shift[0] * (0, 0, 1)
-
-    def worst(self):
-        return np.abs(self.errors()[:7]).max()
-
-    def found(self):
-        return self.keeper.correction(ROBOT)
-
-    def remembers_underfoot(self):
-        """Whether a frame was taken from where the ground under the trunk was in view."""
-        places = dict(self.taken)
-        true = np.array([places[depth.tobytes()] for depth in self.keeper.stack.depth[0]])
-        off = self.true[:2] - true[:, :2]
-        bearing = wrap_angle(np.arctan2(off[:, 1], off[:, 0]) - yaw_of(true[:, 3:]))
-        return ((np.hypot(*off.T) > 0.5) & (np.abs(bearing) < 0.4)).any()
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -160,7 +60,7 @@ def test_the_ground_underfoot_outlasts_a_half_turn_and_reversing():
 
 @pytest.mark.parametrize("walked", [4, 4.7])
 def test_a_long_halt_and_lying_down_undo_the_odometry_s_drift(walked):
-    walk = Walk(GAPS).go(walked, 0.4)
+    walk = EstimatedWalk(GAPS).go(walked, 0.4)
     walk.drift = (0.004, 0.004, 0.002, 0.005)
     walk.go(10).go(2, up=-0.11, upright=False).go(2, upright=False).go(2, up=0.11, upright=False)
     assert walk.go(0.5).remembers_underfoot()
@@ -176,7 +76,7 @@ def test_a_long_halt_and_lying_down_undo_the_odometry_s_drift(walked):
 def test_a_carried_robot_forgets(handling):
     walk = Walk(STONES).go(4, 0.4).go(1)
     before = walk.keeper.stack.stamps[0, 0]
-    assert walk.go(2, carried=True, **handling).losses[0] == causes.CARRIED
+    assert walk.go(2, carried=True, **handling).losses[0] == CARRIED
     assert walk.keeper.stack.stamps.min() > before
 
 
@@ -189,7 +89,7 @@ def test_a_height_that_drifted_before_a_wall_is_not_taken_for_being_carried():
 def test_a_robot_put_down_elsewhere_with_its_eye_covered_forgets():
     walk = Walk(STONES).go(4, 0.4).go(1)
     walk.boxes = FLOOR
-    assert walk.go(1).losses == [causes.CARRIED]
+    assert walk.go(1).losses == [CARRIED]
 
 
 @pytest.mark.parametrize("distance", [0.3, 0.6])
@@ -290,15 +190,33 @@ def test_a_pilot_whose_memory_is_lost_is_halted_with_the_cause():
     pilot = Policy().pilot()
     walk = Walk(STONES, vision=pilot.vision)
     pilot.keeper = walk.go(4, 0.4).go(1).keeper
-    pilot.controller.track, walk.boxes = walk.keeper.track, FLOOR
+    pilot.controller.estimator.track, walk.boxes = walk.keeper.track, FLOOR
     walk.see = lambda depth, stamp, *_: pilot.see(
         ROBOT, depth, pilot.vision.intrinsics, np.array([stamp]), stamp
     )
     walk.go(1)
-    assert pilot.controller.lost[0] == causes.CARRIED
+    assert pilot.controller.lost[0] == CARRIED
 
 
-@pytest.mark.parametrize("rows", [np.zeros((1, 5)), np.full((1, 6), np.nan), np.zeros(6)])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        np.zeros((1, 5)),
+        np.full((1, 6), np.nan),
+        np.zeros(6),
+        np.full((1, 16), np.nan),
+        [[0] * 15 + [np.inf]],
+    ],
+)
 def test_a_broken_correction_is_refused(rows):
-    with pytest.raises(InputError, match="six finite"):
-        Correction.from_rows(rows)
+    with pytest.raises(InputError, match="16 numbers"):
+        Correction.from_rows(np.array(rows))
+
+
+def test_a_recorded_correction_of_six_numbers_keeps_its_meaning():
+    track, found = PoseTrack(1), Correction.from_rows(np.array([[0.5, 1.1, 0.02, 1, 2, 3]]))
+    for stamp in (0, 1):
+        track.add(stamp, np.array([[stamp, 0, 0, 1.0, 0, 0, 0]]))
+    np.testing.assert_allclose(found.anchors(track, ROBOT, np.zeros(1))[0, :3], [1.5, 2, 3])
+    assert (found.scale[0], found.pitch[0], found.step.any()) == (1.1, 0.02, False)
+    assert np.isnan([*found.ground[0], *found.wall[0]]).all()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nvm_control.odometry.cross_check import OdometryCrossCheck
-from nvm_control.odometry.noise import TWIST_COVARIANCE, OdometryNoise
+from nvm_control.odometry.odometry import TWIST_COVARIANCE
 from nvm_control.policy.policy import Policy
 from nvm_perception.geometry import in_level_frame, quat_to_matrix, tilt_matrix, wrap_angle, yaw_of
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
@@ -64,7 +64,7 @@ def test_the_covariance_covers_the_odometry_s_error_in_nine_walks_of_ten():
     courses = [generate(kind, rng) for kind in ("flat", "flat", "stairs", "stages") * 5]
     world = start_world(courses, policy.drive, FIELD_CONDITIONS, rng, policy.robot)
     driver, physics, robots = StudentDriver(world, policy.pilot(20)), world.physics, np.arange(20)
-    odometry, noises = driver.pilot.controller.odometry, [OdometryNoise() for _ in robots]
+    odometry = driver.pilot.controller.odometry
     turns = rng.uniform(-0.4, 0.4, 20) * [course.terrain == "flat" for course in courses]
     command, fell, velocity_errors = np.column_stack([0 * turns + 0.4, turns]), robots < 0, []
     for step in range(500):
@@ -72,8 +72,6 @@ def test_the_covariance_covers_the_odometry_s_error_in_nine_walks_of_ten():
         truth = physics.pose.copy()
         if step == 0:
             starts = truth, odometry.pose.copy()
-        for noise, pose in zip(noises, in_level_frame(odometry.pose, starts[1]), strict=True):
-            noise.add(pose[:3])
         believed = odometry.velocity[:, None] @ tilt_matrix(odometry.pose[:, 3:])
         real = physics.velocity[:, None] @ quat_to_matrix(truth[:, 3:])
         velocity_errors.append((believed - real)[:, 0])
@@ -83,7 +81,7 @@ def test_the_covariance_covers_the_odometry_s_error_in_nine_walks_of_ten():
     real, believed = in_level_frame(truth, starts[0]), in_level_frame(odometry.pose, starts[1])
     turned = wrap_angle(yaw_of(believed[:, 3:]) - yaw_of(real[:, 3:]))
     errors, axes = np.column_stack([(believed - real)[:, :3], turned]), [0, 1, 2, 5]
-    covariances = np.array([noise.covariance()[axes][:, axes] for noise in noises])
+    covariances = driver.pilot.pose_covariance[:, axes][..., axes]
     distances = (errors * np.linalg.solve(covariances, errors[..., None])[..., 0]).sum(1)[~fell]
     assert len(distances) >= 14
     assert (distances < CHI_SQUARED_95).mean() >= 0.9

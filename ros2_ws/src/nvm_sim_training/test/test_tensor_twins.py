@@ -54,6 +54,7 @@ def test_observations_limits_and_odometry_inputs_are_the_robots(name, catch):
     )
     theirs = observation.Observer(COUNT, Drive(), robot, catch_speed=catch)
     odometry = Odometry(COUNT, lambda _: np.zeros((COUNT, 3)), robot)
+    odometry.estimator.orient = lambda _stamp, orientation, _gyro: orientation  # It is random.
     for step in range(90):
         state, fresh = next_state(rng, reading), torch.full([COUNT], step == 0)
         if step % 45 == 0:
@@ -65,7 +66,7 @@ def test_observations_limits_and_odometry_inputs_are_the_robots(name, catch):
         ours.act(tensor(actions))
         np.testing.assert_allclose(ours.targets, theirs.act(actions, state), atol=1e-4)
         inputs.update(fresh)
-        odometry.update(state)
+        odometry.update(step / 50, state)
         np.testing.assert_allclose(inputs.history, odometry.history, atol=2e-3, rtol=1e-3)
     assert not theirs.stepping.all()
     assert theirs.stepping.any() == bool(catch)

@@ -40,6 +40,8 @@ class BridgeNode(RobotNode):
         if not self.policy.obeys_commands:
             cause = "its teacher takes no commands, so nothing could halt it"
             raise InputError(f"{self.policy.folder} is for simulation only: {cause}")
+        if unfit := self.policy.mounts.unfit(self.policy.memory.vision.mount.rpy_degrees[1]):
+            raise InputError(f"by the calibration, {unfit}: aim it, and run `nvm doctor`")
         text = "Walk only while the remote is on."
         self.supervisor.needs_remote = self.parameter("require_remote", True, text)
         self._signalled: dict[int, float] = {}  # When each signal first came.

@@ -1,13 +1,13 @@
 """What the `policy` node tells a navigation stack: odometry, frames, and a scan of hazards."""
 
 import numpy as np
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import PoseStamped, Twist
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Header
 
 from nvm_control.nodes.transforms import Transforms
-from nvm_control.odometry.noise import TWIST_COVARIANCE, OdometryNoise
+from nvm_control.odometry.odometry import TWIST_COVARIANCE
 from nvm_control.policy.controller import Controller
 from nvm_control.policy.policy import Policy
 from nvm_perception.depth.frames import FRAME_PERIOD
@@ -23,19 +23,19 @@ _CLEARED = 1.2  # m up to which an infinite range means that nothing is in the w
 class NavigationOutput:
     def __init__(self, node: NvmNode, policy: Policy, controller: Controller) -> None:
         owns_tf = node.parameter("odom_tf", True, "False if a filter publishes odom to base_link.")
-        self._controller, self._hazards, self._noise = controller, policy.hazards, OdometryNoise()
+        self._controller, self._hazards = controller, policy.hazards
         self._transforms = Transforms(node, policy.memory.vision.mount, owns_tf)
         self._odometry_out = node.create_publisher(Odometry, topics.ODOM, 50)
+        self._reckoned_out = node.create_publisher(PoseStamped, topics.RECKONED, 50)
         self._legs_out = node.create_publisher(Image, topics.LEGS, 50)
         self._scan_out = node.create_publisher(LaserScan, topics.SCAN, 5) if self._hazards else None
 
     def publish_odometry(self, header: Header, gyro: Array) -> None:
         """Once for each state that the controller has sensed."""
         pose, velocity = self._controller.odometry.pose[0], self._controller.odometry.velocity[0]
-        self._noise.add(pose[:3])
         self._odometry = odometry = Odometry(header=header, child_frame_id=topics.TRUNK_FRAME)
         odometry.pose.pose = compose.pose(pose)
-        odometry.pose.covariance = self._noise.covariance().ravel()
+        odometry.pose.covariance = self._controller.estimator.covariance()[0].ravel()
         linear = compose.vector(velocity @ tilt_matrix(pose[3:]))
         odometry.twist.twist = Twist(linear=linear, angular=compose.vector(gyro))
         odometry.twist.covariance = TWIST_COVARIANCE.ravel()
@@ -43,8 +43,11 @@ class NavigationOutput:
         self._transforms.publish(header, pose)
 
     def repeat_odometry(self) -> None:
-        legs = self._controller.legs[0].reshape(12, 3).astype("f4")
+        legs = self._controller.odometry.legs[0].reshape(12, 3).astype("f4")
         self._legs_out.publish(compose.image(self._odometry.header, legs))
+        header = Header(stamp=self._odometry.header.stamp, frame_id=topics.RECKONED_FRAME)
+        reckoned = compose.pose(self._controller.estimator.reckoned[0])
+        self._reckoned_out.publish(PoseStamped(header=header, pose=reckoned))
         self._odometry_out.publish(self._odometry)
 
     def publish_scan(self, stamp: float) -> None:

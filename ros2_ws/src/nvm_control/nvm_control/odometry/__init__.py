@@ -1,1 +1,1 @@
-"""Leg odometry, and how far to trust it."""
+"""Leg odometry: each control step's motion, for the pose's estimator."""

@@ -1,23 +1,27 @@
 """Leg odometry from the robot's own sensors.
 
 Each foot, if it stands still, tells how far the trunk moved. A small network decides which feet to
-believe. Orientation is the IMU's.
+believe. The pose's estimator sums those steps.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from nvm_control.odometry.footholds import Footholds
 from nvm_control.robot.drive import CONTROL_PERIOD
-from nvm_control.robot.kinematics import foot_jacobians, foot_positions
+from nvm_control.robot.kinematics import foot_jacobians
+from nvm_control.robot.legs import leg_points
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
-from nvm_perception.geometry import IDENTITY_POSE, Array, rotate_z, tilt_matrix, yaw_of
+from nvm_perception.geometry import Array, rotate_z, tilt_matrix, yaw_of
+from nvm_perception.pose.estimator import PoseEstimator
 
 HISTORY = 6  # Control steps that the network sees, newest first.
 FEATURES = 36  # A step. The first 12 are the trunk's displacement according to each foot.
 DISPLACEMENT_UNIT = 0.01  # m
+# Of the velocity in m/s and the gyro in rad/s, in the trunk's frame.
+TWIST_COVARIANCE = 0.06**2 * np.eye(6)
 
 _GRAVITY = np.array([0.0, 0.0, 9.81])
 _VELOCITY_SMOOTHING = 0.5
@@ -47,55 +51,49 @@ def kinematic_displacement(history: Array) -> Array:
 
 
 class Odometry:
-    """The trunk poses of n robots, in a gravity-aligned frame that starts at each trunk."""
+    """Feeds the `estimator` of n robots with their states."""
 
-    def __init__(
-        self,
-        count: int,
-        network: Callable[[Array], Array],
-        robot: RobotSpec,
-        holds_height: bool = False,
-    ) -> None:
+    def __init__(self, count: int, network: Callable[[Array], Array], robot: RobotSpec) -> None:
         """`network` maps (n, HISTORY, FEATURES) to (n, 3) displacements in the level frame."""
-        self.pose = np.tile(IDENTITY_POSE, (count, 1))
+        self.estimator = PoseEstimator(count)
         self.moved = np.zeros((count, 3))  # m in the last step, in the level frame
         self.velocity = np.zeros((count, 3))  # m/s in the level frame
         self.history = np.zeros((count, HISTORY, FEATURES), np.float32)
         self.network, self._robot = network, robot
         self._feet = np.zeros((count, 4, 3))
-        self._footholds = Footholds(count) if holds_height else None
         self._joint_pos = np.zeros((count, 12))
         self._fresh = np.ones(count, bool)
 
-    def reset(self, robots: Array) -> None:
-        self.pose[robots], self.velocity[robots], self._fresh[robots] = IDENTITY_POSE, 0, True
-        if self._footholds:
-            self._footholds.reset(robots)
+    @property
+    def pose(self) -> Array:
+        """(n, 7) each trunk in `odom`."""
+        return self.estimator.pose
 
-    def update(self, state: RobotState) -> None:
-        """Call once a control step."""
-        yaw = yaw_of(state.orientation)
-        features = self._features(state, yaw)
+    def reset(self, robots: Array) -> None:
+        self.velocity[robots], self._fresh[robots] = 0, True
+        self.estimator.reset(robots)
+
+    def update(self, stamp: float, state: RobotState) -> RobotState:
+        """Call once a control step. Returns the state, with the orientation that is believed."""
+        state = replace(
+            state, orientation=self.estimator.orient(stamp, state.orientation, state.gyro)
+        )
+        self.legs = leg_points(state.joint_pos, self._robot)
+        features = self._features(state, yaw_of(state.orientation))
         self.history[:, 1:] = self.history[:, :-1]
         self.history[:, 0] = features
         self.history[self._fresh] = features[self._fresh, None]
         self._fresh[:] = False
         self.moved = moved = self.network(self.history).astype(float)
-        self.pose = np.hstack([self.pose[:, :3] + rotate_z(moved, yaw), state.orientation])
-        if self._footholds:
-            loads = _FORCE_UNIT * self.history[:, :4, 14:24:3]
-            self.pose[:, 2] += self._footholds.rise(self.pose[:, None, :3] + self._feet, loads)
+        loads = _FORCE_UNIT * self.history[:, :4, 14:24:3]
+        self.estimator.advance(stamp, state.orientation, moved, self.legs, loads)
         self.velocity += (1 - _VELOCITY_SMOOTHING) * (moved / CONTROL_PERIOD - self.velocity)
-
-    def drift_over_feet(self) -> Array:
-        """(n, 3) m by which the last step erred, if all four feet stood still."""
-        over_feet = DISPLACEMENT_UNIT * self.history[:, 0, :12].reshape(-1, 4, 3).mean(1)
-        return rotate_z(self.moved - over_feet, yaw_of(self.pose[:, 3:]))
+        return state
 
     def _features(self, state: RobotState, yaw: Array) -> Array:
         tilt = tilt_matrix(state.orientation)
         to_level = tilt.transpose(0, 2, 1)
-        feet = foot_positions(state.joint_pos, self._robot) @ to_level
+        feet = self.legs[:, :, 2] @ to_level
         moved = rotate_z(self._feet, -yaw[:, None]) - feet
         # A planted foot is a ball that rolls as its calf turns.
         turned = (state.joint_pos - self._joint_pos).reshape(-1, 4, 3)

@@ -7,8 +7,8 @@ import numpy as np
 from nvm_control.guard.guard import Guard
 from nvm_control.guard.hazards import HazardMaps
 from nvm_control.odometry.odometry import Odometry
+from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.policy.observation import Observer
-from nvm_control.robot.legs import leg_points
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
@@ -20,7 +20,6 @@ DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a 
 DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _OUTAGE = f"there was no depth for over {DEPTH_OUTAGE:g} s"
-_BLIND_AFTER = 1.0  # s since a latent's stamp
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
 
@@ -43,7 +42,9 @@ class Controller:
         latent the guard finds its maps.
         """
         self.observer, count = observer, len(observer.targets)
-        self.odometry = Odometry(count, odometry, self.observer.robot, hazards is not None)
+        self.odometry = Odometry(count, odometry, self.observer.robot)
+        self.estimator = self.odometry.estimator
+        self.mounts: TrainedMounts | None = None  # With a camera measured outside them, it halts.
         self.guard = Guard(count, hazards, self.observer.robot)
         self.modes: list[str] = [Mode.WALK] * count  # As last given to `set_modes`.
         self.steps = np.zeros(count, int)  # Since each walk began.
@@ -51,21 +52,24 @@ class Controller:
         self.lost = np.full(count, "", object)  # Why each robot is halted until its next walk.
         # Whether each may halt and lie down where it is. None without a height map.
         self.level: list[bool | None] = [None] * count
-        self.track = PoseTrack(count)
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
-        self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Trunk poses at the latents' stamps.
+        self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Reckoned, at the latents' stamps.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
-        self._seen = np.full(count, np.inf)  # The latents' stamps.
+        self._unfit = np.full(count, "", object)  # Why each camera's mount will not do.
         self._rested = np.full(count, np.inf)  # Steps since a stride or a loss, during a walk.
+
+    @property
+    def track(self) -> PoseTrack:
+        return self.estimator.track
 
     def reset(self, robots: Array) -> None:
         self.odometry.reset(robots)
         self.guard.reset(robots)
         self.start_walk(robots)
         self.latents[robots], self._anchors[robots] = 0, IDENTITY_POSE
-        self._received[robots], self._scales[robots], self._seen[robots] = -np.inf, 1, np.inf
+        self._received[robots], self._scales[robots], self._unfit[robots] = -np.inf, 1, ""
 
     def start_walk(self, robots: Array) -> None:
         """Clear the policy's history, and keep the odometry and the memory."""
@@ -109,14 +113,7 @@ class Controller:
 
     def sense(self, stamp: float, state: RobotState) -> None:
         """Call once a control step, in every mode."""
-        self._state, self.legs = state, leg_points(state.joint_pos, self.observer.robot)
-        self.odometry.update(state)
-        self.track.add(stamp, self.odometry.pose, self.legs)
-        # With no frames, as at a deep ledge, nothing else undoes the odometry's drift. The ground
-        # would seem to slide under a standing robot, which would follow it.
-        blind = (stamp - self._seen > _BLIND_AFTER) & ~self.observer.stepping
-        if self.guard.maps and blind.any():
-            self._anchors[blind, :2] += self.odometry.drift_over_feet()[blind, :2]
+        self._state = self.odometry.update(stamp, state)
 
     def remember(
         self,
@@ -131,10 +128,13 @@ class Controller:
         usable = self.track.span[1] - stamps - correction.clock_offset <= MAX_DEPTH_AGE
         usable &= np.isfinite(latents).all(1) & self.track.is_settled
         self._received[robots[usable]] = now
+        self.estimator.fuse(robots[usable], stamps[usable], correction.of(usable))
+        if self.mounts:
+            self._unfit[robots] = self.mounts.refusals(correction.turns)
         taken = usable & ~self.holds_last_latent[robots]
         if taken.any():
             self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
-            self.latents[robots[taken]], self._seen[robots[taken]] = latents[taken], stamps[taken]
+            self.latents[robots[taken]] = latents[taken]
             self._scales[robots[taken]] = correction.scale[taken]
         return usable
 
@@ -151,6 +151,8 @@ class Controller:
             # Over a deep drop a sound camera sees nothing. Halted there, it could not be led away.
             outage &= ~self.guard.faces_drop(self.latents, self._motion()[:, [0, 1, 3]])
             self.lose(np.flatnonzero(outage & (self.lost == "")), _OUTAGE)
+        for robot in np.flatnonzero((self._unfit != "") & (self.lost == "")):
+            self.lose(np.array([robot]), self._unfit[robot])
         going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
         pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
@@ -163,7 +165,7 @@ class Controller:
         return self._step(self.observer.limits.cut(command), self._motion())
 
     def _motion(self) -> Array:
-        moved = in_level_frame(self.odometry.pose, self._anchors)
+        moved = in_level_frame(self.estimator.reckoned, self._anchors)
         moved[:, :2] *= self._scales[:, None]
         return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
 

@@ -35,12 +35,22 @@ class Pilot:
         return self.controller.odometry.pose.copy()
 
     @property
+    def pose_covariance(self) -> Array:
+        """(n, 6, 6) of `pose`: x, y and z in metres, then roll, pitch and yaw in rad."""
+        return self.controller.estimator.covariance()
+
+    @property
     def stack(self) -> FrameStack:
         return self.keeper.stack
 
     def reset(self, robots: Array) -> None:
         self.controller.reset(robots)
         self.keeper.reset(robots)
+
+    def remark(self, robot: int) -> str:
+        """Why a robot does not go as it is told, or an empty string."""
+        lost, verdict = self.controller.lost[robot], self.controller.guard.verdict(robot)
+        return lost or verdict or self.keeper.refused[robot]
 
     def see(
         self,
@@ -61,7 +71,8 @@ class Pilot:
         for robot in robots[self.keeper.lost[robots] != ""]:
             self.controller.lose(np.array([robot]), self.keeper.lost[robot])
         if len(robots):
-            transforms = camera_transforms(self.stack.poses[robots], self.vision.mount)
+            found = self.keeper.correction(robots)
+            transforms = camera_transforms(self.stack.poses[robots], self.vision.mount, found.turns)
             latents = self._memory(self.stack.depth[robots], transforms)
-            self.controller.remember(robots, latents, stamps, now, self.keeper.correction(robots))
+            self.controller.remember(robots, latents, stamps, now, found)
         return robots

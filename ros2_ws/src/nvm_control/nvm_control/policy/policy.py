@@ -7,6 +7,7 @@ from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.hazards import HazardMaps
 from nvm_control.odometry.odometry import FEATURES, HISTORY
 from nvm_control.policy.controller import Controller
+from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.policy.observation import GAIT_STEPS, CommandLimits, Observer, check_layout
 from nvm_control.policy.pilot import Pilot
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
@@ -96,6 +97,7 @@ class Policy:
             count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
         )
         controller = Controller(observer, size, *networks, carried, self.hazards)
+        controller.mounts = self.mounts
         controller.guard.enabled &= guard
         controller.guard.heights = self._heights
         controller.guard.allow_for(self.memory.vision.mount)
@@ -114,6 +116,8 @@ class Policy:
         self.envelope: dict[str, float] | None = description["envelope"]
         # Whether it was trained with cameras at other pitches than its mount's.
         self.any_pitch: bool = description["any_pitch"]
+        trained, calibrated = self.memory.trained_mount, self.memory.vision.mount
+        self.mounts = TrainedMounts.around(trained, self.any_pitch, calibrated)
         self._starts_in_place: bool = description["starts_in_place"]
         self._catch_speed = float(description["catch_speed"] or 0)
 

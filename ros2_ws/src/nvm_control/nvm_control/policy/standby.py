@@ -39,7 +39,7 @@ class Standby:
         """
         self.controller.sense(stamp, state)
         if self._states % _PATH_STRIDE == 0:
-            self.path.add(stamp, self.controller.odometry.pose)
+            self.path.add(stamp, self.controller.estimator.reckoned)
         has_ended = self._halted_for > 0 and not in_charge
         self._states, self._halted_for = self._states + 1, (self._halted_for + 1) * in_charge
         return has_ended or (self._halted_for > _USUAL_HALT and self._halted_for % _REMINDER == 0)

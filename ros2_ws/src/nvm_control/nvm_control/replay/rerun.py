@@ -150,15 +150,19 @@ class Rerun:
             frame = self._waiting.popleft()
             depth = resample(frame.depth, frame.lens or self._sources.lens, vision.intrinsics)
             if keeper.see(_ROBOT, depth[None], np.array([frame.time]), not frame.afresh)[0]:
-                stack = keeper.stack.depth[0].copy(), keeper.stack.poses[0].copy()
-                correction = Correction.from_rows(keeper.correction(_ROBOT).rows())  # As if sent.
+                stack = keeper.stack.depth[0].copy(), keeper.poses_in_odom(0)
+                correction = keeper.correction(_ROBOT)
+                if not self._sources.no_state:
+                    self.controller.estimator.fuse(_ROBOT, np.array([frame.time]), correction)
                 self._running.append(self._thread.submit(self._recall, frame, *stack, correction))
         self._collect(_MAX_RUNNING)
         made, self._unreported = self._unreported, []
         return made
 
     def _recall(self, frame: Frame, depth: Array, poses: Array, correction: Correction) -> Recall:
-        return Recall(frame, poses[0], *self._memory.recall(depth, poses), correction)
+        return Recall(
+            frame, poses[0], *self._memory.recall(depth, poses, correction.turns), correction
+        )
 
     def _collect(self, leaving: int) -> None:
         while len(self._running) > leaving:

@@ -1,5 +1,7 @@
 """Which old frames still show the ground around the feet, whichever way the robot has moved."""
 
+from typing import Any
+
 import numpy as np
 
 from nvm_perception.depth.frames import Vision
@@ -11,24 +13,24 @@ AHEAD = 0.15  # m. The ground that matters most lies a little ahead of the trunk
 AGE_COST = 0.01  # m a place in the stack. Of two equal frames, the older has drifted more.
 
 
-def reach(vision: Vision) -> float:
-    """m from the trunk's centre to the ground that a frame shows best."""
-    lowest_ray = np.radians(vision.mount.rpy_degrees[1]) + np.arctan(
-        vision.intrinsics.slopes()[1][-1]
-    )
+def reach(vision: Vision, turned: Array | float = 0.0) -> Any:
+    """m from the trunk's centre to the ground that a frame shows best, if `turned` rad lower."""
+    pitch = np.radians(vision.mount.rpy_degrees[1]) + turned
+    lowest_ray = pitch + np.arctan(vision.intrinsics.slopes()[1][-1])
     blind = _CAMERA_HEIGHT / np.tan(np.clip(lowest_ray, 0.3, 1.5))
-    return float(vision.mount.position[0] + blind + _USEFUL_DEPTH)
+    return vision.mount.position[0] + blind + _USEFUL_DEPTH
 
 
-def frames_to_keep(poses: Array, vision: Vision) -> Array:
+def frames_to_keep(poses: Array, vision: Vision, turned: Array | float = 0.0) -> Array:
     """(k, frames - 1) indices, in order, of the frames that stay when a new one arrives.
 
-    `poses` is (k, frames, 7): the trunk at each frame of a stack, newest first.
+    `poses` is (k, frames, 7): the trunk at each frame of a stack, newest first. The cameras
+    look (k,) rad lower than their mount.
     """
     count, frames = poses.shape[:2]
     facing = np.exp(1j * yaw_of(poses[..., 3:]))
     places = poses[..., 0] + 1j * poses[..., 1]
-    shown = places + reach(vision) * facing
+    shown = places + np.reshape(reach(vision, turned), (-1, 1)) * facing
     order = np.arange(frames)
     cost = np.abs(shown - (places + AHEAD * facing)[:, :1]) + AGE_COST * order
     cost[:, :2] = -1

@@ -1,7 +1,5 @@
 """The one frame keeper of `Pilot`, `depth_buffer` and replay."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from nvm_perception.depth.coverage import frames_to_keep
@@ -11,19 +9,18 @@ from nvm_perception.geometry import (
     IDENTITY_POSE,
     Array,
     compose,
-    quat_from_rpy,
-    quat_multiply,
+    in_level_frame,
+    level_change,
     quat_to_matrix,
 )
 from nvm_perception.pose.correction import Correction
 from nvm_perception.pose.locator import Locator
 from nvm_perception.pose.track import PoseTrack
 
-BLANK = "the depth is blank: is the lens covered, or the unit wrong?"
+BLANK = "the depth is blank: is the lens covered, or the camera's mount or the unit wrong?"
 FROZEN = "the depth is frozen: the camera repeats one image"
 STALE = "the depth is too old to place: is the camera on the robot's clock?"
 STEPPED = "the clock has just stepped back"
-CARRIED = "the memory is lost: the ground in view is not where the legs say. Was the robot moved?"
 NO_ORIGIN = "the memory is lost: the odometry started again"
 RESTARTED = "the memory is lost: depth_buffer started again"
 
@@ -34,27 +31,36 @@ _SKYWARD = np.radians(10)  # Above the horizon. From here on, no ground need be 
 
 
 class FrameKeeper:
-    """Admits the frames of n robots to their `stack`, at their poses on an odometry's `track`.
+    """Admits the frames of n robots to their `stack`, at their reckoned poses on a `track`.
 
     After each `see`, `refused` says why a robot's frame was not used, and `lost` why its older
     frames were forgotten. Both are empty otherwise.
     """
 
     def __init__(self, track: PoseTrack, vision: Vision, correct: bool = False) -> None:
-        """With `correct`, depth corrects the poses, and the frames outlast lying down."""
+        """With `correct`, depth corrects the stack's poses, and the frames outlast lying down.
+
+        Without, the estimator places frames of its own.
+        """
         self.track, self.vision = track, vision
         self.stack = FrameStack(track.count, vision)
         self.refused, self.lost, self._losing = np.full((3, track.count), "", object)
-        self._locator = Locator(track, self.stack, vision) if correct else None
+        own = Vision(vision.intrinsics, vision.mount)
+        self._stacks = [self.stack] if correct else [self.stack, FrameStack(track.count, own)]
+        self._locator = Locator(track, self._stacks[-1], vision)
         self._raw = np.zeros_like(self.stack.depth[:, 0])  # The newest frames, legs and all.
-        self._mount, self._stepped = vision.mount.optical_pose(), track.stepped
+        self._stepped = track.stepped
+
+    @property
+    def has_measured_mount(self) -> Array:
+        """(n,) whether each camera has yet seen the level floor that the robot stands on."""
+        return self._locator.mount.is_measured
 
     def reset(self, robots: Array) -> None:
         """For a new run, with another camera and other legs."""
-        self.stack.clear(robots)
+        self._clear(robots)
         self._losing[robots] = ""
-        if self._locator:
-            self._locator.start(robots, Correction.none(len(robots)))
+        self._locator.start(robots, Correction.none(len(robots)))
 
     def restore(
         self, robot: int, depth: Array, poses: Array, stamps: Array, known: Correction
@@ -63,63 +69,69 @@ class FrameKeeper:
         robots, stack = np.array([robot]), self.stack
         stack.push(robots, depth[:1], poses[:1], stamps[:1])
         stack.depth[robot], stack.poses[robot], stack.stamps[robot] = depth, poses, stamps
-        if self._locator:
-            self._locator.start(robots, known)
+        self._locator.start(robots, known)
 
     def follow(
-        self, stamp: float, poses: Array, legs: Array | None = None, other: PoseTrack | None = None
+        self,
+        stamp: float,
+        poses: Array,
+        legs: Array | None = None,
+        other: PoseTrack | None = None,
+        reckoned: Array | None = None,
     ) -> None:
         """`track.add`, for an odometry that may stop and start again from a new origin.
 
         The frames outlast that if the robot was still, or an `other` odometry saw it to a halt.
         """
-        newest = self.track.span[1]
+        newest, now = self.track.span[1], poses if reckoned is None else reckoned
         if np.isfinite(newest):
-            last = _positions(self.track, newest)
-            jumped = np.linalg.norm(poses[:, :3] - last, axis=1) > _JUMP + abs(stamp - newest)
-            jumped |= (stamp - newest > _SILENCE) & (np.abs(poses[:, :3]).max(1) < _STILL)
+            apart = np.linalg.norm((now - _reckoned(self.track, newest))[:, :3], axis=1)
+            jumped = apart > _JUMP + abs(stamp - newest)
+            jumped |= (stamp - newest > _SILENCE) & (np.abs(now[:, :3]).max(1) < _STILL)
             if jumped.any():
-                self._change_origin(np.flatnonzero(jumped), poses[:, :3] - last, other)
-        self.track.add(stamp, poses, legs)
+                self._change_origin(np.flatnonzero(jumped), now, other)
+        self.track.add(stamp, poses, legs, reckoned)
 
     def covers(self, stamp: float, robot: int = 0) -> bool:
         """Whether the odometry has passed the time of a frame. Until then, it should wait."""
-        offset = self._locator.clock.value[robot] if self._locator else 0.0
+        offset = self._locator.clock.value[robot]
         return stamp + offset <= self.track.span[1] or not self.track.is_settled
+
+    def mounts(self, robots: Array) -> Array:
+        """(k, 7) optical frames on the trunks, as measured."""
+        return self._locator.mounts(robots)
 
     def camera_at(self, robots: Array, stamps: Array) -> Array:
         """(k, 7) optical frames in `odom` at frames' stamps, by the estimated clock and mount."""
-        known = self.correction(robots)
-        turns = np.outer(known.pitch, (0, 1, 0))
-        mounts = np.tile(self._mount, (len(robots), 1))
-        mounts[:, 3:] = quat_multiply(quat_from_rpy(turns), mounts[:, 3:])
-        return compose(self.track.at(robots, stamps + known.clock_offset), mounts)
+        times = stamps + self._locator.clock.value[robots]
+        return compose(self.track.at(robots, times), self.mounts(robots))
+
+    def poses_in_odom(self, robot: int) -> Array:
+        """(frames, 7) a robot's stack, moved so that the newest frame lies as `odom` says."""
+        robots, poses = np.array([robot]), self.stack.poses[robot]
+        if not np.isfinite(self.track.span[1]):
+            return poses.copy()
+        time = self.stack.stamps[robots, 0] + self.correction(robots).clock_offset
+        return compose(level_change(poses[:1], self.track.at(robots, time)), poses)
 
     def correction(self, robots: Array) -> Correction:
-        """What goes with the latents of these robots' stacks."""
-        known = self._locator.correction(robots) if self._locator else Correction.none(len(robots))
-        return Correction.from_rows(known.rows())  # To the bit as a node would send it.
+        """What goes with the latents of these robots' stacks, to the bit as a node sends it."""
+        return self._locator.correction(robots)
 
     def see(
-        self,
-        robots: Array,
-        depth: Array,
-        stamps: Array,
-        upright: bool | Array = True,
-        on_stacked: Callable[[], None] = lambda: None,
+        self, robots: Array, depth: Array, stamps: Array, upright: bool | Array = True
     ) -> Array:
         """One frame of `vision`'s size for each of k robots. Returns (k,) whether it was used.
 
         A robot is `upright` while it stands or walks. With no odometry yet, it is taken as still.
-        If a frame is used, `on_stacked` is called once the stack and its correction are whole.
         """
         located = np.isfinite(self.track.span[1])
         self.refused[robots] = self.lost[robots] = ""
         self.refused[robots[(depth == self._raw[robots]).all((1, 2)) & located]] = FROZEN
         if len(blank := robots[is_blank(depth)]):
             self.refused[blank] = np.where(self._looks_up(blank), "", BLANK) if located else BLANK
-        if self._locator:  # It would take such a frame's wrong pose for a move of the robot.
-            self.refused[robots[stamps < self.track.span[1] - _OLDEST]] = STALE
+        # Such a frame's wrong pose would be taken for a move of the robot.
+        self.refused[robots[stamps < self.track.span[1] - _OLDEST]] = STALE
         if not self.track.is_settled:
             self.refused[robots] = STEPPED
         used = self.refused[robots] == ""
@@ -130,55 +142,61 @@ class FrameKeeper:
             if located:
                 self._push(robots, depth, stamps[used], upright)
             else:
-                self.stack.clear(robots)
+                self._clear(robots)
                 self.stack.push(
                     robots, depth, np.tile(IDENTITY_POSE, (len(robots), 1)), stamps[used]
                 )
-            on_stacked()
-            if self._locator:
-                self._locator.learn()
         return used
 
     def _looks_up(self, robots: Array) -> Array:
         """(k,) whether a camera may rightly see nothing, as a level one does on a steep way up."""
         trunks = self.track.at(robots, np.full(len(robots), np.inf))
-        return quat_to_matrix(compose(trunks, self._mount)[:, 3:])[:, 2, 2] > np.sin(_SKYWARD)
+        return quat_to_matrix(compose(trunks, self.mounts(robots))[:, 3:])[:, 2, 2] > np.sin(
+            _SKYWARD
+        )
 
-    def _change_origin(self, robots: Array, shifts: Array, other: PoseTrack | None) -> None:
+    def _clear(self, robots: Array) -> None:
+        for stack in self._stacks:
+            stack.clear(robots)
+
+    def _change_origin(self, robots: Array, now: Array, other: PoseTrack | None) -> None:
+        """`now` is (n, 7), reckoned from the new origin."""
         track, newest = self.track, self.track.span[1]
+        last = _reckoned(track, newest)
         if other and other.span[0] <= newest <= other.span[1]:
-            shifts = shifts - (_positions(other, np.inf) - _positions(other, newest))
+            last = compose(level_change(_reckoned(other, newest), last), _reckoned(other, np.inf))
             known = np.ones(len(robots), bool)
         else:
-            lately = _positions(track, newest) - _positions(track, newest - _SILENCE)
-            known = np.linalg.norm(lately[robots], axis=1) < _STILL
-        track.move(robots, shifts[robots])
-        if self._locator:
-            self._locator.move(robots, shifts[robots])
-        else:
-            self.stack.poses[robots, :, :3] += shifts[robots, None]
+            lately = in_level_frame(last, _reckoned(track, newest - _SILENCE))
+            known = np.linalg.norm(lately[robots, :3], axis=1) < _STILL
+        changes = level_change(last, now)[robots]
+        track.move(robots, changes)
+        for stack in self._stacks:
+            stack.poses[robots] = compose(changes[:, None], stack.poses[robots])
         robots = robots[~known]
         self._losing[robots[~self.stack.is_empty(robots)]] = NO_ORIGIN
-        self.stack.clear(robots)
+        self._clear(robots)
 
     def _push(self, robots: Array, depth: Array, stamps: Array, upright: Array) -> None:
-        stack, track = self.stack, self.track
-        stack.stamps -= track.stepped - self._stepped
+        stack, track, locator = self.stack, self.track, self._locator
+        for each in self._stacks:
+            each.stamps -= track.stepped - self._stepped
         self._stepped = track.stepped
-        times = stamps + self._locator.clock.value[robots] if self._locator else stamps
+        times = stamps + locator.clock.value[robots]
         if (legs := track.legs_at(robots, times)) is not None:
-            erase_legs(depth, self.vision.intrinsics, legs, self._mount[None])
+            erase_legs(depth, self.vision.intrinsics, legs, self.mounts(robots))
         if self.vision.keep == "coverage":
-            kept = frames_to_keep(stack.poses[robots], self.vision)
+            kept = frames_to_keep(stack.poses[robots], self.vision, locator.mount.turns[robots, 1])
         else:
             kept = stack.kept_by_distance(robots)
-        if self._locator:
-            carried = self._locator.push(robots, depth, stamps, kept, upright, learn=False)
-            self.lost[robots[carried]] = CARRIED
-        else:  # Nothing would tell if a lying robot were carried.
-            stack.clear(robots[~upright])
-            stack.push(robots, depth, track.at(robots, stamps), stamps, kept)
+        is_placed = locator.stack is stack
+        placed = kept if is_placed else locator.stack.kept_by_distance(robots)
+        lost = locator.push(robots, depth, stamps, placed, upright)
+        self.lost[robots[lost != ""]] = lost[lost != ""]
+        if not is_placed:
+            stack.clear(robots[~upright | (lost != "")])
+            stack.push(robots, depth, track.reckoned_at(robots, times), stamps, kept)
 
 
-def _positions(track: PoseTrack, stamp: float) -> Array:
-    return track.at(np.arange(track.count), np.full(track.count, stamp))[:, :3]
+def _reckoned(track: PoseTrack, stamp: float) -> Array:
+    return track.reckoned_at(np.arange(track.count), np.full(track.count, stamp))

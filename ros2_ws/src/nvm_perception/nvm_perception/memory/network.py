@@ -10,17 +10,19 @@ from nvm_perception.errors import InputError
 from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array, compose, in_level_frame, pose_matrix
 from nvm_perception.memory.onnx_network import OnnxNetwork
+from nvm_perception.pose.mount import turned_mounts
 
 _AT_ONCE = 4
 
 
-def camera_transforms(trunk_poses: Array, mount: Mount) -> Array:
+def camera_transforms(trunk_poses: Array, mount: Mount, turns: Array | None = None) -> Array:
     """(n, frames, 3, 4) from each frame's optical frame to the level frame of the newest.
 
-    `trunk_poses` is (n, frames, 7) in the odometry frame, newest first.
+    `trunk_poses` is (n, frames, 7) in any level frame, newest first. `turns` are a `Correction`'s.
     """
     relative = in_level_frame(trunk_poses, trunk_poses[:, :1])
-    return pose_matrix(compose(relative, mount.optical_pose())).astype("f4")
+    mounts = mount.optical_pose() if turns is None else turned_mounts(mount, turns)[:, None]
+    return pose_matrix(compose(relative, mounts)).astype("f4")
 
 
 class Memory(OnnxNetwork):
@@ -35,7 +37,7 @@ class Memory(OnnxNetwork):
             self.corrects_poses: bool = self.description["corrects_poses"]
             vision = self.description["vision"]
             mount = Mount(**{key: tuple(value) for key, value in vision["mount"].items()})
-            mount = calibration.mount if calibration else mount
+            self.trained_mount, mount = mount, calibration.mount if calibration else mount
             intrinsics = Intrinsics(**vision["intrinsics"])
             kept = vision["frames"], vision["spacing"], vision["keep"]
             self.vision = Vision(intrinsics, mount, *kept)
@@ -47,12 +49,14 @@ class Memory(OnnxNetwork):
         run, starts = super().__call__, range(0, len(inputs[0]), _AT_ONCE)
         return np.vstack([run(*(part[at : at + _AT_ONCE] for part in inputs)) for at in starts])
 
-    def recall(self, depth: Array, trunk_poses: Array) -> tuple[Array, Array | None]:
+    def recall(
+        self, depth: Array, trunk_poses: Array, turns: Array | None = None
+    ) -> tuple[Array, Array | None]:
         """One stack's latent, and its terrain if this memory keeps one.
 
         The terrain is (x cells, y cells, 4): x, y and z in metres in the newest frame's level
         frame, then 1 where the camera saw the ground and 0 where the memory infers it.
         """
-        transforms = camera_transforms(trunk_poses[None], self.vision.mount)
+        transforms = camera_transforms(trunk_poses[None], self.vision.mount, turns)
         latent, *terrain = self.run(list(self.outputs), depth[None], transforms)
         return latent[0], terrain[0][0] if terrain else None

@@ -29,6 +29,7 @@ from nvm_perception.pose.track import PoseTrack
 from nvm_perception.ros import topics
 from nvm_perception.ros.messages import Message, pixels_of, pose_of, stamp_of
 from nvm_perception.ros.pacer import Pacer
+from nvm_perception.ros.pairing import Pairing
 
 _ROBOT = np.array([0])
 _SILENCE, _NOTICE_TIME = 1.0, 3.0  # s
@@ -45,6 +46,7 @@ class DepthBuffer(NvmNode):
         self._waiting: deque[tuple[Message, Array, float]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._legs: deque[Image] = deque(maxlen=50)
         self._published: list[Message] = []
+        self._pairing = Pairing()
         self._upright, self._trouble, self._last_image = True, "", -math.inf
         self._loss, self._lost_at = "", -math.inf
         self._standby: PoseTrack | None = None  # The halt that the bridge last made by itself.
@@ -58,7 +60,8 @@ class DepthBuffer(NvmNode):
         self.create_subscription(Path, topics.STANDBY_PATH, self._on_standby_path, LATCHED)
         # The legs are published before their odometry, and rclpy serves them in this order.
         self.create_subscription(Image, topics.LEGS, self._on_legs, 50)
-        self.create_subscription(Odometry, topics.ODOM, self._on_odometry, 50)
+        self.create_subscription(PoseStamped, topics.RECKONED, partial(self._on_half, 1), 50)
+        self.create_subscription(Odometry, topics.ODOM, partial(self._on_half, 0), 50)
         topic = self.parameter(
             "depth_topic", "", "Raw or compressedDepth; empty for a RealSense's."
         )
@@ -77,6 +80,8 @@ class DepthBuffer(NvmNode):
         found = self._keeper.correction(_ROBOT)
         return {
             "camera_pitch_error_deg": f"{math.degrees(found.pitch[0]):.1f}",
+            "camera_roll_error_deg": f"{math.degrees(found.roll[0]):.1f}",
+            "mount_measured": bool(self._keeper.has_measured_mount[0]),
             "odometry_scale": f"{found.scale[0]:.3f}",
             "camera_clock_offset_ms": f"{1000 * found.clock_offset[0]:.0f}",
         }
@@ -98,11 +103,15 @@ class DepthBuffer(NvmNode):
     def _on_legs(self, legs: Image) -> None:
         self._legs.appendleft(legs)
 
-    def _on_odometry(self, odometry: Odometry) -> None:
-        pose = pose_of(odometry.pose.pose)
-        if np.isfinite(pose).all():
+    def _on_half(self, side: int, message: Message) -> None:
+        if pair := self._pairing.add(side, message):
+            self._on_odometry(*pair)
+
+    def _on_odometry(self, odometry: Odometry, reckoned: PoseStamped) -> None:
+        poses = np.array([pose_of(odometry.pose.pose), pose_of(reckoned.pose)])
+        if np.isfinite(poses).all():
             legs = self._legs_at(odometry)
-            self._keeper.follow(stamp_of(odometry), pose[None], legs, self._standby)
+            self._keeper.follow(stamp_of(odometry), poses[:1], legs, self._standby, poses[1:])
             self._release_frames()
 
     def _legs_at(self, odometry: Odometry) -> Array | None:
@@ -148,8 +157,8 @@ class DepthBuffer(NvmNode):
             if self._heir and not self._heir.give(keeper):
                 self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=RESTARTED))
             self._heir = None
-            announce = partial(self._announce, image.header, received)
-            keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright, announce)
+            if keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright)[0]:
+                self._announce(image.header, received)
             self._trouble = keeper.refused[0]
 
     def _announce(self, source: Header, received: float) -> None:
@@ -170,7 +179,9 @@ class DepthBuffer(NvmNode):
         yield compose.image(header, stack.depth[0].reshape(-1, stack.depth.shape[-1]))
         poses = [
             PoseStamped(header=compose.header(taken, topics.ODOM_FRAME), pose=compose.pose(pose))
-            for taken, pose in zip(stack.stamps[0].clip(0), stack.poses[0], strict=True)
+            for taken, pose in zip(
+                stack.stamps[0].clip(0), self._keeper.poses_in_odom(0), strict=True
+            )
         ]
         yield Path(header=Header(stamp=header.stamp, frame_id=topics.ODOM_FRAME), poses=poses)
 

@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from nvm_perception.depth.frames import Vision
 from nvm_perception.errors import InputError
-from nvm_perception.geometry import Array
+from nvm_perception.geometry import Array, compose, level_change
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.pose.correction import Correction
@@ -43,18 +43,18 @@ def stack_of(frames: Image, path: Path, vision: Vision) -> tuple[Array, Array, A
 class StackHolder:
     def __init__(self, node: NvmNode) -> None:
         self._node, self._held_at = node, np.inf
-        self._correction: Image | None = None
+        self.correction: Image | None = None  # The newest, which comes before its frames.
         self._held: tuple[Message, ...] = ()
         self._publishers: list[Any] = []  # Made for the first offer, to show that there is one.
         node.create_subscription(Image, topics.CORRECTION, self._on_correction, 2)
         node.create_timer(_SILENCE, self._offer, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def hold(self, frames: Image, path: Path) -> None:
-        if self._correction is not None:
-            self._held, self._held_at = (frames, path, self._correction), time.monotonic()
+        if self.correction is not None:
+            self._held, self._held_at = (frames, path, self.correction), time.monotonic()
 
     def _on_correction(self, correction: Image) -> None:
-        self._correction = correction
+        self.correction = correction
 
     def _offer(self) -> None:
         if time.monotonic() - self._held_at > _SILENCE:
@@ -103,9 +103,11 @@ class StackHeir:
             known = Correction.from_rows(pixels_of(correction, "f4")[:1])
         except InputError:
             return False
-        here = keeper.track.at(np.array([0]), np.array([np.inf]))[0]
+        now = np.array([0]), np.array([np.inf])
+        here = keeper.track.at(*now)[0]
         if not np.linalg.norm(here[:3] - poses[0, :3]) < _MAX_DISTANCE:
             return False
+        poses = compose(level_change(here, keeper.track.reckoned_at(*now)[0]), poses)
         keeper.restore(0, depth, poses, stamps, known)
         return True
 

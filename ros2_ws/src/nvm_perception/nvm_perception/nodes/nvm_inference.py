@@ -13,8 +13,9 @@ from nvm_perception.memory.terrain_view import terrain_cloud
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import NvmNode, run_node, spin_perception, yield_to_control
 from nvm_perception.nodes.held_stack import StackHolder, stack_of
+from nvm_perception.pose.correction import Correction
 from nvm_perception.ros import topics
-from nvm_perception.ros.messages import Message, stamp_of
+from nvm_perception.ros.messages import Message, pixels_of, stamp_of
 from nvm_perception.ros.pairing import Pairing
 
 
@@ -43,10 +44,12 @@ class NvmInference(NvmNode):
             return
         try:
             depth, poses, _ = stack_of(frames, path, self._memory.vision)
+            sent = self._holder.correction
+            found = Correction.from_rows(pixels_of(sent, "f4")[:1]) if sent else Correction.none(1)
         except InputError as error:
             self._trouble = str(error)
             return
-        latent, terrain = self._memory.recall(depth, poses)
+        latent, terrain = self._memory.recall(depth, poses, found.turns)
         self._latent.publish(compose.image(frames.header, latent[None]))
         self.count_output(stamp_of(frames), started)
         self._holder.hold(frames, path)

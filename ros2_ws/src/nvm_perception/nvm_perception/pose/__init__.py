@@ -1,1 +1,1 @@
-"""The trunk's pose over time, and its correction by depth."""
+"""The one estimator of the trunk's pose, from legs, IMU and depth. Start at `estimator`."""

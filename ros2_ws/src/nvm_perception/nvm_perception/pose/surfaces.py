@@ -16,11 +16,22 @@ from nvm_perception.geometry import Array
 PER_KIND = 64  # Samples of ground, and then as many of faces.
 SAMPLES_SHAPE = (2 * PER_KIND, 7)  # Point, unit normal towards the camera, and 1 if it is real.
 LEVEL = 0.85  # Ground has normals whose upward part is above this,
-_UPRIGHT = 0.4  # and faces below this.
+UPRIGHT = 0.4  # and faces below this.
+INVERSE_NOISE = 0.008  # 1/m in a patch's inverse depth
+DEPTH_ERROR = 0.003  # m that no sensor beats
 
 _ROUGHNESS = 0.028  # 1/m of inverse depth: the most by which a patch may differ from its plane.
 _RANGE = 1.8  # m
 _MEAN, _SLOPE = np.full(3, 1 / 3, np.float32), np.array([-0.5, 0, 0.5], np.float32)
+
+
+@dataclass(frozen=True)
+class Patches:
+    """Those of k frames that share no pixel, at any range."""
+
+    rays: Array  # (p, 3) through their centres, to a depth of one
+    inverse: Array  # (k, p) 1/m
+    planes: Array  # (k, p, 3), zero where a patch is not flat
 
 
 @dataclass(frozen=True)
@@ -30,20 +41,30 @@ class Surfaces:
     depth: Array  # (k, p) m, as measured
     planes: Array  # (k, p, 3), zero where the 3x3 pixels around are not one plane
     samples: Array  # (k, *SAMPLES_SHAPE), in the optical frame
+    patches: Patches
+
+    def of(self, chosen: Array) -> "Surfaces":
+        patches = self.patches
+        patches = Patches(patches.rays, patches.inverse[chosen], patches.planes[chosen])
+        return Surfaces(self.depth[chosen], self.planes[chosen], self.samples[chosen], patches)
 
 
 @lru_cache(maxsize=4)
-def _pixels(lens: Intrinsics) -> tuple[Array, Array, Array]:
-    """Each pixel's ray, whether it has all its neighbours, and its fixed rank in the sampling."""
+def _pixels(lens: Intrinsics) -> tuple[Array, Array, Array, Array]:
+    """Each pixel's ray, whether it has all its neighbours, and its fixed rank in the sampling;
+    and the pixels at the centres of `Patches`.
+    """
     inner = np.zeros((lens.height, lens.width), bool)
     inner[1:-1, 1:-1] = True
-    ranks = (np.arange(inner.size) * (np.sqrt(5) - 1) / 2 % 1 + 1).astype(np.float32)
-    return lens.rays().reshape(-1, 3).astype(np.float32), inner.ravel(), ranks
+    numbers = np.arange(inner.size)
+    ranks = (numbers * (np.sqrt(5) - 1) / 2 % 1 + 1).astype(np.float32)
+    centres = numbers.reshape(inner.shape)[1:-1:3, 1:-1:3].ravel()
+    return lens.rays().reshape(-1, 3).astype(np.float32), inner.ravel(), ranks, centres
 
 
 def find_surfaces(depth: Array, lens: Intrinsics, up: Array) -> Surfaces:
     """From (k, h, w) metres, and (k, 3) directions of up in their optical frames."""
-    count, (rays, inner, ranks) = len(depth), _pixels(lens)
+    count, (rays, inner, ranks, centres) = len(depth), _pixels(lens)
     tall = depth.reshape(-1, lens.width)
     # A lost pixel stands far off any plane, and so spoils its patches.
     inverse = np.divide(1, tall, out=np.full(tall.shape, -1, np.float32), where=tall > 0)
@@ -57,16 +78,19 @@ def find_surfaces(depth: Array, lens: Intrinsics, up: Array) -> Surfaces:
         )
     )
     misfit = squares - mean * mean - (across * across + down * down) * (2 / 3)
-    flat = (misfit < _ROUGHNESS**2) & (mean > 1 / _RANGE) & inner
+    flat = (misfit < _ROUGHNESS**2) & (mean > 0) & inner
     x, y = across * lens.fx * flat, down * lens.fy * flat
     z = mean * flat - x * rays[:, 0] - y * rays[:, 1]
+    distant = np.stack([part[:, centres] for part in (x, y, z)], -1)
+    patches, near = Patches(rays[centres], mean[:, centres], distant), mean > 1 / _RANGE
+    x, y, z = x * near, y * near, z * near
     planes, size = np.stack([x, y, z], -1), np.sqrt(x * x + y * y + z * z)
     upward = -(planes @ up[:, :, None].astype(np.float32))[..., 0]
-    kinds = np.stack([upward > LEVEL * size, np.abs(upward) < _UPRIGHT * size], 1)
+    kinds = np.stack([upward > LEVEL * size, np.abs(upward) < UPRIGHT * size], 1)
     chosen = np.argpartition((0.5 - kinds) * ranks, PER_KIND, -1)[..., :PER_KIND]
     real = np.take_along_axis(kinds, chosen, -1).reshape(count, -1, 1)
     at = np.arange(count)[:, None], chosen.reshape(count, -1)
     points = rays[at[1]] / np.maximum(mean[at], 1 / _RANGE)[..., None]
     normals = -planes[at] / np.maximum(size[at], 1e-6)[..., None]
     samples = np.concatenate([points, normals, real], -1, dtype=np.float32)
-    return Surfaces(depth.reshape(count, -1), planes, samples)
+    return Surfaces(depth.reshape(count, -1), planes, samples, patches)

@@ -1,12 +1,15 @@
-"""The recent poses of n robots, to look up where each was at a frame's stamp."""
+"""The recent poses of n robots, to look up where each was at a frame's stamp.
+
+Each is held in `odom` and as reckoned: `estimator` tells the two apart.
+"""
 
 import numpy as np
 
 from nvm_perception.depth.own_legs import LEGS_SHAPE
-from nvm_perception.geometry import IDENTITY_POSE, Array, interpolate
+from nvm_perception.geometry import IDENTITY_POSE, Array, compose, interpolate
 
 _LENGTH = 128  # 2.5 s at 50 Hz
-_PERIOD = 0.02  # s
+PERIOD = 0.02  # s
 _SETTLING = 0.19  # s after a step of the clock in which frames stamped before it still arrive.
 
 
@@ -15,7 +18,7 @@ class PoseTrack:
         self.count = count
         self.stepped = 0.0  # s that the clock has been set back, in all.
         self._stamps = np.zeros(_LENGTH)
-        self._poses = np.tile(IDENTITY_POSE, (_LENGTH, count, 1))
+        self._poses, self._reckoned = np.tile(IDENTITY_POSE, (2, _LENGTH, count, 1))
         self._legs = np.zeros((_LENGTH, count, *LEGS_SHAPE), np.float32)
         self._added, self._has_legs, self._settled_at = 0, False, -np.inf
 
@@ -32,8 +35,10 @@ class PoseTrack:
         """False just after the clock stepped back, when a stamp may be of either clock."""
         return self.span[1] >= self._settled_at
 
-    def add(self, stamp: float, poses: Array, legs: Array | None = None) -> None:
-        """Add (n, 7) poses, and (n, 4, 3, 3) legs as `own_legs` describes them.
+    def add(
+        self, stamp: float, poses: Array, legs: Array | None = None, reckoned: Array | None = None
+    ) -> None:
+        """Add (n, 7) poses, the reckoned ones if they differ, and (n, 4, 3, 3) legs.
 
         A repeated stamp is ignored. An earlier one is a step of the clock, which the past follows.
         """
@@ -41,22 +46,29 @@ class PoseTrack:
         if stamp == newest:
             return
         if stamp < newest:
-            step = newest + _PERIOD - stamp
+            step = newest + PERIOD - stamp
             self._stamps -= step
             self.stepped, self._settled_at = self.stepped + step, stamp + _SETTLING
         slot, self._has_legs = self._added % _LENGTH, legs is not None
         self._stamps[slot], self._poses[slot] = stamp, poses
+        self._reckoned[slot] = poses if reckoned is None else reckoned
         self._legs[slot] = self._legs[slot - 1] if legs is None else legs
         self._added += 1
 
-    def move(self, robots: Array, shifts: Array) -> None:
-        """Carry the past over to an odometry whose positions are (k, 3) m larger."""
-        self._poses[:, robots, :3] += shifts
+    def move(self, robots: Array, changes: Array) -> None:
+        """Carry the past over to a new origin of both poses, by (k, 7) changes of the reckoned."""
+        self._poses[:, robots] = self._reckoned[:, robots] = compose(
+            changes, self._reckoned[:, robots]
+        )
 
     def at(self, robots: Array, stamps: Array) -> Array:
-        """(k, 7) poses of k robots, each at its own stamp. Beyond the span, the nearest end."""
+        """(k, 7) in `odom`, each at its own stamp. Beyond the span, the nearest end."""
         before, after, share = self._around(stamps)
         return interpolate(self._poses[before, robots], self._poses[after, robots], share)
+
+    def reckoned_at(self, robots: Array, stamps: Array) -> Array:
+        before, after, share = self._around(stamps)
+        return interpolate(self._reckoned[before, robots], self._reckoned[after, robots], share)
 
     def legs_at(self, robots: Array, stamps: Array) -> Array | None:
         """(k, 4, 3, 3) likewise, or None if no legs come with the poses."""

@@ -7,13 +7,14 @@ JOINT_STATES, IMU, ODOM, CMD_VEL = "joint_states", "imu", "odom", "cmd_vel"
 MODE, JOINT_TARGETS = "a1/mode", "a1/joint_targets"
 POLICY_READY, REMOTE_VEL = "a1/policy_ready", "a1/remote_vel"
 CMD_VEL_STAMPED, GUARD, SCAN = "cmd_vel_stamped", "a1/guard", "scan"
-LEGS, CORRECTION, HELD = "nvm/legs", "nvm/correction", "nvm/held"
+LEGS, RECKONED, CORRECTION, HELD = "nvm/legs", "nvm/reckoned", "nvm/correction", "nvm/held"
 STANDBY_PATH, KEEP_LEVEL = "a1/standby_path", "a1/keep_level"
 MEMORY_LOST, ODOM_ORIGIN, POLICY_CLAIMS = "nvm/memory_lost", "nvm/odom_origin", "nvm/policy_claims"
 
 GLOBAL_TOPICS = ("clock", "tf", "tf_static")  # ROS puts these at the root.
 
 ODOM_FRAME, TRUNK_FRAME, CAMERA_FRAME = "odom", "trunk", "nvm_camera_optical_frame"
+RECKONED_FRAME = "nvm_reckoned"  # Of the legs and the IMU alone. It is not on `/tf`.
 BASE_FRAME = "base_link"  # The trunk, by the name that Nav2 and robot_localization expect.
 LEVEL_FRAME = "base_level"  # At the trunk and with its heading, but with z straight up.
 

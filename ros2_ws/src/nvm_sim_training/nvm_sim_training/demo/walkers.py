@@ -79,7 +79,8 @@ class PolicyWalker(_Unconnected):
                 ranges = self._policy.hazards.scan(controller.latents[0], _BEARINGS)
                 sight.obstacles = scan_points(ranges, _BEARINGS[0], _BEARINGS[1] - _BEARINGS[0])
             if terrain:
-                cells = self._policy.memory.recall(stack.depth[0], stack.poses[0])[1]
+                turns = self._pilot.keeper.correction(ROBOT).turns
+                cells = self._policy.memory.recall(stack.depth[0], stack.poses[0], turns)[1]
                 anchor = controller.track.at(ROBOT, np.array([newest]))[0]
                 sight.cloud = None if cells is None else terrain_cloud(cells, anchor)
         return sight

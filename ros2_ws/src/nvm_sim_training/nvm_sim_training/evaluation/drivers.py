@@ -45,4 +45,4 @@ class StudentDriver:
         return self.pilot.controller.act(command, now)
 
     def remark(self, robot: int) -> str:
-        return self.pilot.controller.guard.verdict(robot)
+        return self.pilot.remark(robot)

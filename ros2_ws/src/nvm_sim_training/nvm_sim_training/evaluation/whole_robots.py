@@ -83,7 +83,7 @@ class WholeRobots:
         """What the robot itself says is wrong."""
         supervisor = self.supervisors[robot]
         trouble = supervisor.fault or supervisor.halted or supervisor.stays_up
-        return trouble or self.pilot.controller.guard.verdict(robot)
+        return trouble or self.pilot.remark(robot)
 
     def _supervise(self, state: RobotState, robots: list[int]) -> None:
         columns = list(vars(state).values())

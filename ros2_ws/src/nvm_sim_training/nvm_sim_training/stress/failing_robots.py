@@ -44,7 +44,7 @@ class FailingRobots(WholeRobots):
         controller, old = self.pilot.controller, self.pilot.keeper
         if node == "policy":
             controller.reset(self._everyone)
-            controller.track = PoseTrack(self.world.count)
+            controller.estimator.track = PoseTrack(self.world.count)
         elif node == "depth_buffer":
             self.pilot.keeper = self._new_keeper()
             if not self._is_held:
@@ -73,7 +73,8 @@ class FailingRobots(WholeRobots):
             ):  # Too late to be obeyed, but the gait goes on.
                 controller.follow(controller.followed)
             controller.sense(stamp, waiting)
-            keeper.follow(stamp, controller.odometry.pose, controller.legs, self._halts)
+            estimator, legs = controller.estimator, controller.odometry.legs
+            keeper.follow(stamp, estimator.pose, legs, self._halts, estimator.reckoned)
         self._backlog.clear()
         for frames in [] if self._down & {"depth_buffer", "policy"} else self._frames:
             robots, depth, stamps = frames.robots, frames.depth, frames.stamps

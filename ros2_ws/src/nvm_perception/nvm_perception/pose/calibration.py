@@ -1,16 +1,9 @@
-"""The camera's pitch and clock offset and the odometry's scale, estimated as n robots go."""
+"""The camera's clock offset and the legs' scale, estimated as n robots go."""
 
 import numpy as np
 
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_perception.pose.track import PoseTrack
-
-_PLANE_GATES = (0.015, 0.008)  # m
-_ON_THE_PLANE = 0.5  # Share of the samples.
-_UNDERFOOT = 0.04  # m by which the plane, under the camera, may miss the front sole's height.
-_MAX_PITCH = np.radians(9)  # A steeper floor is a ramp.
-_PITCH_FRAMES = 50
-_PITCH_STEP = np.radians(1.5)  # The most that one frame may disagree by, once many have agreed.
 
 _SCALE_PRIOR, _SCALE_MEMORY = 0.12, 4.0  # m of walking
 _SCALES = (0.75, 1.3)
@@ -20,44 +13,6 @@ _OFFSET_PRIOR = 25.0  # The cost of a second.
 _SWAY_NOISE = np.radians(0.25)
 _CLOCK_MEMORY = 0.99  # Of the evidence, for each frame that adds some.
 _LAG = 2  # Frames, by when the odometry covers every offset.
-
-
-class CameraPitch:
-    """The slope of the ground in view against that of the feet on it. The IMU's errors cancel."""
-
-    def __init__(self, count: int) -> None:
-        self.value = np.zeros(count)  # rad to add to the mount's
-        self._frames = np.zeros(count)
-
-    def reset(self, robots: Array, value: Array | float = 0.0) -> None:
-        self.value[robots], self._frames[robots] = value, 0
-
-    def update(self, robots: Array, ground: Array, normals: Array, soles: Array) -> None:
-        """(k, p, 3) points, their normals or zeros, and `level_soles`, around the camera, level."""
-        real = normals[..., 2] > 0
-        terms = np.concatenate([ground[..., :2], np.ones_like(ground[..., :1])], -1)
-        heights = ground[..., 2:]
-        # A plane through all the points would take a staircase for a slope. Normals do not.
-        slopes = np.median(normals[..., :2] / normals[..., 2:].clip(0.5), 1)
-        levels = heights + ground[..., :2] @ slopes[..., None]
-        company = ((np.abs(levels - levels.swapaxes(1, 2)) < _PLANE_GATES[-1]) & real[:, None]).sum(
-            2
-        )
-        apart = levels - levels[np.arange(len(levels)), company.argmax(1), None]
-        for gate in _PLANE_GATES:
-            weighted = (terms * (real[..., None] / (1 + (apart / gate) ** 2) ** 2)).swapaxes(1, 2)
-            plane = np.linalg.solve(weighted @ terms + 1e-6 * np.eye(3), weighted @ heights)
-            apart = heights - terms @ plane
-        stance = soles[:, 0] - soles[:, 1]
-        error = plane[:, 0, 0] - stance[:, 2] / stance[:, 0].clip(0.1)
-        usable = (real & (np.abs(apart[..., 0]) < gate)).mean(1) > _ON_THE_PLANE
-        usable &= np.abs(self.value[robots] + error) < _MAX_PITCH
-        usable &= np.abs(plane[:, 2, 0] - soles[:, 0, 2]) < _UNDERFOOT
-        robots = robots[usable]
-        self._frames[robots] += 1
-        frames = self._frames[robots].clip(max=_PITCH_FRAMES)
-        limit = _PITCH_STEP + _MAX_PITCH / frames**2
-        self.value[robots] += error[usable].clip(-limit, limit) / frames
 
 
 class OdometryScale:
@@ -104,7 +59,7 @@ class ClockOffset:
         if not len(robots):
             return
         times = (pairs[:, :2, None] - track.stepped + _OFFSETS).ravel()
-        poses = track.at(np.repeat(robots, 2 * len(_OFFSETS)), times)
+        poses = track.reckoned_at(np.repeat(robots, 2 * len(_OFFSETS)), times)
         ups = up_of(poses).reshape(len(robots), 2, -1, 2)
         expected = (ups[:, 1] - ups[:, 0]) / _SWAY_NOISE
         swaying = expected.var(1).sum(1) > 1
