@@ -24,7 +24,8 @@ from nvm_sim_training.mujoco.single import choose_course
 from nvm_sim_training.terrain.builders import bounds, distances
 from nvm_sim_training.terrain.course import MAX_BOXES
 from nvm_sim_training.terrain.generators import FIELD_TERRAINS, Variation, generate
-from nvm_sim_training.terrain.profile import ground_along, vertical_spans, worst_along
+from nvm_sim_training.terrain.problems import worst_along
+from nvm_sim_training.terrain.profile import ground_along, vertical_spans
 
 
 def drawn(kind, count=200):

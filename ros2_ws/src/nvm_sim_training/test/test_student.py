@@ -48,7 +48,12 @@ def test_the_student_ignores_the_simulator_s_truth():
     physics, rng = world.physics, np.random.default_rng(0)
 
     def ruin(_targets):
-        for truth in (physics.pose, physics.velocity, physics.angular_velocity, physics.boxes):
+        for truth in (
+            physics.pose,
+            physics.velocity,
+            physics.angular_velocity,
+            physics.around.boxes,
+        ):
             truth[:] = rng.normal(size=truth.shape)
         physics.foot_contact[:], physics.trunk_contact[:] = rng.random((2, 4)) < 0.5, True
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from importlib.metadata import entry_points
-from typing import Any
+from typing import Any, ClassVar
 
 import tyro
 from rich.console import Console
@@ -30,7 +30,7 @@ Result = dict[str, Any]
 _LINE_INTERVAL = 10.0  # s between lines of progress in a log or a pipe.
 # The extra that brings each optional library.
 _EXTRAS = {
-    **dict.fromkeys(("mujoco", "numba"), "sim"),
+    **dict.fromkeys(("mujoco", "numba", "scipy", "trimesh", "collada", "pypcd4"), "sim"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs"), "demo"),
     **dict.fromkeys(("torch", "pydantic", "onnx", "cma", "tensorboard"), "train"),
     "ray": "cluster",
@@ -41,6 +41,9 @@ _EXTRAS = {
 @dataclass(frozen=True, kw_only=True)
 class Command(ABC):
     """A subcommand's fields are its flags. It imports anything heavy in `run`."""
+
+    # Other commands, by a word that follows this one's name.
+    subcommands: ClassVar[Mapping[str, type["Command"]]] = {}
 
     json: bool = False
     """Print one JSON object on standard output, and all else on standard error."""
@@ -155,9 +158,12 @@ def run_command(program: str, group: str) -> None:
         return
     if name not in commands:
         sys.exit(f"error: there is no command {name!r}\n{_usage(program, commands)}")
+    kind = commands[name]
+    if arguments and arguments[0] in kind.subcommands:
+        name, kind = f"{name} {arguments[0]}", kind.subcommands[arguments.pop(0)]
     arguments = [_with_home(argument) for argument in arguments]
     style = (tyro.conf.FlagCreatePairsOff, tyro.conf.DisallowNone)
-    command = tyro.cli(commands[name], prog=f"{program} {name}", args=arguments, config=style)
+    command = tyro.cli(kind, prog=f"{program} {name}", args=arguments, config=style)
     on_stop_signals(_interrupt)  # So that clean-ups run.
     result, failure = _last_result(command, f"{program} {name}")
     if result is not None:

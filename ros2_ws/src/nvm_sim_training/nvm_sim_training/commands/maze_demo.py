@@ -26,6 +26,8 @@ class MazeDemo(Simulated):
 
     scene: Literal["maze", "errand", "platform"] = "maze"
     """errand has a goal behind two walls, a kerb and a ledge. platform has open ledges."""
+    terrain: str | None = None
+    """In place of a scene: a course file, such as your building, or a generated terrain's name."""
     agent: str = "a1"
     """A shipped agent's name, a file or a run. The simulated camera gives depth alone."""
     goal_agent: str = "goal"
@@ -83,6 +85,8 @@ class MazeDemo(Simulated):
             check_range("--goal", metres, -200, 200)
         if self.maze and self.scene != "maze":
             raise InputError(f"--maze is not for the scene {self.scene}")
+        if self.terrain and (self.maze or self.scene != "maze"):
+            raise InputError("give --terrain, or else --scene or --maze")
         if self.trials and self.video:
             raise InputError("--trials draws no video: run one seed for that")
         from attention_nav.agent.file import read_agent
@@ -97,10 +101,13 @@ class MazeDemo(Simulated):
         from attention_nav.maze.generator import generate_maze
         from attention_nav.maze.layout import read_maze
         from nvm_sim_training.demo.outing import Outing
-        from nvm_sim_training.demo.places import errand, maze_place, platform
+        from nvm_sim_training.demo.places import Place, errand, maze_place, platform
+        from nvm_sim_training.mujoco.single import choose_course
 
         rng = np.random.default_rng(seed)
-        if self.scene == "maze":
+        if self.terrain:
+            place = Place(choose_course(self.terrain, rng))
+        elif self.scene == "maze":
             place = maze_place(read_maze(self.maze) if self.maze else generate_maze(rng, 5, 5))
         else:
             place = errand(rng) if self.scene == "errand" else platform(rng)

@@ -24,30 +24,41 @@ from nvm_sim_training.drawing.scene import FROM_BEHIND, Scene
 from nvm_sim_training.drawing.screens import Screen
 from nvm_sim_training.nodes.a1_sim import A1Sim
 from nvm_sim_training.nodes.processes import NodeProcesses
+from nvm_sim_training.terrain.builders import bounds
+from nvm_sim_training.terrain.columns import columns_of
+from nvm_sim_training.terrain.profile import HEADROOM
 
 _LONGEST_LAG = 0.35  # s of simulated time that the walk may run ahead of the agent.
 _TRAIL, _GOAL = (40, 130, 245), (90, 200, 60)  # BGR
 
 
-def plan(place: Place, trail: list[Array]) -> Array:
-    """A panel of the place from above, the higher the brighter. Its first box is the ground."""
-    boxes = place.course.boxes
-    centre, size = (boxes[0, :2] + boxes[0, 3:5]) / 2, boxes[0, 3:5] - boxes[0, :2]
-    scale = (np.subtract(PANEL, 48) / size).min() * np.array([1, -1])
+class Plan:
+    """A panel of the start's storey from above, the higher the brighter."""
 
-    def pixels(points: Array) -> Array:
-        return np.round((points - centre) * scale + np.divide(PANEL, 2) + (0, 15)).astype(np.int32)
+    def __init__(self, place: Place) -> None:
+        parts, start = place.course.oriented(), place.course.start
+        around = bounds(parts)
+        around = around[(around[:, 5] > start[2] - 0.1) & (around[:, 2] < start[2] + HEADROOM)]
+        low, high = around[:, :2].min(0), around[:, 3:5].max(0)
+        self._cell = cell = float(((high - low) / np.subtract(PANEL, 48)).max())
+        self._corner = corner = (low + high - cell * np.add(PANEL, (0, -30))) / 2
+        columns = columns_of(parts, corner, corner + cell * (np.array(PANEL) - 0.5), cell)
+        shown = (columns.top > start[2] - 0.1) & (columns.bottom < start[2] + HEADROOM)
+        greys = np.zeros(columns.shape, np.uint8)
+        heights = columns.top[shown] - start[2]
+        greys.flat[columns.cells()[shown]] = np.interp(heights, (0, 0.3), (55, 220))
+        self._picture = cv2.cvtColor(greys.T[::-1], cv2.COLOR_GRAY2BGR)
+        if (goal := place.goal_on_course()) is not None:
+            cv2.circle(self._picture, self._pixels(goal[:2]).tolist(), 7, _GOAL, -1, cv2.LINE_AA)
 
-    picture = np.zeros((*PANEL[::-1], 3), np.uint8)
-    for box in boxes[boxes[:, 5] >= 0]:
-        grey = np.interp(box[5], (0, 0.3), (55, 220)).item()
-        cv2.rectangle(picture, pixels(box[:2]).tolist(), pixels(box[3:5]).tolist(), (grey,) * 3, -1)
-    if place.goal:
-        cv2.circle(picture, pixels(np.array(place.goal)).tolist(), 7, _GOAL, -1, cv2.LINE_AA)
-    cv2.polylines(
-        picture, [pixels(np.array(trail[::10] + trail[-1:]))], False, _TRAIL, 1, cv2.LINE_AA
-    )
-    return cv2.circle(picture, pixels(trail[-1]).tolist(), 4, _TRAIL, -1, cv2.LINE_AA)
+    def with_trail(self, trail: list[Array]) -> Array:
+        picture, line = self._picture.copy(), self._pixels(np.array(trail[::10] + trail[-1:]))
+        cv2.polylines(picture, [line], False, _TRAIL, 1, cv2.LINE_AA)
+        return cv2.circle(picture, line[-1].tolist(), 4, _TRAIL, -1, cv2.LINE_AA)
+
+    def _pixels(self, points: Array) -> Array:
+        cells = (points - self._corner) / self._cell * (1, -1)
+        return np.round(cells + np.array([0, PANEL[1]])).astype(np.int32)
 
 
 class _Agent:
@@ -101,12 +112,13 @@ def go_out(outing: Outing, parameters: dict[str, Any], screen: Screen | None) ->
         log, show = Log(outing, walker.physics), Show(walker, screen)
         agent = _Agent(sim, nodes, log)
         scene = Scene(place.course.oriented(), walker.physics.robot, SCENE, FROM_BEHIND)
-        scene.flag = np.array([*place.goal, 0]) if place.goal else None
+        scene.flag = place.goal_on_course()
+        plan = Plan(place)
 
         def draw() -> Array:
             panels = {
                 "what the agent attends to": agent.overlay,
-                "from above": plan(place, log.trail),
+                "from above": plan.with_trail(log.trail),
             }
             caption = f"{log.seconds:.0f} s   {log.status}   {len(log.visited)} cells"
             return dashboard(

@@ -71,8 +71,8 @@ class Log:
     @property
     def goal(self) -> Array | None:
         """In the odometry's frame, which begins where the robot does."""
-        goal = self._outing.place.goal
-        return None if goal is None else np.subtract(goal, self.trail[0])
+        goal = self._outing.place.goal_on_course()
+        return None if goal is None else goal[:2] - self.trail[0]
 
     @property
     def over(self) -> bool:
@@ -85,8 +85,8 @@ class Log:
         self.visited.add(tuple(np.round(self.trail[-1] / CELL).astype(int)))
 
     def result(self) -> dict[str, Any]:
-        trail, goal = np.array(self.trail), self._outing.place.goal
-        left = math.dist(trail[-1], trail[0] if goal is None else goal)
+        trail, goal = np.array(self.trail), self._outing.place.goal_on_course()
+        left = math.dist(trail[-1], trail[0] if goal is None else goal[:2])
         return {
             "cells": len(self.visited),
             "fell": self.fell,

@@ -1,4 +1,4 @@
-"""Where `attention-nav demo` puts the robot. It starts at the origin, facing +x."""
+"""Where `attention-nav demo` puts the robot."""
 
 from dataclasses import dataclass
 
@@ -7,10 +7,9 @@ from numpy.random import Generator
 
 from attention_nav.agent.body import BODIES
 from attention_nav.maze.layout import Maze
-from nvm_perception.errors import InputError
-from nvm_perception.geometry import Array
+from nvm_perception.geometry import Array, rotate_z
 from nvm_sim_training.terrain.builders import block, course_of
-from nvm_sim_training.terrain.course import MAX_BOXES, Course
+from nvm_sim_training.terrain.course import Course
 
 CELL = BODIES["a1"].cell
 
@@ -21,7 +20,13 @@ _FLOOR = (-14.0, 14.0)
 @dataclass(frozen=True)
 class Place:
     course: Course
-    goal: tuple[float, float] | None = None
+    goal: tuple[float, float] | None = None  # m ahead of the course's start, and to its left
+
+    def goal_on_course(self) -> Array | None:
+        """(3,) in the course's frame, at the start's height."""
+        if self.goal is None:
+            return None
+        return rotate_z(np.r_[self.goal, 0], np.array(self.course.start[3])) + self.course.start[:3]
 
 
 def maze_boxes(maze: Maze) -> Array:
@@ -32,8 +37,6 @@ def maze_boxes(maze: Maze) -> Array:
         for line, solid in enumerate(edges):
             for first, last in np.flatnonzero(np.diff(solid, prepend=0, append=0)).reshape(-1, 2):
                 spans.append((first, line, last, line) if along_x else (line, first, line, last))
-    if len(spans) > MAX_BOXES:
-        raise InputError(f"the maze has {len(spans) - 1} walls, and the limit is {MAX_BOXES - 1}")
     corners = CELL * (np.reshape(spans, (-1, 2, 2)) - (columns // 2 + 0.5, rows // 2 + 0.5))
     boxes = np.tile([0, 0, -1.0, 0, 0, _WALL_HEIGHT], (len(spans), 1))
     boxes[:, :2], boxes[:, 3:5] = corners[:, 0] - _HALF_THICKNESS, corners[:, 1] + _HALF_THICKNESS

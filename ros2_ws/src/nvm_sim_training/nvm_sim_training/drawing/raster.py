@@ -9,7 +9,7 @@ from nvm_sim_training.terrain.builders import corners
 
 SHADOW_SIDE, SHADOW_SPAN = 160, 1.6  # Pixels and metres of the square under the robot.
 
-_NEAR, _FAR = 0.05, 14.0  # m
+_NEAR, FAR = 0.05, 14.0  # m
 _SKY = np.array([48.0, 38.0, 32.0])  # BGR
 _LIGHT = np.array([-0.3, -0.48, 0.82])
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
@@ -34,13 +34,13 @@ def _trace(
     origins: Array, turns: Array, halves: Array, areas: Array, across: Array, down: Array
 ) -> tuple[Array, Array]:
     """Each pixel's depth and box. `origins` and `turns` put the camera in each box's frame."""
-    depth = np.full((len(down), len(across)), _FAR, np.float32)
+    depth = np.full((len(down), len(across)), FAR, np.float32)
     owner = np.full(depth.shape, -1, np.int32)
     enter, leave = np.empty((2, len(across)), np.float32)
     for box in range(len(halves)):
         first, last = np.uint64(areas[box, 0]), np.uint64(areas[box, 2])
         for row in range(areas[box, 1], areas[box, 3]):
-            enter[first:last], leave[first:last] = 0, _FAR
+            enter[first:last], leave[first:last] = 0, FAR
             for axis in range(3):
                 slope, rest = turns[box, axis, 0], turns[box, axis, 1] * down[row]
                 rest += turns[box, axis, 2]
@@ -94,7 +94,7 @@ def _shade(
                     j = int(((y - trunk[1]) / SHADOW_SPAN + 0.5) * SHADOW_SIDE)
                     if face == 5 and z < trunk[2] and 0 <= min(i, j) <= max(i, j) < SHADOW_SIDE:
                         bright *= 1 - shadow[j, i]
-            haze = (far / _FAR) ** 2
+            haze = (far / FAR) ** 2
             for channel in range(3):
                 value = (1 - haze) * bright * colours[box, channel] + haze * _SKY[channel]
                 picture[row, column, channel] = min(value, 255)

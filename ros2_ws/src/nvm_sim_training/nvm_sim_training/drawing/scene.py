@@ -7,9 +7,9 @@ from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.geometry import Array, compose, quat_to_matrix, wrap_angle, yaw_of, yaw_quat
-from nvm_sim_training.drawing.raster import SHADOW_SIDE, SHADOW_SPAN, draw_boxes
+from nvm_sim_training.drawing.raster import FAR, SHADOW_SIDE, SHADOW_SPAN, draw_boxes
 from nvm_sim_training.mujoco.physics import Physics
-from nvm_sim_training.terrain.builders import bounds, corners
+from nvm_sim_training.terrain.builders import bounds, corners, reaching
 from nvm_sim_training.terrain.course import UNTURNED
 
 SIZE = (640, 400)
@@ -23,6 +23,7 @@ _PARTS = {"trunk": (40, 130, 245), "hip": (80, 80, 80), "foot": (35, 35, 35)}
 _MOVER, _NO_BOXES = (170, 110, 60), np.empty((0, 10))
 _SHOULDER = 0.028  # m by which a hip is drawn wider than its shape, to hold the thigh.
 _SIGHTED = np.array([[0, 0, 0], [0.3, 0, 0], [-0.25, 0, 0]])  # In the trunk's frame.
+_CEILING = 1.9  # m above the trunk, from which nothing is drawn.
 _CUT = 0.12  # m below the trunk, down to which whatever hides the robot is cut away.
 
 
@@ -52,9 +53,7 @@ def moving_boxes(physics: Physics) -> Array:
 
 def course_boxes(physics: Physics) -> Array:
     """(k, 10) of what stands still on robot 0's course."""
-    count = physics.box_counts[0] - len(moving_boxes(physics))
-    low, high = np.hsplit(physics.boxes[0, :count], 2)
-    return np.hstack([(low + high) / 2, (high - low) / 2, physics.rotations[0, :count]])
+    return physics.around.course(0).oriented()
 
 
 def _shadow(body: Array, trunk: Array) -> Array:
@@ -91,6 +90,7 @@ class Scene:
     ) -> None:
         across = 2 * np.degrees(np.arctan(np.tan(np.radians(_VIEW_DOWN / 2)) * size[0] / size[1]))
         self._boxes, self._robot, self._view = boxes, robot, view.optical_pose()
+        self._outlines = bounds(boxes)
         self._lens = Intrinsics.from_fov(*size, across, _VIEW_DOWN)
         self._followed: Array | None = None  # x, y, z and yaw
         self.flag: Array | None = None  # (3,) the foot of a pole that marks a goal
@@ -98,7 +98,9 @@ class Scene:
     def draw(self, pose: Array, joint_pos: Array, moving: Array = _NO_BOXES) -> Array:
         """(h, w, 3) BGR, for the trunk's (7,) pose, (12,) joint angles and (k, 10) movers."""
         camera, (body, colours) = self._follow(pose), robot_boxes(pose, joint_pos, self._robot)
-        ground = _cut_away(self._boxes, camera[:3], pose)
+        near = reaching(self._outlines, camera[:3], FAR)
+        near = near[self._outlines[near, 2] < pose[2] + _CEILING]
+        ground = _cut_away(self._boxes[near], camera[:3], pose)
         shadow, boxes = _shadow(body, pose), [ground, body, moving]
         colours = np.vstack(
             [np.tile(_GROUND, (len(ground), 1)), colours, np.tile(_MOVER, (len(moving), 1))]

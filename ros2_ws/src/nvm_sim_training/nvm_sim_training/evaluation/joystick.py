@@ -20,6 +20,7 @@ class Joystick:
     def __init__(self, course: Course) -> None:
         self._course, self._points = course, course.path().tolist()
         self._lengths = np.linalg.norm(np.diff(self._points, axis=0), axis=1).tolist()
+        self._before = np.cumsum([0, *self._lengths]).tolist()
         self.waypoint = 0  # The one that it is making for.
         self.covered = 0.0  # m of the route
 
@@ -38,7 +39,7 @@ class Joystick:
             length, heading = self._lengths[self.waypoint], math.atan2(y1 - y0, x1 - x0)
             along = (x - x0) * math.cos(heading) + (y - y0) * math.sin(heading)
             left = (y - y0) * math.cos(heading) - (x - x0) * math.sin(heading)
-            self.covered = sum(self._lengths[: self.waypoint]) + min(max(along, 0), length)
+            self.covered = self._before[self.waypoint] + min(max(along, 0), length)
             if along < length - _SHORT_OF or abs(left) > _BESIDE:
                 ahead = _LOOK_AHEAD if abs(left) <= _BESIDE else min(_LOOK_AHEAD, length - along)
                 return self._sticks(heading - yaw, math.atan2(-left, ahead), left)

@@ -11,11 +11,12 @@ from nvm_sim_training.evaluation.orders import Orders
 from nvm_sim_training.evaluation.touches import crowds, leg_touches
 from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.builders import bounds
-from nvm_sim_training.terrain.course import Course
+from nvm_sim_training.terrain.course import SAME_STOREY, Course
 
 PAPER_SECONDS = 30.0
 STOPPING_SECONDS = 15.0
 
+_TRUNK_HEIGHT = 0.3  # m
 _ALMOST = 0.999  # The most of a course that a failure can have traversed.
 _OVERRUN = 1.0  # m past the finish, in which a robot may still come into the goal.
 _ANYWHERE = np.repeat([-np.inf, np.inf], 3)
@@ -55,6 +56,7 @@ class Judge:
         self.allowed = self.allowed.clip(STOPPING_SECONDS * hazards)
         self.resting = np.zeros(count, bool)  # Told to lie down: the trunk may touch.
         self._joysticks = {i: Joystick(c) for i, c in enumerate(courses) if c.route is not None}
+        self._reached = np.zeros(count, int)  # Waypoints
         self._orders = {i: Orders(c.orders) for i, c in enumerate(courses) if c.orders}
         self._commands = np.array([(course.speed, 0.0, 0.0) for course in courses])
         self._start_x, self._finish_x = np.array([(c.start[0], c.finish_x) for c in courses]).T
@@ -91,6 +93,7 @@ class Judge:
             share[robot] = joystick.covered / self._lengths[robot]
             finished[robot] = beyond[robot] = joystick.arrived
             early[robot] = not joystick.on_last_leg
+            self._watch_storey(robot, joystick.waypoint)
             if self._should_stop[robot] and joystick.on_last_leg:
                 ends = self.seconds[robot] + _stopping_time(self.courses[robot])
                 self.allowed[robot] = min(self.allowed[robot], ends)
@@ -115,6 +118,16 @@ class Judge:
             for robot, driver in drivers.items():
                 if self.running[robot]:
                     self._commands[robot] = driver.steer(*places[robot])
+
+    def _watch_storey(self, robot: int, waypoint: int) -> None:
+        """The robot is making for this `waypoint`, and may just have come to the one before."""
+        heights, reached = self.courses[robot].heights, self._reached[robot]
+        self._reached[robot] = waypoint
+        if heights is not None and waypoint > reached:
+            trunk = self._physics.pose[robot, 2]
+            if (np.abs(trunk - _TRUNK_HEIGHT - heights[reached:waypoint]) > SAME_STOREY).any():
+                cause = "came to a waypoint on another storey"
+                self.fail(np.arange(len(self.running)) == robot, cause)
 
     def _fall(self, robots: Array, cause: str) -> None:
         self.fell |= robots & self.running

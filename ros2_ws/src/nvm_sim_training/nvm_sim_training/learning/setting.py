@@ -16,10 +16,12 @@ from nvm_sim_training.learning.ranks import own_share, rank
 from nvm_sim_training.networks.senses import walking_height
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import read_courses
+from nvm_sim_training.terrain.stretches import at_the_origin, stretches_of
 
 
 def own_courses(config: TrainingConfig) -> Sequence[Course]:
-    return read_courses(home_path(config.courses)) if config.courses else []
+    courses = read_courses(home_path(config.courses)) if config.courses else []
+    return [at_the_origin(stretch) for course in courses for stretch in stretches_of(course)]
 
 
 def motion_prior(config: TrainingConfig, device: str) -> MotionPrior | None:

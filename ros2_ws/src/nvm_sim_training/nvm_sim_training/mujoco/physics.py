@@ -1,5 +1,6 @@
 """Many robots, each on its own course, stepped together on MuJoCo's thread pool."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -19,8 +20,8 @@ from nvm_sim_training.mujoco.motors import MOTOR_FIELDS, Motors
 from nvm_sim_training.mujoco.moving import Moving
 from nvm_sim_training.mujoco.near_boxes import SLOT_FIELDS, fill_slots
 from nvm_sim_training.mujoco.render import render_depth
-from nvm_sim_training.terrain.builders import bounds
-from nvm_sim_training.terrain.course import MAX_BOXES, UNTURNED, Course
+from nvm_sim_training.mujoco.surroundings import Surroundings
+from nvm_sim_training.terrain.course import Course
 
 Engine = Literal["mujoco", "cross_check"]
 SUBSTEPS = round(CONTROL_PERIOD / model.PHYSICS_STEP)
@@ -58,11 +59,9 @@ class Physics:
         self, count: int, robot: RobotSpec, threads: int = 0, engine: Engine = "mujoco"
     ) -> None:
         self.count, self.robot = count, robot
-        self.boxes, self._bounds = np.zeros((2, count, MAX_BOXES, 6))
-        self.rotations = np.zeros((count, MAX_BOXES, 4))
-        self.box_counts = np.zeros(count, np.int64)
+        self.around = Surroundings(count)
         self.starts = np.zeros((count, 4))  # Each course's.
-        self.moving: dict[int, Moving] = {}  # By robot. Their boxes are the last of its course.
+        self.moving: dict[int, Moving] = {}  # By robot.
         self.accel = np.zeros((count, 3))  # m/s² of specific force, trunk frame
         self.joint_torque = np.zeros((count, 12))  # As the motors report it.
         self.foot_contact = np.zeros((count, 4), bool)
@@ -114,15 +113,11 @@ class Physics:
         return 1 - 2 * (self.pose[:, 4] ** 2 + self.pose[:, 5] ** 2) < 0.5
 
     def set_course(self, robot: int, course: Course) -> None:
-        count, upright = len(course.boxes), course.rotations is None
-        self.box_counts[robot], self.starts[robot] = count, course.start
-        self.boxes[robot, :count] = course.boxes
-        self.rotations[robot, :count] = UNTURNED if upright else course.rotations
-        self._bounds[robot, :count] = course.boxes if upright else bounds(course.oriented())
+        self.starts[robot] = course.start
+        self.around.set_course(robot, course)
         self.moving.pop(robot, None)
         if course.movers:
             self.moving[robot] = Moving(course.movers)
-            self.box_counts[robot] += sum(len(mover.parts) for mover in course.movers)
             self._show_movers(robot)
         self.bodies.has_head[robot] = course.field_rules
         self._unloaded_substeps, self._shaped = SUBSTEPS, False
@@ -204,8 +199,10 @@ class Physics:
         self, robots: Array, poses: Array, intrinsics: Intrinsics, far: float, legs: bool = False
     ) -> Array:
         """As `render_depth`: what k robots see of their courses, and with `legs`, of themselves."""
-        view = poses, intrinsics, far
-        depth = render_depth(self.boxes, self.box_counts, robots, *view, self.rotations)
+        view, around = (poses, intrinsics, far), self.around
+        corner = math.hypot(1, *(np.abs(slopes).max() for slopes in intrinsics.slopes()))
+        around.cover(robots, poses[:, :3], far * corner)
+        depth = render_depth(around.boxes, around.seen, robots, *view, around.rotations)
         if legs:
             own = self.render_legs(robots, *view)
             np.copyto(depth, own, where=(own > 0) & ((own < depth) | (depth == 0)))
@@ -224,10 +221,7 @@ class Physics:
                 self._show_movers(robot)
 
     def _show_movers(self, robot: int) -> None:
-        parts, end = np.vstack(self.moving[robot].parts), self.box_counts[robot]
-        rows, centres, halves = slice(end - len(parts), end), parts[:, :3], parts[:, 3:6]
-        self.boxes[robot, rows] = np.hstack([centres - halves, centres + halves])
-        self.rotations[robot, rows], self._bounds[robot, rows] = parts[:, 6:], bounds(parts)
+        self.around.show_movers(robot, np.vstack(self.moving[robot].parts))
 
     def _new_batch(self) -> Batch:
         cross_check = self._engine == "cross_check"
@@ -249,7 +243,9 @@ class Physics:
         outline = np.hstack([self._corners, *legs])
         outline = outline @ quat_to_matrix(self.pose[:, 3:]).transpose(0, 2, 1)
         outline += self.pose[:, None, :3]
-        course = self.boxes, self.rotations, self._bounds, self.box_counts
+        around = self.around
+        around.cover(np.arange(self.count), self.pose[:, :3])
+        course = around.boxes, around.rotations, around.bounds, around.counts
         while True:
             geoms = tuple(self.batch.expand(name) for name in SLOT_FIELDS)
             needed = fill_slots(course, outline, self._slots, geoms)

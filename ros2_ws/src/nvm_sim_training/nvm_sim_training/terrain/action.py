@@ -1,4 +1,4 @@
-"""What format 3 adds to a course file: people, other movers, and what the robot is told."""
+"""What format 3 adds to a course file: people, doors, other movers, and what the robot is told."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from nvm_perception.files.user_files import check_keys
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain import measures
 from nvm_sim_training.terrain.course import Course, Order
-from nvm_sim_training.terrain.movers import Mover, person
+from nvm_sim_training.terrain.movers import SWINGING_TIME, Mover, door, person
 
-KEYS = ("people", "movers", "orders", "halt")
+KEYS = ("people", "doors", "movers", "orders", "halt")
 MAX_MOVERS = 20
 
 _LONGEST = 3600.0  # s
@@ -49,6 +49,29 @@ def _person(value: Any) -> Mover:
     return person(places, speed, waits, measures.flag(value, "repeat"), _cue(value))
 
 
+def _door(value: Any) -> Mover:
+    optional = ("heading_degrees", "height", "swing_degrees", "open", "moves_at", "every", "cue")
+    check_keys(value, ("at", "width"), optional, "it")
+    width = measures.within(value["width"], "width", 0.2, 10)
+    size = width, measures.within(value.get("height", 2), "height", 0.2, 10)
+    swing = measures.within(value.get("swing_degrees", 90), "swing_degrees", -180, 180, "degrees")
+    listed = value.get("moves_at", [])
+    moves = [
+        measures.within(seconds, "moves_at", 0, measures.MAX_COORDINATE / 2, "seconds")
+        for seconds in (listed if isinstance(listed, list) else [listed])
+    ]
+    if (np.diff(moves) < SWINGING_TIME).any():
+        raise InputError(f"a swing takes {SWINGING_TIME:g} s: moves_at must rise by that or more")
+    period = None
+    if "every" in value:
+        if not moves or len(moves) % 2:
+            raise InputError("to repeat, it must end as it began: give moves_at in pairs")
+        least, most = moves[-1] + SWINGING_TIME, measures.MAX_COORDINATE
+        period = measures.within(value["every"], "every", least, most, "seconds")
+    is_open, hinge = measures.flag(value, "open"), measures.place(value)
+    return door(hinge, size, np.radians(swing), is_open, moves, period, _cue(value))
+
+
 def _mover(value: Any) -> Mover:
     check_keys(value, ("boxes", "poses"), ("repeat", "cue", "person"), "it")
     parts = measures.each(value["boxes"], "box", measures.upright_box)
@@ -79,9 +102,12 @@ def _order(value: Any) -> Order:
 def parse(content: dict[str, Any]) -> dict[str, Any]:
     """The fields of a course that these keys give."""
     movers = measures.each(content.get("people", []), "person", _person)
+    movers += measures.each(content.get("doors", []), "door", _door)
     movers += measures.each(content.get("movers", []), "mover", _mover)
     if len(movers) > MAX_MOVERS:
-        raise InputError(f"a course has at most {MAX_MOVERS} people and movers, not {len(movers)}")
+        raise InputError(
+            f"a course has at most {MAX_MOVERS} people, doors and movers, not {len(movers)}"
+        )
     orders = measures.each(content.get("orders", []), "order", _order)
     if orders and ("route" in content or not content.get("should_stop")):
         raise InputError("orders lead to no finish: say should_stop, and give no route")

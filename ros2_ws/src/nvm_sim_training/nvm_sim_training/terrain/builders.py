@@ -91,6 +91,14 @@ def bounds(part: Array) -> Array:
     return np.hstack([part[:, :3] - reach, part[:, :3] + reach])
 
 
+def reaching(outlines: Array, centre: Array, radius: float) -> Array:
+    """The numbers of those (k, 6) `bounds` that come within `radius` of a (3,) place."""
+    (low, high), x = outlines[:, ::3].T, centre[0]
+    near = np.flatnonzero((low <= x + radius) & (high >= x - radius))
+    apart = np.maximum(outlines[near, :3] - centre, centre - outlines[near, 3:]).clip(0)
+    return near[np.linalg.norm(apart, axis=1) <= radius]
+
+
 def distances(part: Array, points: Array) -> Array:
     """(k, p) from each box to each of (p, 3) points; 0 inside."""
     local = (points - part[:, None, :3]) @ quat_to_matrix(part[:, 6:])

@@ -7,7 +7,9 @@ import numpy as np
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.movers import Mover
 
-MAX_BOXES = 400
+MAX_BOXES = 400  # In a generated course, and in what the trainer takes of a larger one.
+MAX_FILE_BOXES = 200_000
+SAME_STOREY = 0.75  # m of height, within which a waypoint is reached.
 UNTURNED = np.array([1.0, 0.0, 0.0, 0.0])
 
 
@@ -43,6 +45,9 @@ class Course:
     movers: tuple[Mover, ...] = ()  # Nothing may touch them.
     orders: tuple[Order, ...] = ()  # In turn, in place of walking ahead. Only with `should_stop`.
     halt: tuple[float, float] | None = None  # So many m along, it must stand for so many s.
+    heights: Array | None = None  # (m,) the ground's z at each waypoint, or NaN for any
+    glass: tuple[int, ...] = ()  # The boxes that a camera sees through.
+    storey: Array | None = None  # (p, 3) on the ground that is meant, where there are several.
 
     def oriented(self) -> Array:
         """(k, 10): each box's centre, half sizes and quaternion."""

@@ -15,7 +15,19 @@ from nvm_sim_training.terrain.course import MAX_BOXES, Course
 FORMAT, NEWEST_FORMAT = 1, 3
 MAX_FINISH_X = layout.MAX_LENGTH
 MAX_COORDINATE = measures.MAX_COORDINATE
-_MAX_FILE_BYTES = 1_000_000
+_MAX_FILE_BYTES = 50_000_000
+BUILDING_SUFFIXES = (
+    ".glb",
+    ".gltf",
+    ".obj",
+    ".ply",
+    ".stl",
+    ".dae",
+    ".pcd",
+    ".yaml",
+    ".yml",
+    ".pgm",
+)
 _KEYS = ("format", "terrain", "finish_x", "boxes")
 
 _START_FEET = np.array([[x, y] for x in (-0.2, 0.17) for y in (-0.13, 0.13)])
@@ -24,7 +36,7 @@ _START_BODY = np.array([-0.3, -0.2, 0.02, 0.3, 0.2, 0.4])
 
 def _read_boxes(listed: Any) -> Array:
     if not isinstance(listed, list) or not 0 < len(listed) <= MAX_BOXES:
-        raise InputError(f"boxes must be a list of 1 to {MAX_BOXES} boxes")
+        raise InputError(f'boxes must be a list of 1 to {MAX_BOXES} boxes; more need "format": 3')
     boxes = np.array(measures.each(listed, "box", measures.box))
     inside = ((boxes[:, :3] < _START_BODY[3:]) & (boxes[:, 3:] > _START_BODY[:3])).all(1)
     if inside.any():
@@ -63,7 +75,15 @@ def _parse(content: Any) -> Course:
     return Course(terrain, _read_boxes(content["boxes"]), finish_x)
 
 
+def course_of_text(text: str) -> Course:
+    return _parse(json.loads(text))
+
+
 def read_course(path: Path) -> Course:
+    if path.suffix.lower() in BUILDING_SUFFIXES:
+        raise InputError(
+            f"{path} is no course yet: run `nvm course import {path} --out COURSE.json`"
+        )
     return read_json(path, _parse, _MAX_FILE_BYTES)
 
 
@@ -76,7 +96,7 @@ def course_text(course: Course) -> str:
         return json.dumps(value)
 
     values = layout.values_of(course)
-    content = {"format": NEWEST_FORMAT if values.keys() & layout.THIRD_KEYS else 2, **values}
+    content = {"format": layout.lowest_format(course, values), **values}
     return (
         "{\n" + ",\n".join(f' "{key}": {shown(value)}' for key, value in content.items()) + "\n}\n"
     )

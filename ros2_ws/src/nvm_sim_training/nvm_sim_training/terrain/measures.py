@@ -1,6 +1,7 @@
 """The things that a course file gives by their measures, each checked and built."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,12 +10,13 @@ from nvm_perception.errors import InputError
 from nvm_perception.files.user_files import check_keys, check_number
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain import builders
-from nvm_sim_training.terrain.course import MAX_BOXES
+from nvm_sim_training.terrain.course import MAX_FILE_BOXES, UNTURNED
 
-MAX_COORDINATE = 1000.0  # m
+MAX_COORDINATE = 2000.0  # m
 
 _SIDES = ("x_min", "y_min", "z_min", "x_max", "y_max", "z_max")
 _XYZ = ("x", "y", "z")
+_TURNED_KEYS = ("centre", "size", "rpy_degrees")
 
 Thing = TypeVar("Thing")
 
@@ -22,8 +24,8 @@ Thing = TypeVar("Thing")
 def each(listed: Any, noun: str, read: Callable[[Any], Thing]) -> list[Thing]:
     """A list of things, or one object without its brackets. An error names the one at fault."""
     listed = [listed] if isinstance(listed, dict) else listed
-    if not isinstance(listed, list) or len(listed) > MAX_BOXES:
-        raise InputError(f"every {noun} must be in one list, of at most {MAX_BOXES}")
+    if not isinstance(listed, list) or len(listed) > MAX_FILE_BOXES:
+        raise InputError(f"every {noun} must be in one list, of at most {MAX_FILE_BOXES:,}")
     things = []
     for number, thing in enumerate(listed, 1):
         try:
@@ -87,6 +89,60 @@ def turned_box(value: Any) -> Array:
         raise InputError("every size must be more than 0")
     rpy = numbers(value.get("rpy_degrees", [0, 0, 0]), "rpy_degrees", ("roll", "pitch", "yaw"), "°")
     return builders.turned_box(numbers(value["centre"], "centre"), size, np.radians(rpy))
+
+
+def _table(rows: list[Any], columns: int) -> Array | None:
+    """(k, columns), if these are lists of so many numbers within bounds."""
+    if not all(type(row) is list and len(row) == columns for row in rows):
+        return None
+    if not {type(number) for row in rows for number in row} <= {int, float}:
+        return None
+    with suppress(OverflowError):
+        table = np.array(rows, float).reshape(-1, columns)
+        return table if (np.abs(table) <= MAX_COORDINATE).all() else None
+    return None
+
+
+def _all_upright(listed: list[Any]) -> Array | None:
+    if (table := _table(listed, 6)) is None or (table[:, :3] >= table[:, 3:]).any():
+        return None
+    low, high = np.hsplit(table, 2)
+    return np.hstack([(low + high) / 2, (high - low) / 2, np.tile(UNTURNED, (len(low), 1))])
+
+
+def _all_turned(listed: list[Any]) -> Array | None:
+    if not all(type(value) is dict and value.keys() == {*_TURNED_KEYS} for value in listed):
+        return None
+    if (table := _table([value[key] for value in listed for key in _TURNED_KEYS], 3)) is None:
+        return None
+    centres, sizes, rpy = table.reshape(-1, 3, 3).swapaxes(0, 1)
+    return builders.turned_box(centres, sizes, np.radians(rpy)) if (sizes > 0).all() else None
+
+
+def any_box(value: Any) -> Array:
+    return turned_box(value) if isinstance(value, dict) else upright_box(value)
+
+
+def parts(listed: Any, noun: str, read: Callable[[Any], Array]) -> tuple[Array, Array]:
+    """As `each`: (k, 10) all their boxes, and (k,) the number of the thing that each is of.
+
+    A building's boxes are read at once. Only a list with a fault is gone through, to name it.
+    """
+    if read is any_box and isinstance(listed, list) and 0 < len(listed) <= MAX_FILE_BOXES:
+        for at_once in (_all_upright, _all_turned):
+            if (boxes := at_once(listed)) is not None:
+                return boxes, np.arange(len(boxes)) + 1
+    things, count = [], 0
+
+    def counted(value: Any) -> None:
+        nonlocal count
+        things.append(read(value))
+        if (count := count + len(things[-1])) > MAX_FILE_BOXES:
+            raise InputError(f"with it, the course is over {MAX_FILE_BOXES:,} boxes")
+
+    each(listed, noun, counted)
+    owners = np.repeat(np.arange(len(things)) + 1, [len(thing) for thing in things])
+    return np.vstack([np.empty((0, 10)), *things]), owners
 
 
 def place(value: dict[str, Any]) -> tuple[float, float, float, float]:

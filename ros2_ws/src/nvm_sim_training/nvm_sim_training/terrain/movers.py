@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from nvm_perception.geometry import Array, quat_multiply, rotate_z, yaw_quat
 
-LEG = 0.12  # m thick
+LEG, _LEAF = 0.12, 0.04  # m thick
+SWINGING_TIME = 2.0  # s, for a door
 
 # Two legs and a body, facing +x: centres, half sizes and quaternions.
 _PERSON = np.array(
@@ -47,6 +48,33 @@ class Mover:
         centres = rotate_z(self.parts[:, :3], pose[3]) + pose[:3]
         turns = quat_multiply(yaw_quat(pose[3]), self.parts[:, 6:])
         return np.hstack([centres, self.parts[:, 3:6], turns])
+
+
+def door(
+    hinge: tuple[float, float, float, float],
+    size: tuple[float, float],
+    swing: float,
+    is_open: bool,
+    moves_at: ArrayLike = (),
+    period: float | None = None,
+    cue: tuple[float, float, float] | None = None,
+) -> Mover:
+    """A leaf of this width and height. Shut, it runs from the `hinge`'s x, y and z along its yaw.
+
+    At each of `moves_at` it opens by `swing` rad, or shuts. All begins again after a `period`.
+    """
+    times, opened = [0.0], [is_open]
+    for start in np.ravel(moves_at).tolist():
+        if start > times[-1]:
+            times, opened = [*times, start], [*opened, opened[-1]]
+        times, opened = [*times, start + SWINGING_TIME], [*opened, not opened[-1]]
+    if period and period > times[-1]:
+        times, opened = [*times, period], [*opened, opened[-1]]
+    width, height = size
+    leaf = np.array([[width / 2, 0, height / 2, width / 2, _LEAF / 2, height / 2, 1, 0, 0, 0]])
+    return Mover(
+        leaf, np.array(times), hinge + np.outer(opened, (0, 0, 0, swing)), bool(period), cue
+    )
 
 
 def person(

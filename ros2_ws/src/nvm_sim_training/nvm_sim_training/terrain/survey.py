@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numba
 import numpy as np
+from scipy.spatial import KDTree
 
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds, corners
@@ -17,6 +18,7 @@ MAX_TO_SAFE, MAX_CLEARANCE = 0.25, 0.5  # m
 MAX_STEP, MAX_GAP = 0.28, 0.36  # m. Anything more is a hazard, at which the guard stops.
 
 _HEADROOM = 0.42  # m under a box, for the robot to pass below it.
+_UPSTAIRS = 1.5  # m above a storey, from which a box is no part of it.
 _STRIDE_UP, _STRIDE_ACROSS = 0.36, 0.48  # m. Training goes past the guard's limits, for a margin.
 _PIT = 0.15  # m below both rims, from which a hollow is no place for a foot.
 # m. No pit is drawn deeper: a camera seldom sees its bottom, and the feet must miss it either way.
@@ -55,9 +57,18 @@ def _may_be_overhead(part: Array, start_z: float) -> Array:
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
 def _stack_boxes(
-    part: Array, turns: Array, cells: Array, overhead: Array, void: float, height: Array
+    part: Array,
+    turns: Array,
+    cells: Array,
+    overhead: Array,
+    levels: Array,
+    void: float,
+    height: Array,
 ) -> None:
-    """Boxes come lowest first, in the raster's frame. A vertical line meets each at every cell."""
+    """Boxes come lowest first, in the raster's frame. A vertical line meets each at every cell.
+
+    `levels` is the storey's height at each cell, or NaN.
+    """
     for box in range(len(part)):
         turn = turns[box]
         for i in range(cells[box, 0], cells[box, 2]):
@@ -70,9 +81,18 @@ def _stack_boxes(
                     reach = part[box, 3 + axis] / abs(rate)
                     bottom, top = max(bottom, middle - reach), min(top, middle + reach)
                 below = height[i, j]
-                passable = overhead[box] and below > void and bottom > below + _HEADROOM
-                if bottom <= top and top > below and not passable:
+                high = overhead[box] or bottom > levels[i, j] + _HEADROOM
+                passable = high and below > void and bottom > below + _HEADROOM
+                upstairs = bottom > levels[i, j] + _UPSTAIRS
+                if bottom <= top and top > below and not passable and not upstairs:
                     height[i, j] = top
+
+
+def _levels(storey: Array, corner: Array, shape: Array) -> Array:
+    """(x cells, y cells) the height of the nearest of (p, 3) points."""
+    cells = np.indices(tuple(shape)).reshape(2, -1).T
+    nearest = KDTree(storey[:, :2]).query(corner + (cells + 0.5) * CELL)[1]
+    return storey[nearest, 2].reshape(shape).astype(np.float32)
 
 
 def _ground(course: Course, corner: Array, shape: Array) -> tuple[Array, Array]:
@@ -85,8 +105,11 @@ def _ground(course: Course, corner: Array, shape: Array) -> tuple[Array, Array]:
     cells = cells.clip(0, np.tile(shape, 2)).astype(int)
     void = float(np.floor(outline[:, 5].min() - _VOID))
     height = np.full(shape, void, np.float32)
-    overhead = _may_be_overhead(part, course.start[2])
-    _stack_boxes(part, quat_to_matrix(part[:, 6:]), cells, overhead, void, height)
+    if course.storey is None:
+        overhead, levels = _may_be_overhead(part, course.start[2]), np.full_like(height, np.nan)
+    else:
+        overhead, levels = np.zeros(len(part), bool), _levels(course.storey, corner, shape)
+    _stack_boxes(part, quat_to_matrix(part[:, 6:]), cells, overhead, levels, void, height)
     return height, height > void
 
 
