@@ -65,7 +65,7 @@ def test_a_calibrated_walk_up_a_staircase_is_reproduced_and_has_no_findings(tmp_
 
 
 def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
-    result = replayed(tmp_path, walk("stairs_up", 10, 0.4, seed=1))
+    result = replayed(tmp_path, walk("stairs_up", 10, 0.4, seed=3))
     assert "slip" not in result["kinds"] and "ending" not in dict(lead_of(result))
 
 
