@@ -14,6 +14,7 @@ _SKY = np.array([48.0, 38.0, 32.0])  # BGR
 _LIGHT = np.array([-0.3, -0.48, 0.82])
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 _TILE = 0.5  # m
+_ROWS, _COLUMNS = 8, 16  # Pixels, of a patch
 
 
 def _areas(boxes: Array, matrix: Array, lens: Intrinsics) -> Array:
@@ -29,31 +30,59 @@ def _areas(boxes: Array, matrix: Array, lens: Intrinsics) -> Array:
     return np.hstack(ends).clip(0, [lens.width, lens.height] * 2).astype(np.int64)
 
 
+@numba.njit(cache=True, inline="always")
+def _three(values: Array) -> tuple:
+    """As a tuple, which the compiler keeps in registers."""
+    return values[0], values[1], values[2]
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _entry(origin: tuple, turn: tuple, half: tuple, u: float, v: float, grown: float) -> float:
+    """The depth at which a ray meets a box that has `grown` on every side; or infinity."""
+    enter, leave = np.float32(0), np.float32(FAR)
+    for axis in range(3):
+        way = turn[axis][0] * u + turn[axis][1] * v + turn[axis][2]
+        inverse = np.float32(1) / (way if abs(way) > np.float32(1e-9) else np.float32(1e-9))
+        middle, reach = -origin[axis] * inverse, (half[axis] + grown) * abs(inverse)
+        enter, leave = max(enter, middle - reach), min(leave, middle + reach)
+    return enter if enter < leave else np.float32(1e9)
+
+
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _trace(
     origins: Array, turns: Array, halves: Array, areas: Array, across: Array, down: Array
 ) -> tuple[Array, Array]:
-    """Each pixel's depth and box. `origins` and `turns` put the camera in each box's frame."""
+    """Each pixel's depth and box. `origins` and `turns` put the camera in each box's frame.
+
+    The nearest boxes come first, and a patch of pixels passes over those that it cannot see.
+    """
     depth = np.full((len(down), len(across)), FAR, np.float32)
     owner = np.full(depth.shape, -1, np.int32)
-    enter, leave = np.empty((2, len(across)), np.float32)
-    for box in range(len(halves)):
-        first, last = np.uint64(areas[box, 0]), np.uint64(areas[box, 2])
-        for row in range(areas[box, 1], areas[box, 3]):
-            enter[first:last], leave[first:last] = 0, FAR
-            for axis in range(3):
-                slope, rest = turns[box, axis, 0], turns[box, axis, 1] * down[row]
-                rest += turns[box, axis, 2]
-                centre, half = -origins[box, axis], halves[box, axis]
-                for column in range(first, last):
-                    way = slope * across[column] + rest
-                    inverse = np.float32(1) / (way if abs(way) > 1e-9 else np.float32(1e-9))
-                    middle, reach = centre * inverse, half * abs(inverse)
-                    enter[column] = max(enter[column], middle - reach)
-                    leave[column] = min(leave[column], middle + reach)
-            for column in range(first, last):
-                if _NEAR < enter[column] < min(leave[column], depth[row, column]):
-                    depth[row, column], owner[row, column] = enter[column], box
+    deepest = np.full((len(down) // _ROWS + 1, len(across) // _COLUMNS + 1), FAR, np.float32)
+    spread = np.hypot(_COLUMNS * (across[1] - across[0]), _ROWS * (down[1] - down[0])) / 2
+    nearness = (np.maximum(np.abs(origins) - halves, 0) ** 2).sum(1)
+    for box in np.argsort(nearness, kind="mergesort"):
+        origin, half = _three(origins[box]), _three(halves[box])
+        turn = _three(turns[box, 0]), _three(turns[box, 1]), _three(turns[box, 2])
+        farthest = np.sqrt(((np.abs(origins[box]) + halves[box]) ** 2).sum())
+        for i in range(areas[box, 1] // _ROWS, -(-areas[box, 3] // _ROWS)):
+            top, bottom = i * _ROWS, min((i + 1) * _ROWS, len(down))
+            for j in range(areas[box, 0] // _COLUMNS, -(-areas[box, 2] // _COLUMNS)):
+                left, right = j * _COLUMNS, min((j + 1) * _COLUMNS, len(across))
+                u, v = across[(left + right) // 2], down[(top + bottom) // 2]
+                grown = spread * min(farthest, deepest[i, j])
+                if _entry(origin, turn, half, u, v, grown) > deepest[i, j]:
+                    continue
+                most = np.float32(0)
+                for row in range(top, bottom):
+                    depths, owners = depth[row], owner[row]
+                    for column in range(np.uint64(left), np.uint64(right)):
+                        met = _entry(origin, turn, half, across[column], down[row], np.float32(0))
+                        nearer = (met > np.float32(_NEAR)) & (met < depths[column])
+                        owners[column] = box if nearer else owners[column]
+                        depths[column] = met if nearer else depths[column]
+                        most = max(most, depths[column])
+                deepest[i, j] = most
     return depth, owner
 
 

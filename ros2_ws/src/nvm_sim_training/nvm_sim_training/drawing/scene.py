@@ -24,6 +24,7 @@ _MOVER, _NO_BOXES = (170, 110, 60), np.empty((0, 10))
 _SHOULDER = 0.028  # m by which a hip is drawn wider than its shape, to hold the thigh.
 _SIGHTED = np.array([[0, 0, 0], [0.3, 0, 0], [-0.25, 0, 0]])  # In the trunk's frame.
 _CEILING = 1.9  # m above the trunk, from which nothing is drawn.
+_WIDER = 0.4  # m. What hangs this far above the trunk goes if it comes so near to hiding it.
 _CUT = 0.12  # m below the trunk, down to which whatever hides the robot is cut away.
 
 
@@ -69,9 +70,10 @@ def _cut_away(boxes: Array, eye: Array, pose: Array) -> Array:
     into_box = quat_to_matrix(boxes[:, 6:])
     sighted = pose[:3] + _SIGHTED @ quat_to_matrix(pose[3:]).T
     start, way = (eye - boxes[:, None, :3]) @ into_box, (sighted - eye) @ into_box + 1e-9
-    middle, reach = -start / way, np.abs(boxes[:, None, 3:6] / way)
-    hiding = ((middle - reach).max(2).clip(0) < (middle + reach).min(2).clip(max=1)).any(1)
     bottom, top = bounds(boxes)[:, 2], pose[2] - _CUT
+    halves = boxes[:, 3:6] + _WIDER * (bottom > pose[2] + _WIDER)[:, None]
+    middle, reach = -start / way, np.abs(halves[:, None] / way)
+    hiding = ((middle - reach).max(2).clip(0) < (middle + reach).min(2).clip(max=1)).any(1)
     lowered = hiding & (into_box[:, 2, 2] > 0.999) & (bottom < top)
     cut = boxes.copy()
     cut[lowered, 2], cut[lowered, 5] = (top + bottom[lowered]) / 2, (top - bottom[lowered]) / 2

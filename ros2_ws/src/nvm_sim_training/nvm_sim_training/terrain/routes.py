@@ -16,6 +16,7 @@ _NUDGE = 0.75  # m by which a place may be moved, to where the robot fits.
 _OWN_ROUTE = 25.0  # m, at most, where no places are given.
 _LARGE = 0.25  # Of the largest region, or of all the floor.
 _CEILINGS = 1.8, 100.0  # m
+_FLIGHT, _RUN_UP = 0.1, 0.2  # m of height in a leg, and m between a turning robot and its steps
 _NEAREST_WAYPOINTS = 0.1  # m
 
 
@@ -44,13 +45,46 @@ class Router:
                 raise InputError(
                     f"no way leads from {names[0]} to {names[1]}: {self._why(here, there)}"
                 )
-            corners = columns.places(corners_of(self._graph, way_to(parents, there))[1:-1])
-            for point in (*corners, self._exactly(there, asked)):
+            corners = self._with_run_ups(corners_of(self._graph, way_to(parents, there)))
+            for point in (*columns.places(corners[1:-1]), self._exactly(there, asked)):
                 if np.hypot(*(point - route[-1])[:2]) >= _NEAREST_WAYPOINTS:
                     route.append(point)
         if len(route) < 2:
             raise InputError(f"the route goes nowhere from the start, at {self._named(stops[0])}")
         return np.array(route)
+
+    def _with_run_ups(self, corners: Array) -> Array:
+        """A robot should turn with all its feet off a flight, so such legs are made longer."""
+        ground, found = self._ground, [corners[0]]
+        flights = np.abs(np.diff(ground.columns.top[corners])) > _FLIGHT
+        for leg in np.flatnonzero(flights):
+            first, last = corners[leg : leg + 2]
+            if leg > 0 and not flights[leg - 1]:
+                found += self._corners_between(found[-1], self._run_on(last, first))
+            ends = leg + 1 == len(flights) or flights[leg + 1]
+            found.append(last if ends else self._run_on(first, last))
+        if not flights.any():
+            return corners
+        return np.array(found + self._corners_between(found[-1], corners[-1]))
+
+    def _corners_between(self, start: int, end: int) -> list[int]:
+        parents = search(self._graph, int(start), int(end), np.inf)[0]
+        return corners_of(self._graph, way_to(parents, end))[1:].tolist()
+
+    def _run_on(self, tail: int, tip: int) -> int:
+        """Past `tip` in that line, for as long as it leads away from steps and there is room."""
+        ground, gone = self._ground, np.zeros(2)
+        run = np.diff(ground.columns.places(np.array([tail, tip]))[:, :2], axis=0)[0]
+        least = min(ground.clearance[tip], ground.gait.half_length)
+        while ground.evenness[tip] < ground.gait.half_length + _RUN_UP:
+            axis = int((gone[0] + 0.5) * abs(run[1]) > (gone[1] + 0.5) * abs(run[0]))
+            ahead, gone[axis] = ground.links[tip, axis + 2 * (run[axis] < 0)], gone[axis] + 1
+            nearer = ground.evenness[ahead] < ground.evenness[tip] - ground.columns.cell / 2
+            far = np.hypot(*gone) * ground.columns.cell > 1
+            if ahead < 0 or nearer or far or ground.clearance[ahead] < least:
+                break
+            tip = ahead
+        return tip
 
     def _named(self, where: int | Array) -> str:
         place = self._ground.columns.places(np.array([where]))[0] if np.ndim(where) == 0 else where

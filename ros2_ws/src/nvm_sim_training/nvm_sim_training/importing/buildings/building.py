@@ -15,7 +15,7 @@ from nvm_sim_training.importing.buildings.files import MESH_SUFFIXES, read_shape
 from nvm_sim_training.importing.buildings.floor_map import read_floor_map
 from nvm_sim_training.importing.buildings.frame import shift_for, upright
 from nvm_sim_training.importing.buildings.planes import planes_of
-from nvm_sim_training.importing.buildings.sheets import THICK, thickened
+from nvm_sim_training.importing.buildings.sheets import THICK, beyond, thickened
 from nvm_sim_training.importing.buildings.spans import scan_of
 from nvm_sim_training.terrain.builders import block, bounds, course_of
 from nvm_sim_training.terrain.course import MAX_FILE_BOXES, Course
@@ -23,6 +23,7 @@ from nvm_sim_training.terrain.routes import Router
 from nvm_sim_training.terrain.walkable import Gait, Walkable
 
 _CELLS = (0.025, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2)  # m, for a scan
+_SAMPLING = _CELLS[0] / 1.5  # m between the points that stand for a curved mesh
 _FILLED = 0.75  # Of the cells on a surface, that must hold a point.
 _MOST_COLUMNS, _MOST_SURFACE = 50e6, 6e6  # Cells of a scan's plan, and of its surfaces
 _MOST_SAMPLES, _TRIED_POINTS = 15_000_000, 500_000
@@ -58,10 +59,10 @@ def _cell_for(points: Array) -> float:
     raise InputError(f"its points are over {_CELLS[-1]:g} m apart: check --units")
 
 
-def _of_points(points: Array, cell: float) -> Array:
+def _of_points(points: Array, cell: float, holed: bool = True) -> Array:
     cell = max(cell, float(np.sqrt(np.ptp(points[:, :2], axis=0).prod() / _MOST_COLUMNS)))
     while True:
-        scan = scan_of(points, cell)
+        scan = scan_of(points, cell, holed)
         sheets, in_sheets = planes_of(scan)
         parts = np.vstack([sheets.boxes(0, THICK), blocks_of(scan.columns, in_sheets)])
         if len(parts) <= MAX_FILE_BOXES / 2 or cell > _CELLS[-1]:
@@ -75,10 +76,11 @@ def _of_mesh(vertices: Array, faces: Array) -> Array:
         return _NO_BOXES
     vertices, faces = welded(vertices, faces)
     sheets, rest = flat_faces(vertices, faces)
-    points, spacing = sampled(vertices, rest, _CELLS[0] / 1.5, _MOST_SAMPLES)
-    return np.vstack(
-        [thickened(sheets), _of_points(points, 1.5 * spacing) if len(points) else _NO_BOXES]
-    )
+    flat, (points, spacing) = thickened(sheets), sampled(vertices, rest, _SAMPLING, _MOST_SAMPLES)
+    scanned = len(points) * spacing**2 > 4 * sheets.halves.prod(1).sum()
+    if not len(points := beyond(flat, points)):
+        return flat
+    return np.vstack([flat, _of_points(points, _CELLS[0] * spacing / _SAMPLING, scanned)])
 
 
 def read_building(

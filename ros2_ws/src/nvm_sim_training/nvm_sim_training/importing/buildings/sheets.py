@@ -6,7 +6,7 @@ import numba
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from nvm_perception.geometry import Array
+from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.course import UNTURNED
 
@@ -15,6 +15,7 @@ THICK = 0.04  # m under what may be stood on, so that no foot is pressed through
 _THIN, _WALL, _BEHIND = 0.005, 0.01, 0.03  # m under an underside, about a wall, behind a riser
 _COVERED = 0.2  # m. With a level sheet so near above it, nobody stands on one.
 _UPRIGHT = 0.3  # Of a normal's z.
+_TRIM, _LANE = 0.015, 0.5  # m
 _SQUARE = 0.0005  # m by which a box may grow, to be rid of its rotation.
 
 
@@ -102,3 +103,40 @@ def thickened(sheets: Sheets) -> Array:
     front = np.where(ahead == behind, _WALL, _BEHIND * ahead) * upright
     back = np.where(ahead == behind, _WALL, _BEHIND * behind)
     return sheets.boxes(front, np.where(upright, back, np.where(covered, _THIN, THICK)))
+
+
+@numba.njit(cache=True)
+def _strike(points: Array, lanes: Array, boxes: tuple[Array, Array, Array], out: Array) -> None:
+    """`points` are in lanes along y, each of which begins at its row in `lanes`."""
+    ys = points[:, 1].copy()
+    for box in range(len(boxes[0])):
+        part, turn, around = boxes[0][box], boxes[1][box], boxes[2][box]
+        first, last = int(around[0] / _LANE), int(around[3] / _LANE)
+        for lane in range(max(first, 0), min(last + 1, len(lanes) - 1)):
+            own = ys[lanes[lane] : lanes[lane + 1]]
+            rows = np.searchsorted(own, around[1]), np.searchsorted(own, around[4])
+            for row in range(lanes[lane] + rows[0], lanes[lane] + rows[1]):
+                x, y, z = (
+                    points[row, 0] - part[0],
+                    points[row, 1] - part[1],
+                    points[row, 2] - part[2],
+                )
+                outside = False
+                for axis in range(3):
+                    along = x * turn[0, axis] + y * turn[1, axis] + z * turn[2, axis]
+                    outside |= abs(along) > part[3 + axis]
+                out[row] &= outside
+
+
+def beyond(parts: Array, points: Array) -> Array:
+    """Those of (n, 3) points that add something to (k, 10) boxes: not a rounded edge, or trim."""
+    if not len(parts) or not len(points):
+        return points
+    low, parts = points.min(0), parts.copy()
+    parts[:, :3] -= low
+    parts[:, 3:6] += _TRIM
+    lanes = ((points[:, 0] - low[0]) / _LANE).astype(np.int32)
+    points, kept = points[np.lexsort((points[:, 1], lanes))], np.ones(len(points), bool)
+    boxes = parts, quat_to_matrix(parts[:, 6:]), bounds(parts)
+    _strike(points - low, np.r_[0, np.bincount(lanes).cumsum()], boxes, kept)
+    return points[kept]

@@ -186,8 +186,8 @@ def _closed(columns: Columns) -> Columns:
     return stacked(columns, cells[order], bottom[order], top[order])
 
 
-def scan_of(points: Array, cell: float) -> Scan:
-    """(n, 3) points, on a grid of this size."""
+def scan_of(points: Array, cell: float, holed: bool) -> Scan:
+    """(n, 3) points, on a grid of this size. Points from a model are not `holed`."""
     low = points.min(0).astype(float)
     rows, width = ((points.max(0) - low)[:2] / cell).astype(int) + 2
     keys = _keys(points, low, cell, width)
@@ -199,4 +199,5 @@ def scan_of(points: Array, cell: float) -> Scan:
     del keys, broken
     grid = Columns(low[:2], cell, (int(rows), int(width)), *np.empty((3, 0)))
     kept = _believed(stacks_of(stacked(grid, cells, bottom, top)), np.diff(ends), 2 * cell)
-    return Scan(_closed(stacked(grid, cells[kept], bottom[kept], top[kept])), noise)
+    columns = stacked(grid, cells[kept], bottom[kept], top[kept])
+    return Scan(_closed(columns) if holed else columns, noise)
