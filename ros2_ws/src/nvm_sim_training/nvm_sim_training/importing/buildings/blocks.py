@@ -5,12 +5,13 @@ import numpy as np
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.importing.buildings.sheets import THICK
-from nvm_sim_training.importing.buildings.spans import WALL, Stacks, spans_at, stacked, stacks_of
+from nvm_sim_training.importing.buildings.spans import Stacks, spans_at, stacked, stacks_of
 from nvm_sim_training.terrain.columns import Columns
 from nvm_sim_training.terrain.course import UNTURNED
 
 _SKIRT = 0.3  # m. A scan from above misses risers, so a step this high is closed.
-_WALL_BREAK = 0.2  # m of a hole in a wall, that is only missing points
+_WALL, _WALL_BREAK = 0.5, 0.2  # m of height, and of a hole in it that is only missing points
+_UNDERSIDE = 0.1  # m below a sheet, within which a span is only its other side.
 _ALIKE, _ALIKE_SHARE = 0.02, 0.15  # m, or of their height, by which one box's spans may differ
 _LEAST = 0.02  # m of height
 
@@ -101,7 +102,9 @@ def blocks_of(columns: Columns, in_sheets: Array) -> Array:
         _skirted(stacks_of(columns), cells),
         columns.top - in_sheets * np.float32(THICK / 2),
     )
-    spans = np.flatnonzero(~in_sheets | (bottom < top - THICK))
+    under_a_sheet = np.r_[in_sheets[1:] & (np.diff(cells) == 0), False]
+    hidden = under_a_sheet & (bottom > np.roll(top, -1) - _UNDERSIDE)
+    spans = np.flatnonzero(~hidden & ~(in_sheets & (bottom > top - _UNDERSIDE)))
     cells, middles = cells[spans].astype(np.int64), columns.places(spans)[:, :2]
     bottom, top = np.minimum(bottom, top - _LEAST)[spans], top[spans]
     boxes = np.c_[middles - cell / 2, bottom, middles + cell / 2, top]
@@ -111,7 +114,7 @@ def blocks_of(columns: Columns, in_sheets: Array) -> Array:
     order = np.lexsort((bottom, coarse))
     runs = _joined(coarse[order], bottom[order], top[order])
     whole, where = _around(boxes[order], runs), coarse[order][np.diff(runs, prepend=-1) > 0]
-    tall = whole[:, 5] - whole[:, 2] > WALL
+    tall = whole[:, 5] - whole[:, 2] > _WALL
     low = np.sort(order[~tall[runs]])
     wide_grid = Columns(columns.corner, 2 * cell, shape, *np.empty((3, 0)))
     walls, rest = (

@@ -101,7 +101,7 @@ def _sheets(points: Array, surface: Array, cell: float, noise: float) -> Sheets:
     fitted = points[surface] if surface.sum() > 10 else points
     origin = fitted.mean(0)
     slopes = np.linalg.lstsq((fitted - origin)[:, :2], fitted[:, 2] - origin[2], rcond=None)[0]
-    if np.abs((points - origin)[:, :2] @ slopes).max() < max(noise / 2, 0.002):
+    if np.abs((points - origin)[:, :2] @ slopes).max() < max(noise, 0.002):
         slopes[:] = 0
     normal = np.r_[-slopes, 1] / np.hypot(1, np.hypot(*slopes))
     flat = ((points - origin) @ plane_axes(normal)[:, :2]).astype(np.float32)

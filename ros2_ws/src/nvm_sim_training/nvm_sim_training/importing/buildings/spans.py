@@ -8,13 +8,13 @@ import numpy as np
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.columns import Columns
 
-WALL = 0.5  # m of height
-
 _TICK, _Z_BITS = 0.0005, 20  # A point is its cell's number, and then its height in ticks of m.
 _BREAK = 3.0  # Cells of height without a point, which end a span.
 _THINNEST = 0.012  # m about a surface, however clean the scan.
 _FEWEST = 4  # Points in and around a span.
-_FRINGE = 3  # A span beside one that has so many times its points is that one's noise.
+# A span beside one with so many times its points is that one's noise, unless so many of the 25
+# cells about it show a surface.
+_FRINGE, _SURFACE = 3, 7
 _HOLE, _LEVEL, _RIM = 1.2, 0.025, 0.25  # m across, between its two ends, and to its other rims
 _PIT, _RUN = 0.1, 8  # m deep; and the cells over which a slope is measured
 
@@ -86,23 +86,24 @@ def _noise(keys: Array, ends: Array) -> float:
 
 @numba.njit(cache=True)
 def _believed(stacks: Stacks, counts: Array, reach: float) -> Array:
-    """Which spans are neither stray points nor the fringe of a wall."""
+    """Which spans are neither stray points nor the fringe of a wall or a riser."""
     _, bottom, top, rows, width = stacks
     kept = np.ones(len(top), np.bool_)
     for i in range(rows):
         for j in range(width):
             for span in spans_at(stacks, i, j):
-                around = 0
+                around, alike, outweighed = 0, 0, False
                 for near in range(25):
                     di, dj = near // 5 - 2, near % 5 - 2
                     for other in spans_at(stacks, i + di, j + dj):
                         if bottom[other] < top[span] + reach and top[other] > bottom[span] - reach:
                             around += counts[other]
-                        inset = min(bottom[span] - bottom[other], top[other] - top[span])
-                        wall = top[other] - bottom[other] > WALL and max(abs(di), abs(dj)) == 1
-                        if wall and inset > reach and counts[other] > _FRINGE * counts[span]:
-                            kept[span] = False
-                kept[span] &= around >= _FEWEST
+                            heavy = counts[other] > _FRINGE * counts[span]
+                            out = max(bottom[other] - bottom[span], top[span] - top[other])
+                            outweighed |= heavy and out < reach and max(abs(di), abs(dj)) == 1
+                            alike += not heavy and abs(top[other] - top[span]) < reach / 2
+                sparse = counts[span] <= _FEWEST + (top[span] - bottom[span]) / reach
+                kept[span] = around >= _FEWEST and not (sparse and outweighed and alike < _SURFACE)
     return kept
 
 
@@ -141,6 +142,9 @@ def _is_pit(stacks: Stacks, i: int, j: int, rim: Line, level: float) -> bool:
 def _far_end(stacks: Stacks, line: Line, level: float, most: int) -> tuple[int, float]:
     """The cells to where a surface goes on, level or at the slope that it had, and its rise."""
     (i, j, di, dj), slope = line, 0.0
+    for back in (1, 2):  # A stray point is no surface.
+        if _meets(stacks, i - back * di, j - back * dj, level, 2 * _LEVEL) < 0:
+            return 0, 0.0
     for _ in range(2):
         apart = _rim(stacks, line, level, slope, 2 * _LEVEL, most)
         if apart:
@@ -168,6 +172,8 @@ def _patches(stacks: Stacks, most: int) -> Array:
                 across, rise = _far_end(stacks, (i, j, di, dj), np.float64(top[span]), most)
                 for step in range(1, across):
                     x, y, level = i + step * di, j + step * dj, top[span] + rise * step / across
+                    if _meets(stacks, x, y, level, _RIM) >= 0:  # Such as the floor under a seat.
+                        continue
                     left = _rim(stacks, (x, y, dj, di), level, 0.0, _RIM, most)
                     right = _rim(stacks, (x, y, -dj, -di), level, 0.0, _RIM, most + 1 - left)
                     if left and right and not _is_pit(stacks, x, y, (i, j, di, dj), level):
