@@ -1,5 +1,6 @@
 """Rendered depth along scripted paths, with odometry that errs as told."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -44,6 +45,8 @@ class Walk:
     stamp_error: float = 0.0
     vision: Vision = VISION
     correct: bool = True
+    ramp: tuple | None = None  # The x of its foot, and its slope in degrees.
+    movers: Callable = lambda _time: np.empty((0, 6))  # More boxes, at a time in s.
     true: np.ndarray = field(default_factory=lambda: np.array([0.3, 0, HEIGHT, 0]))
 
     def __post_init__(self):
@@ -93,8 +96,19 @@ class Walk:
 
     def look(self, true):
         eye = compose(true, turned_mounts(self.vision.mount, self.true_turns()))
-        lens = self.vision.intrinsics
-        depth = render_depth(self.boxes[None], np.array([len(self.boxes)]), ROBOT, eye, lens, 3.0)
+        lens, boxes = (
+            self.vision.intrinsics,
+            np.vstack([self.boxes, self.movers(self.steps * 0.02)]),
+        )
+        rotations = np.tile([1.0, 0, 0, 0], (len(boxes), 1))
+        if self.ramp:
+            turn = quat_from_rpy([0, -np.radians(self.ramp[1]), 0])
+            centre = (self.ramp[0], 0, 0) + quat_to_matrix(turn) @ (2, 0, -0.5)
+            halves = np.array([2, 5, 0.5])
+            boxes = np.vstack([boxes, np.r_[centre - halves, centre + halves]])
+            rotations = np.vstack([rotations, turn])
+        counts = np.array([len(boxes)])
+        depth = render_depth(boxes[None], counts, ROBOT, eye, lens, 3.0, rotations[None])
         stereo.apply_all(depth, lens, *np.array([[2.0], [0.12], [0.002]]), self.rng)
         return depth
 
@@ -138,7 +152,7 @@ class EstimatedWalk(Walk):
         step, self.summed = believed[:3] - self.summed, believed[:3]
         gyro = (turn + self.drift[3]) * quat_to_matrix(believed[None, 3:])[:, 2]
         orientation = self.estimator.orient(stamp, believed[None, 3:], gyro)
-        moved = rotate_z(step[None], -yaw_of(believed[3:]))
+        moved = rotate_z(step[None], -self.true[3])
         self.estimator.advance(stamp, orientation, moved, legs, np.zeros((1, 4, 4)))
         pose = self.estimator.pose[0]
         self.path.append([np.r_[pose[:3], yaw_of(pose[3:])], self.true])

@@ -10,6 +10,7 @@ from nvm_control.doctor import checks
 from nvm_control.doctor.checks import check_depth
 from nvm_control.doctor.mount import check_ground, check_mount
 from nvm_control.doctor.verdict import Samples
+from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import A1, robot_named
@@ -117,13 +118,14 @@ def test_a_go2_s_camera_is_measured_with_a_go2_s_legs(views):
     ("pitch", "any_pitch", "ok", "words"),
     [
         (30, True, True, "all the ground"),
-        (1, True, True, "cannot see stairs going down, and can miss a drop"),
-        (1, False, True, "FLAT FLOORS ONLY"),
-        (50, True, False, "outside"),
+        (1, True, True, "cannot see stairs going down"),
+        (1, False, False, "trained for 25° to 35°"),
+        (50, True, False, "trained for -3° to 38°"),
     ],
 )
 def test_the_ground_that_a_mount_is_fit_for(pitch, any_pitch, ok, words):
-    verdict = check_ground(Mount(rpy_degrees=(0, pitch, 0)), any_pitch)
+    mount = Mount(rpy_degrees=(0, pitch, 0))
+    verdict = check_ground(mount, TrainedMounts.around(Mount(), any_pitch, mount))
     assert (verdict.ok, words in verdict.text) == (ok, True)
 
 

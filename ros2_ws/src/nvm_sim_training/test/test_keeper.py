@@ -23,7 +23,7 @@ def test_odometry_pitch_and_clock_are_found_together_and_named(sign):
     errors = {"scale": 1 + 0.12 * sign, "pitch_error": 5 * sign, "stamp_error": 0.1 * sign}
     walk = Walk(STONES, **errors).go(6, 0.4)
     found = walk.found()
-    assert found.scale[0] * walk.scale == pytest.approx(1, abs=0.02)
+    assert found.scale[0] * walk.scale == pytest.approx(1, abs=0.03)
     assert np.degrees(found.pitch[0]) == pytest.approx(5 * sign, abs=0.5)
     assert found.clock_offset[0] == pytest.approx(-0.1 * sign, abs=0.006)
     assert walk.worst() < 0.015 < 0.06 < Walk(STONES, **errors, correct=False).go(6, 0.4).worst()

@@ -73,7 +73,7 @@ class Doctor(Command):
                 advice = f"unknown for the running policy {setup.policy}: give its --policy"
                 verdicts.append(Verdict("ground", not self.policy, advice))
             elif measured:
-                verdicts.append(check_ground(measured, policy.any_pitch))
+                verdicts.append(check_ground(measured, policy.mounts))
             if self.legs and samples.states:
                 verdicts += [self._move_leg(listener, leg) for leg in range(4)]
             if self.distance and samples.states:

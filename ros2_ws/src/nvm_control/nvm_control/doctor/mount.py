@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nvm_control.doctor.verdict import Samples, Verdict
+from nvm_control.policy.mounts import ANY_PITCH, TrainedMounts
 from nvm_control.robot.kinematics import foot_positions, knee_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
@@ -19,7 +20,7 @@ _LENS = Intrinsics.from_fov(128, 96)
 _HEIGHT_TOLERANCE, _HANGING = 0.025, 0.1  # m
 _LYING = 0.18  # m of trunk height. Below it, the feet may not be what carries the robot.
 _ALL_FLOOR = 0.97  # Share of the near ground.
-_LEVEL, _DOWNWARD, _STEEPEST = -3.0, 20.0, 38.0  # Degrees of pitch
+_DOWNWARD = 20.0  # Degrees of pitch
 _NO_FLOOR = "no bare floor in view: face the robot towards a metre of it, away from steps and walls"
 
 
@@ -37,7 +38,7 @@ def _measure(depth: Array, up: Array, mount: Mount) -> tuple[Floor, float, float
         if floor := fit_nearest_floor(depth, _LENS, guess):
             roll, pitch = mount_angles(floor, up, mount.rpy_degrees[2])
             # To a camera that is turned over, a wall looks like a floor seen steeply.
-            if guess is mount or pitch < _STEEPEST + MOUNT_TOLERANCE:
+            if guess is mount or pitch < ANY_PITCH[1] + MOUNT_TOLERANCE:
                 return floor, round(_wrapped(roll), 1) + 0.0, round(float(pitch), 1) + 0.0
     return None
 
@@ -86,17 +87,12 @@ def check_mount(
     return Verdict("mount", not wrong, text), measured
 
 
-def check_ground(mount: Mount, any_pitch: bool) -> Verdict:
-    """`any_pitch` is whether the policy was trained with cameras from level to 35° down."""
+def check_ground(mount: Mount, trained: TrainedMounts) -> Verdict:
     pitch = mount.rpy_degrees[1]
-    if not _LEVEL <= pitch <= _STEEPEST:
-        return Verdict("ground", False, f"none: {pitch:.0f}° is outside level to 35° down")
+    if unfit := trained.unfit(pitch):
+        return Verdict("ground", False, f"none: {unfit}")
     if pitch >= _DOWNWARD:
         return Verdict("ground", True, "the camera is fit for all the ground that the policy knows")
-    advice = "Pitch the camera 20° to 35° down for"
-    if not any_pitch:
-        cause = "this policy never trained with so level a camera"
-        return Verdict("ground", True, f"FLAT FLOORS ONLY: {cause}. {advice} the rest")
     fit = "floors, ramps, steps and stairs going UP only: so level a camera cannot see stairs"
-    blind = "going down, and can miss a drop behind a step"
-    return Verdict("ground", True, f"{fit} {blind}. {advice} those, and for gaps and stones")
+    advice = "Pitch the camera 20° to 35° down for those, and for gaps and stones"
+    return Verdict("ground", True, f"{fit} going down. {advice}")

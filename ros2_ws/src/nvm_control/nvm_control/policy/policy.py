@@ -51,6 +51,17 @@ def runtime_contract() -> dict[str, Any]:
     }
 
 
+def _trained_limits(description: dict[str, Any]) -> CommandLimits:
+    """Its `command_limits`, less whatever its student was never told in training."""
+    limits = CommandLimits(*map(tuple, description["command_limits"]))
+    told = description.get("run", {}).get("student", {}).get("config", {}).get("commands")
+    if not told or told["free"]:
+        return limits
+    fastest = min(limits.upper[0], max(told["usual_speed"], *told["speeds"]))
+    backwards = limits.lower[0] if told["backwards"] else 0.0
+    return CommandLimits((backwards, limits.lower[1], 0.0), (fastest, limits.upper[1], 0.0))
+
+
 class Policy:
     def __init__(
         self,
@@ -129,7 +140,7 @@ class Policy:
         )
         if size != taken:
             raise InputError(f"its observation has {size} values, and its network takes {taken}")
-        self.limits = CommandLimits(*map(tuple, description["command_limits"]))
+        self.limits = _trained_limits(description)
 
         self.hazards: HazardMaps | None = None
         if hazards := description["hazards"]:

@@ -11,10 +11,16 @@ import numpy as np
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array
-from nvm_perception.pose.surfaces import DEPTH_ERROR, INVERSE_NOISE, LEVEL, PER_KIND, Surfaces
+from nvm_perception.pose.surfaces import (
+    DEPTH_ERROR,
+    INVERSE_NOISE,
+    LEVEL,
+    PER_KIND,
+    SAME_WAY,
+    Surfaces,
+)
 
 _GATES = (0.05, 0.025, 0.012)  # m. In each round, matches this far apart count a quarter.
-_SAME_WAY = 0.8  # The cosine between the normals of a match.
 _ALONG_THE_MOST = 0.85  # The cosine within which a face is taken to lie as most do.
 _ENOUGH_FACES = 8
 _SHARED = 8.0  # Matches share errors: this many are worth one independent match.
@@ -50,7 +56,7 @@ def align(
         planes = new.planes[rows, pixels]
         reach = 1 / np.maximum(np.sqrt(_dot(planes, planes)), 1e-6)  # m from the camera
         apart = (1 - _dot(planes, local)) * reach
-        matched = real & in_view & (-_dot(planes, facing) * reach > _SAME_WAY)
+        matched = real & in_view & (-_dot(planes, facing) * reach > SAME_WAY)
         variance = DEPTH_ERROR**2 + (INVERSE_NOISE * local[..., 2] * reach) ** 2
         trust = matched / (1 + apart**2 / (gate**2 + variance)) ** 2
         if gate == _GATES[0]:

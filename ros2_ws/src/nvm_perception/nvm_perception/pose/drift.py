@@ -4,6 +4,10 @@ Summed steps drift without bound, even those that depth has measured. Two landma
 the height of the level ground in view, and the direction of the walls, up to a quarter turn. Each
 is a state. When another floor or other walls have taken its place, it starts again from the pose,
 and keeps the pose's error as its own, so a building need not be square or have one floor.
+
+Maps of the last few metres lie in `odom`, so nothing may shift it for errors of long ago. Hence a
+measurement changes only the states that it is about (Schmidt's filter), and a landmark that has
+become too doubtful starts again too.
 """
 
 import numpy as np
@@ -26,6 +30,7 @@ _SLOPE_NOISE, _HEIGHT_NOISE, _BEARING_NOISE = np.radians(0.5), 0.005, np.radians
 _CROSS_SLOPE = np.radians(3)  # More is not level ground.
 
 _GATE = 3.0  # Standard deviations
+_MOST_DOUBT = {FLOOR: 0.03, WALLS: np.radians(2.5)}  # From the pose: m, and rad
 _PATIENCE = {FLOOR: 3, WALLS: 20}  # Sightings on end of another, which then takes its place.
 
 
@@ -93,9 +98,13 @@ class DriftFilter:
         self, robots: Array, landmark: int, own: int, error: Array, variance: Array | float
     ) -> None:
         """`error` is where it is seen, by the `own` state, less where it was thought to be."""
+        doubts = self.covariance[robots]
+        doubt = doubts[:, landmark, landmark] + doubts[:, own, own] - 2 * doubts[:, landmark, own]
         is_known = self._misses[robots, landmark] < _PATIENCE[landmark]
+        is_known &= doubt < _MOST_DOUBT[landmark] ** 2
         expected = np.where(is_known, error, np.nan)
-        found = self._observe(robots, {landmark: 1, own: -1}, expected, variance)
+        terms = {landmark: 1, own: -1} | ({BIAS: 0} if own == YAW else {})
+        found = self._observe(robots, terms, expected, variance)
         self._misses[robots, landmark] = (self._misses[robots, landmark] + 1) * (is_known & ~found)
         new, covariance = robots[~is_known], self.covariance
         self.state[new, landmark] += error[~is_known]
@@ -106,12 +115,17 @@ class DriftFilter:
     def _observe(
         self, robots: Array, terms: dict[int, int], error: Array, variance: Array | float
     ) -> Array:
-        """A sum of states was measured, (k,) over its estimate. Returns if that is believed."""
+        """A sum of states was measured, (k,) over its estimate. Returns if that is believed.
+
+        Only the states in `terms` change.
+        """
         row = np.array([terms.get(each, 0) for each in range(_SIZE)])
         shared = self.covariance[robots] @ row
         total = shared @ row + variance
         believed = error**2 < _GATE**2 * total
         robots, shared, total = robots[believed], shared[believed], total[believed, None]
-        self.state[robots] += shared * error[believed, None] / total
-        self.covariance[robots] -= shared[:, :, None] * (shared / total)[:, None]
+        gain = shared / total * [each in terms for each in range(_SIZE)]
+        self.state[robots] += gain * error[believed, None]
+        change = gain[:, :, None] * (shared - gain * total / 2)[:, None]
+        self.covariance[robots] -= change + change.swapaxes(1, 2)
         return believed

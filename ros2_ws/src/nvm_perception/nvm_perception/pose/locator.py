@@ -34,7 +34,8 @@ KNOCKED = "the memory is lost: the camera has turned on its mount"
 
 _REFERENCES = 3
 # How far the reckoning may err between two frames: in any case, and for each metre walked.
-_SPREAD = np.array([0.002, 0.002, 0.01, 0.02, 0.02, 0.001])  # m and rad
+# Yaw is left freer than a gyro needs, or a wall ahead turns its drift into a step sideways.
+_SPREAD = np.array([0.002, 0.002, 0.01, 0.02, 0.02, 0.008])  # m and rad
 _SPREAD_A_METRE = np.array([0.15, 0.15, 0.15, 0.0, 0.0, 0.02])
 _SPREAD_AFTER_A_BREAK = np.array([0.04, 0.04, 0.04, 0.02, 0.02, 0.02])
 # Planted feet leave faces no say. The height stays free, to tell when the robot is lifted.

@@ -4,7 +4,8 @@ A plane is that floor only if the feet stand level, and it passes as far from th
 do, which holds however the camera is turned. A wall, a tread and a ramp ahead all fail that test.
 The very foot of a ramp passes it, but only over a way of 2 * tolerance / sin(slope). So a reading
 that differs from the known mount is believed once it has held for longer than that, or if it
-appears where the known mount has just been confirmed.
+appears where the known mount has just been confirmed. Where the robot first stands up, the first
+reading decides.
 """
 
 import numpy as np
@@ -27,8 +28,9 @@ _UNDERFOOT = 0.035  # m by which a plane may miss the soles.
 _SURE = np.radians(1.0)  # The most that a plane's normal may be in doubt.
 _STANDING = 0.18  # m of trunk over the soles. Below it, the feet may not be what carries the robot.
 _READINGS, _LEAST_READINGS = 50, 5  # That are averaged; and that can overturn the known mount.
-_SAME_PLACE = 0.04  # m
+_SAME_PLACE, _AT_THE_START = 0.04, 0.15  # m
 _AGREEMENT = np.radians(2.5)
+_SHARP = np.radians(8)  # A gentler ramp and the floor before it are fitted as one plane.
 _ROLL_DOUBT = np.radians(1.5)  # So narrow a stance cannot measure less.
 
 
@@ -44,7 +46,7 @@ class _Mean:
 
     def __init__(self, count: int) -> None:
         self.turns, self.count = np.zeros((count, 2)), np.zeros(count)
-        self.first, self.last = np.full((2, count, 3), np.nan)
+        self.first, self.last = np.full((2, count, 2), np.nan)
 
     def agrees(self, robots: Array, readings: Array) -> Array:
         return np.abs(readings - self.turns[robots]).max(1) < _AGREEMENT
@@ -59,7 +61,7 @@ class _Mean:
 class MountGauge:
     def __init__(self, count: int, mount: Mount) -> None:
         self._known, self._rival = _Mean(count), _Mean(count)
-        self._optical = mount.optical_pose()
+        self._optical, self._start = mount.optical_pose(), np.full((count, 2), np.nan)
 
     @property
     def turns(self) -> Array:
@@ -76,10 +78,12 @@ class MountGauge:
         known = self._known
         known.turns[robots] = turns + np.sign(turns) * (_ROLL_DOUBT, 0)
         known.count[robots], known.last[robots] = _LEAST_READINGS * turns.any(1), np.nan
-        self._rival.count[robots] = 0
+        self._rival.count[robots], self._start[robots] = 0, np.nan
 
     def update(self, robots: Array, ground: Planes, poses: Array, feet: Array) -> None:
         """From (k, 7) trunks, and their (k, 4, 3) feet in the trunks' own frames."""
+        places = compose(poses, self._optical)[:, :2]
+        self._start[robots] = np.where(np.isnan(self._start[robots]), places, self._start[robots])
         to_level = tilt_matrix(poses[:, 3:])
         soles = feet @ to_level.swapaxes(1, 2) - (0, 0, _FOOT_RADIUS)
         # Of a trot's four feet, the lower one at each end and on each side is down.
@@ -96,12 +100,14 @@ class MountGauge:
         usable &= _doubt(ground) < _SURE
         if usable.any():
             seen_up = ground.normal[usable] @ quat_to_matrix(self._optical[3:]).T
-            places = compose(poses[usable], self._optical)[:, :3] * (1, 1, 0)
-            self._weigh(robots[usable], _turn_onto(seen_up, sole_up[usable]), places)
+            self._weigh(robots[usable], _turn_onto(seen_up, sole_up[usable]), places[usable])
 
     def _weigh(self, robots: Array, readings: Array, places: Array) -> None:
         known, rival = self._known, self._rival
-        confirms = known.agrees(robots, readings) | (known.count[robots] == 0)
+        at_start = np.linalg.norm(places - self._start[robots], axis=1) < _AT_THE_START
+        confirms = known.agrees(robots, readings) | (at_start & (known.count[robots] == 0))
+        late = robots[confirms & ~at_start]  # Here the calibration counts as some readings.
+        known.count[late] = known.count[late].clip(_LEAST_READINGS)
         known.add(robots[confirms], readings[confirms], places[confirms])
         rival.count[robots[confirms | ~rival.agrees(robots, readings)]] = 0
         if confirms.all():
@@ -111,7 +117,8 @@ class MountGauge:
         slope = np.linalg.norm(rival.turns[robots] - known.turns[robots], axis=1)
         way = np.linalg.norm(rival.last[robots] - rival.first[robots], axis=1)
         is_no_ramp = way * np.sin(slope) > 3 * _UNDERFOOT
-        is_no_ramp |= np.linalg.norm(rival.last - known.last, axis=1)[robots] < _SAME_PLACE
+        moved = np.linalg.norm(rival.last - known.last, axis=1)[robots]
+        is_no_ramp |= (moved < _SAME_PLACE) & (slope > _SHARP)
         turned = robots[is_no_ramp & (rival.count[robots] >= _LEAST_READINGS)]
         known.turns[turned], known.count[turned] = rival.turns[turned], rival.count[turned]
         known.last[turned], rival.count[turned] = rival.last[turned], 0

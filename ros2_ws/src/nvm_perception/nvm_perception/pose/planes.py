@@ -1,4 +1,4 @@
-"""The largest stretch of ground and the largest wall in each of k frames, out to their full range.
+"""The largest plane of near ground, and the largest wall at any range, in each of k frames.
 
 Planes are vectors as in `surfaces`, in the optical frame.
 """
@@ -11,6 +11,7 @@ from nvm_perception.geometry import Array
 from nvm_perception.pose.surfaces import DEPTH_ERROR, INVERSE_NOISE, UPRIGHT, Patches
 
 _GROUND = np.cos(np.radians(45))  # Wide enough for a camera that is far off its mount.
+_GROUND_REACH = 1.8  # Times the depth of the nearest ground.
 _CANDIDATES = 8
 _GATES = (8.0, 4.0, 2.0, 1.5)  # Standard deviations. In each round, patches this far off count 1/4.
 _PATCH_SLOPE_ERROR = 0.25, 0.2  # 1/m, and a share of the plane's vector.
@@ -31,8 +32,11 @@ def find_planes(patches: Patches, up: Array) -> tuple[Planes, Planes]:
     """Ground and walls, given (k, 3) directions of up in the optical frames."""
     size = np.linalg.norm(patches.planes, axis=-1)
     upward = -(patches.planes @ up[:, :, None].astype(np.float32))[..., 0]
-    kinds = upward > _GROUND * size, np.abs(upward) < UPRIGHT * size
-    return _largest(patches, kinds[0]), _largest(patches, kinds[1])
+    ground, walls = upward > _GROUND * size, np.abs(upward) < UPRIGHT * size
+    # Farther out, a floor and a gentle ramp beyond it would pass for one slanted plane.
+    nearest = -np.partition(-patches.inverse * ground, _LEAST_PATCHES, 1)[:, _LEAST_PATCHES, None]
+    ground &= patches.inverse * _GROUND_REACH > nearest
+    return _largest(patches, ground), _largest(patches, walls)
 
 
 def _largest(patches: Patches, among: Array) -> Planes:

@@ -17,11 +17,15 @@ PER_KIND = 64  # Samples of ground, and then as many of faces.
 SAMPLES_SHAPE = (2 * PER_KIND, 7)  # Point, unit normal towards the camera, and 1 if it is real.
 LEVEL = 0.85  # Ground has normals whose upward part is above this,
 UPRIGHT = 0.4  # and faces below this.
+SAME_WAY = 0.8  # The cosine between two normals of one surface.
 INVERSE_NOISE = 0.008  # 1/m in a patch's inverse depth
 DEPTH_ERROR = 0.003  # m that no sensor beats
 
 _ROUGHNESS = 0.028  # 1/m of inverse depth: the most by which a patch may differ from its plane.
 _RANGE = 1.8  # m
+_PERSON_WIDTH = 0.6  # m
+_SAME_FACE = 0.03, 0.15  # m off a sample's plane, and more for each metre along it.
+_TOP_ABOVE, _TOP_WITHIN = 0.02, 0.3  # m
 _MEAN, _SLOPE = np.full(3, 1 / 3, np.float32), np.array([-0.5, 0, 0.5], np.float32)
 
 
@@ -92,5 +96,31 @@ def find_surfaces(depth: Array, lens: Intrinsics, up: Array) -> Surfaces:
     at = np.arange(count)[:, None], chosen.reshape(count, -1)
     points = rays[at[1]] / np.maximum(mean[at], 1 / _RANGE)[..., None]
     normals = -planes[at] / np.maximum(size[at], 1e-6)[..., None]
+    real[:, PER_KIND:, 0] &= _is_built(points, normals, real[..., 0], up)
     samples = np.concatenate([points, normals, real], -1, dtype=np.float32)
     return Surfaces(depth.reshape(count, -1), planes, samples, patches)
+
+
+def _is_built(points: Array, normals: Array, real: Array, up: Array) -> Array:
+    """(k, PER_KIND) which faces are wider than a person, or have ground on top as a step has.
+
+    A person who walks slowly looks just like odometry that errs, so only shape can tell.
+    """
+    heights = (points @ up[:, :, None].astype(np.float32))[..., 0]
+    flat = points - heights[..., None] * up[:, None].astype(np.float32)
+    faces, facing = flat[:, PER_KIND:], normals[:, PER_KIND:]
+
+    def offsets(axes: Array) -> Array:
+        """(k, faces, faces): from each face's sample to each other, along the first one's axis."""
+        return axes @ faces.swapaxes(1, 2) - (axes * faces).sum(2, keepdims=True)
+
+    along = offsets(np.cross(facing, up[:, None].astype(np.float32)))
+    same = np.abs(offsets(facing)) < _SAME_FACE[0] + _SAME_FACE[1] * np.abs(along)
+    along *= same & (facing @ facing.swapaxes(1, 2) > SAME_WAY) & real[:, None, PER_KIND:]
+    is_wide = along.max(2) - along.min(2) > _PERSON_WIDTH
+
+    ground = flat[:, :PER_KIND]
+    apart = (faces**2).sum(2)[..., None] + (ground**2).sum(2)[:, None]
+    apart -= 2 * faces @ ground.swapaxes(1, 2)
+    above = heights[:, None, :PER_KIND] - heights[:, PER_KIND:, None] > _TOP_ABOVE
+    return is_wide | (above & (apart < _TOP_WITHIN**2) & real[:, None, :PER_KIND]).any(2)

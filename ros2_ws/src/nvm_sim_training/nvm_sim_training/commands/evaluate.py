@@ -102,6 +102,12 @@ class Evaluate(Command):
         for name, score in result["terrains"].items():
             causes = (f"{count} {cause}" for cause, count in score["failures"].items())
             lines += [f"{name}: {'; '.join(causes)}"] * bool(score["failures"])
+            if self.courses and score["height_error_p90"] is not None:
+                height, position = score["height_error_p90"], score["position_error_p90"]
+                lines.append(
+                    f"{name}: in nine walks of ten, the pose stays within {height:.2f} m of height "
+                    f"and {position:.1f}% of the way walked"
+                )
         if self.report and (self.report / "episodes.csv").exists():
             lines.append(f"Every episode is in {self.report / 'episodes.csv'}. To see a failure:")
             lines.append(f"  nvm course {self.report / 'failures' / 'NAME.json'} --watch")

@@ -13,6 +13,7 @@ from nvm_perception.geometry import Array
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import Driver
 from nvm_sim_training.evaluation.judge import Judge
+from nvm_sim_training.evaluation.pose_errors import PoseErrors
 from nvm_sim_training.evaluation.records import EpisodeRecord, EpisodeRecorder
 from nvm_sim_training.evaluation.troubles import Halt, Trouble
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
@@ -30,6 +31,7 @@ class Outcomes:
     fell: Array  # (n,) bool
     loads: Array  # (2, bins) counts of joint torques and of joint speeds, by `LOAD_BINS`
     records: tuple[EpisodeRecord, ...] = ()
+    pose_errors: Array | None = None  # (n, 3) `PoseErrors.worst`, of a student
 
 
 def start_world(
@@ -70,10 +72,12 @@ def judge_episodes(
     troubles += [Halt.of(courses)] * any(course.halt for course in courses)
     pause_steps = np.full(world.count, round(pause / CONTROL_PERIOD))
     parts = 3 if any(c.route is not None or c.orders for c in courses) else 2  # Of a bare command.
+    strayed = PoseErrors(driver.pilot) if hasattr(driver, "pilot") else None
     for step in itertools.count():
         robots, command = np.flatnonzero(judge.running), judge.command()
         if not len(robots):
             break
+        sensed = physics.pose.copy()
         if isinstance(driver, WholeRobots):
             for each in troubles:
                 each(driver, judge, command)
@@ -86,6 +90,10 @@ def judge_episodes(
         for counts, values in zip(loads, (physics.joint_torque, physics.joint_vel), strict=True):
             bins = (np.abs(values[robots]) / LOAD_BINS[1]).astype(int).clip(0, len(counts) - 1)
             counts += np.bincount(bins.ravel(), minlength=len(counts))
+        if strayed:
+            strayed.add(robots, sensed)
         judge.watch()
         recorder.add(robots, getattr(driver, "remark", lambda _robot: ""))
-    return Outcomes(judge.traversed, judge.fell, loads, recorder.records())
+    return Outcomes(
+        judge.traversed, judge.fell, loads, recorder.records(), strayed.worst() if strayed else None
+    )

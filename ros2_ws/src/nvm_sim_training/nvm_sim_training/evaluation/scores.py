@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,9 @@ class Score:
     torque_p99: float  # N·m, over all joints and steps.
     joint_speed_p99: float  # rad/s
     failures: dict[str, int] = field(default_factory=dict)  # Episodes by cause, commonest first.
+    # A student's worst error of `pilot.pose`, in nine of ten episodes that finished and went 1 m.
+    height_error_p90: float | None = None  # m
+    position_error_p90: float | None = None  # Percent of the way walked
 
 
 def _percent(share: float) -> float:
@@ -38,6 +42,16 @@ def _wilson(share: float, count: int) -> tuple[float, float]:
 
 def _p99(counts: Array) -> float:
     return round(float(LOAD_BINS[1:][np.searchsorted(counts.cumsum(), 0.99 * counts.sum())]), 1)
+
+
+def _pose_errors(batches: Sequence[Outcomes]) -> dict[str, Any]:
+    found = [b.pose_errors[b.traversed >= 1] for b in batches if b.pose_errors is not None]
+    height, position, way = np.vstack([np.empty((0, 3)), *found]).T
+    if not (walked := way > 1).any():
+        return {}
+    errors = height[walked], 100 * position[walked] / way[walked]
+    height, share = np.percentile(errors, 90, 1, method="inverted_cdf").tolist()
+    return {"height_error_p90": round(height, 3), "position_error_p90": round(share, 2)}
 
 
 def score(batches: Sequence[Outcomes]) -> Score:
@@ -56,4 +70,5 @@ def score(batches: Sequence[Outcomes]) -> Score:
         torque_p99=_p99(torques),
         joint_speed_p99=_p99(speeds),
         failures=dict(causes.most_common()),
+        **_pose_errors(batches),
     )
