@@ -9,7 +9,7 @@ from nvm_sim_training.engine.layout import FRICTION
 from nvm_sim_training.env.drills import Drills
 from nvm_sim_training.learning.fast_layers import forward
 from nvm_sim_training.learning.ppo import clipped_gain, log_density
-from nvm_sim_training.learning.rollout import Rollout
+from nvm_sim_training.learning.rollout import LAMBDA, Rollout
 from nvm_sim_training.networks.layers import perceptron
 
 
@@ -41,7 +41,7 @@ def test_advantages_are_the_weighted_sum_of_later_errors_within_an_episode():
             own, done = values[step, robot], kept.done[step, robot]
             after = own * kept.timed_out[step, robot] if done else values[step + 1, robot]
             error = kept.rewards[step, robot] + 0.9 * after - own
-            expected[first, robot] += (0.9 * 0.95) ** (step - first) * error
+            expected[first, robot] += (0.9 * LAMBDA) ** (step - first) * error
             if done:
                 break
     torch.testing.assert_close(kept.advantages(last, 0.9), expected)
@@ -68,24 +68,26 @@ def test_a_policy_learns_to_earn_its_reward_in_steps_of_the_size_asked():
     assert 0.007 < torch.tensor([f["ppo/divergence"] for f in figures[-30:]]).median() < 0.06
 
 
-def test_a_drill_begins_shortly_before_a_failure_and_in_its_episode():
+def test_drills_begin_before_a_failure_in_its_episode_and_leave_hopeless_moments():
     torch.manual_seed(0)
     state = torch.stack([torch.arange(40.0), torch.zeros(40)], 1)  # Whose it is, and when.
     drills, robots = Drills([state], 0.25), torch.arange(40)
-    for rollout in range(5):
+    for rollout in range(6):
         state[:, 1] = rollout
         drills.advance()
         drills.watch((robots >= 30) & (rollout == 3), robots < 0)  # They start anew.
     assert not drills.drilling.any()
     drills.watch(robots >= 20, robots >= 20)
-    seen = set()
-    for _ in range(40):
+    seen = []
+    for _ in range(100):
         drills.advance()
-        seen |= set(map(tuple, state[drills.drilling].tolist()))
-        drills.watch(drills.drilling, drills.drilling)
+        seen += state[drills.drilling].tolist()
+        failed = (state[:, 1] == 4) | (torch.rand(40) < 0.5)
+        drills.watch(drills.drilling, drills.drilling & failed)
     assert drills.drilling.sum() == 10
     assert {when for who, when in seen if 20 <= who < 30} == {2, 3, 4}
     assert {when for who, when in seen if not 20 <= who < 30} == {4}
+    assert sum(when == 4 for _, when in seen[-400:]) < 100  # Half of the moments are those.
 
 
 def test_a_robot_that_is_given_another_s_state_goes_on_as_that_one(monkeypatch):

@@ -41,7 +41,7 @@ STUDENT: Changes = {
     **TRAINED_POLICY,
     "robots": 256,
     "steps": 6_000_000,
-    "variants": 6,
+    "variants": 4,
     "averaged_steps": 500_000,
     "hazard_share": 0.22,
 }

@@ -22,7 +22,7 @@ from nvm_sim_training.config.sections import (
     check_ranges,
 )
 
-FORMAT = 3
+FORMAT = 4
 OWN_COURSES = "own"  # The terrain of the user's own course files.
 
 Pitch = Annotated[float, Field(ge=-10, le=60)]
@@ -35,7 +35,7 @@ _TERRAINS = {
     **{"stairs_up": 7.0, "stairs_down": 4.0, "open_stairs": 7.0, "stairwell": 7.0, "ramp": 3.0},
     **{"rubble": 1.5, "step": 4.0, "benches": 7.0, "field_stones": 10.0, "furniture": 1.5},
     **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.5, "building": 3.0},
-    **{"high_step": 1.5, "wide_gap": 1.5, "barrier": 0.5, "room": 1.0, "pallet": 11.0},
+    **{"high_step": 1.5, "wide_gap": 1.5, "barrier": 0.5, "room": 1.0, "pallet": 7.0},
     **{"kerbs": 3.0, "tight_stairs": 12.0, "steep_ramp": 3.0, OWN_COURSES: 100.0},
 }
 _REWARDS = {
@@ -70,7 +70,7 @@ class Task:
         default_factory=_REWARDS.copy
     )
     clips: str | None = None  # A file or folder of motions for `rewards.style`. By default a trot.
-    fall_cost: Annotated[float, Field(ge=0, le=100)] = 12.0  # A second of good walking earns 5.
+    fall_cost: Annotated[float, Field(ge=0, le=100)] = 10.0  # A second of good walking earns 5.
     catch_speed: Positive | None = 0.1  # m/s, over which a halted robot steps to catch itself.
     map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.007  # m by which true ground seems moved.
     # Whether a teacher feels its speed by the leg odometry, which sliding feet mislead.
@@ -119,7 +119,7 @@ class TrainingConfig(Task):
     # with PPO; by default it does so only if its task is not its teacher's.
     handover: tuple[Seed, Count] | None = None
     kept_stacks: Share = 0.4  # Of the frame stacks, for the replay buffer.
-    memory_updates: Updates = Updates(count=20, batch=32, rate=1.5e-3, replay=6000)
+    memory_updates: Updates = Updates(count=20, batch=32, rate=1.5e-3, replay=4000)
     odometry_updates: Updates = Updates(count=6, batch=64, rate=3e-4, replay=8000)
     # For the paper's exact network and the baselines.
     cloning_updates: Updates = Updates(count=24, batch=24, rate=1e-3, replay=16_000)

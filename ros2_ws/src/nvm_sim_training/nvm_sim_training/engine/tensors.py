@@ -9,6 +9,12 @@ import torch
 from torch import Tensor
 
 
+def multiplies_bfloat16(device: str) -> bool:
+    """Whether it is a CPU with instructions for that. On others it is far slower than float32."""
+    able = torch.cpu.get_capabilities()
+    return device == "cpu" and any(able.get(name) for name in ("avx512_bf16", "amx_bf16"))
+
+
 def put(chosen: Tensor, held: Tensor, new: Tensor | float) -> None:
     """Overwrite the rows of (n, ...) `held` where (n,) `chosen` holds, without waiting for it."""
     held.copy_(torch.where(chosen.view(-1, *[1] * (held.dim() - 1)), new, held))

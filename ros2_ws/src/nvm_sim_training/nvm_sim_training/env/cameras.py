@@ -1,6 +1,7 @@
 """The training robots' depth cameras: those of `mujoco.camera` on tensors, drawn wider."""
 
 import math
+from functools import cache
 
 import numpy as np
 import torch
@@ -23,10 +24,20 @@ _SHADOW_COLUMNS = 3  # The widest shadow.
 _SEES_STAIRS_DOWN = 15.0  # Degrees of pitch
 
 
+@cache
+def _stretch(knots: int, size: int, device: torch.device) -> Tensor:
+    """(knots, size): linear interpolation as a matrix, which a CPU applies far faster."""
+    return functional.interpolate(torch.eye(knots, device=device)[None], size, mode="linear")[0]
+
+
 def _smooth_noise(like: Tensor, rows: int, columns: int) -> Tensor:
     """Of about unit variance, from so many knots."""
-    knots = 1.45 * torch.randn(len(like), 1, rows, columns, device=like.device)
-    return functional.interpolate(knots, like.shape[1:], mode="bilinear")[:, 0]
+    knots = 1.45 * torch.randn(len(like), rows, columns, device=like.device)
+    down, across = (
+        _stretch(n, size, like.device)
+        for n, size in zip((rows, columns), like.shape[1:], strict=True)
+    )
+    return down.T @ (knots @ across)
 
 
 def _exceeded_by(shares: Tensor) -> Tensor:

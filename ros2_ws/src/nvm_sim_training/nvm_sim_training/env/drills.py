@@ -4,7 +4,8 @@ A policy that walks well falls once in thousands of steps, and so learns little 
 the robots therefore walk no courses of their own. Each takes over the whole state that another had
 shortly before it failed, and tries those few seconds again.
 
-Only each robot's last failure is kept, so that ground where falls are rare keeps its share.
+Only each robot's last failure is kept, so that ground where falls are rare keeps its share. The
+moments that go either way are tried most: one that is hopeless or easy teaches nothing.
 """
 
 from collections import deque
@@ -13,8 +14,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-_LOOK_BACK = 3  # Rollouts, at most, before the one with the failure.
+_LOOK_BACK = 3  # Moments kept of a failure, a rollout apart. The last rollout is too late to mend.
 _LENGTH = 6  # Rollouts that a drill lasts.
+# At a walker's weight, the luck of the drills' many falls would drown what else there is to learn.
+_EMPHASIS = 0.4
 
 
 class Drills:
@@ -22,12 +25,17 @@ class Drills:
         """`state` holds every live tensor, with a row for each robot, that a step depends on."""
         self._state, count, like = state, len(state[0]), state[0]
         self._most = int(share * count)
-        self._kept = like.new_zeros(_LOOK_BACK, count, dtype=torch.bool)
-        self._moments = [part.new_zeros(_LOOK_BACK, *part.shape) for part in state]
-        self._snapshots = deque[list[Tensor]](maxlen=_LOOK_BACK)
+        self._outcomes = like.new_zeros(_LOOK_BACK * count, 2)  # Passes and failures, from 1 each.
+        self._moments = [part.new_zeros(_LOOK_BACK * count, *part.shape[1:]) for part in state]
+        self._snapshots = deque[list[Tensor]](maxlen=_LOOK_BACK + 1)
         self._unbroken = like.new_zeros(count, dtype=torch.long)  # Snapshots of this episode.
-        self._left = torch.zeros_like(self._unbroken)  # Rollouts of each drill.
+        # Of each drill: the rollouts that are left, and its moment.
+        self._left, self._moment = like.new_zeros(2, count, dtype=torch.long)
         self.drilling, self._ended, self._failed = like.new_zeros(3, count, dtype=torch.bool)
+
+    @property
+    def emphasis(self) -> Tensor:
+        return torch.where(self.drilling, _EMPHASIS, 1.0)
 
     def watch(self, over: Tensor, failed: Tensor) -> None:
         """Call each control step, with (n,) bools."""
@@ -40,25 +48,29 @@ class Drills:
             self._keep_failures()
             self._start_drills()
             self._snapshots.append([part.clone() for part in self._state])
-            self._unbroken.mul_(~self._ended).add_(1).clamp_(max=_LOOK_BACK)
+            self._unbroken.mul_(~self._ended).add_(1).clamp_(max=_LOOK_BACK + 1)
         self._ended.zero_()
         self._failed.zero_()
 
     def _keep_failures(self) -> None:
         """A drill's own failure is not kept: hopeless moments would crowd out the rest."""
         failed = self._failed & ~self.drilling
-        for back, snapshot in enumerate(reversed(self._snapshots)):
-            robots = (failed & (self._unbroken > back)).nonzero()[:, 0]
+        for back, snapshot in enumerate(reversed(list(self._snapshots)[:-1])):
+            robots = (failed & (self._unbroken > back + 1)).nonzero()[:, 0]
+            rows = back * len(failed) + robots
             for moments, part in zip(self._moments, snapshot, strict=True):
-                moments[back, robots] = part[robots]
-            self._kept[back, robots] = True
+                moments[rows] = part[robots]
+            self._outcomes[rows] = 1
 
     def _start_drills(self) -> None:
-        kept = self._kept.nonzero()
         self._left -= 1
-        self.drilling[: min(self._most, len(kept) // _LOOK_BACK)] = True
-        robots = (self.drilling & (self._ended | (self._left <= 0))).nonzero()[:, 0]
-        back, source = kept[torch.randint_like(robots, max(len(kept), 1))].T
-        for part, moments in zip(self._state, self._moments, strict=True):
-            part[robots] = moments[back, source]
-        self._left[robots] = _LENGTH
+        due = self._ended | (self._left <= 0)
+        outcome = torch.stack([~self._failed, self._failed], 1) & (self.drilling & due)[:, None]
+        self._outcomes.index_add_(0, self._moment, outcome.to(self._outcomes.dtype))
+        doubt = self._outcomes.prod(1) / self._outcomes.sum(1).clamp(min=1) ** 2
+        self.drilling[: min(self._most, int(doubt.count_nonzero()) // _LOOK_BACK)] = True
+        if len(robots := (self.drilling & due).nonzero()[:, 0]):
+            rows = torch.multinomial(doubt**2, len(robots), replacement=True)
+            for part, moments in zip(self._state, self._moments, strict=True):
+                part[robots] = moments[rows]
+            self._left[robots], self._moment[robots] = _LENGTH, rows

@@ -19,6 +19,7 @@ from nvm_sim_training.env.bank import Bank
 from nvm_sim_training.env.commands import CommandSampler
 from nvm_sim_training.env.curriculum import Curriculum
 from nvm_sim_training.env.drills import Drills
+from nvm_sim_training.env.insight import FOOTING_SIZE, REFLECTION, footing, insight
 from nvm_sim_training.env.onboard import TensorObserver
 from nvm_sim_training.env.reckoning import Reckoning
 from nvm_sim_training.env.rewards import Facts, Referee
@@ -39,11 +40,6 @@ _MAP_ERROR_MEMORY = 0.98  # The share kept each step.
 # to pull its foot out of one, and most cameras show none.
 _CRACKS_HIDDEN = 0.45
 _UNCORRECTED = 0.7  # The share of the odometry's error that depth does not undo.
-
-# What only the critic sees: true velocity, foot contacts, the body's build, and how stuck it is.
-_CRITIC_EXTRAS = symmetry.joined(
-    symmetry.VECTOR, symmetry.per_leg(symmetry.signs(1)), symmetry.signs(*[1] * 9)
-)
 
 
 class Eyes(Protocol):
@@ -100,7 +96,7 @@ class WalkingEnv:
             blur=((0.4, 1.0), 1),
             sureness=((0.75, 1.1), 1),  # A memory in doubt draws the way to a foothold short.
         )
-        self._extras_mirror = symmetry.Mirror(_CRITIC_EXTRAS).to(device)
+        self._extras_mirror = symmetry.Mirror(REFLECTION).to(device)
 
         self.seconds, self._shortfall, self._reward = like.new_zeros(3, count)
         self._over, self._fell = like.new_zeros(2, count, dtype=torch.bool)
@@ -109,11 +105,12 @@ class WalkingEnv:
             like.new_zeros(count, 12),
             like.new_zeros(count, senses.carried_size),
         )
+        self._footing = like.new_zeros(count, FOOTING_SIZE)
         self.body = like.new_zeros(count, OBSERVATION_SIZE)  # As the robot observes it.
         self.motion = like.new_zeros(count, 24)  # The joint angles before and after the last step.
         self.mirrored = like.new_zeros(count, 1, dtype=torch.bool)
         self.inputs = like.new_zeros(count, senses.size)  # What the actor reads.
-        self.critic_inputs = like.new_zeros(count, senses.size + len(_CRITIC_EXTRAS[0]))
+        self.critic_inputs = like.new_zeros(count, senses.size + len(REFLECTION[0]))
         # `truth` is as `inputs`, but of the true ground even where a memory is read.
         self.truth, self._extras = self.critic_inputs.tensor_split([senses.size], 1)
         self._jitters = 0.5 * config.map_error * torch.randn_like(senses.points(self.body))
@@ -136,6 +133,11 @@ class WalkingEnv:
         self._observe(everyone)
         # A student's frames are too large to keep, so only teachers drill.
         self._drills = Drills(self._state(), 0 if eyes else self.config.drill_share)
+
+    @property
+    def emphasis(self) -> Tensor:
+        """(n,) how much each robot's next rollout is to count."""
+        return self._drills.emphasis
 
     def prepare_rollout(self, steps_taken: int) -> None:
         self.curriculum.advance(steps_taken)
@@ -203,6 +205,7 @@ class WalkingEnv:
         self._reward.copy_(total * CONTROL_PERIOD - self.config.fall_cost * self._fell)
 
         self.seconds += CONTROL_PERIOD
+        self._footing.copy_(footing(facts))
         self._shortfall.mul_(0.997).add_(facts.shortfall.clamp(max=0.4), alpha=CONTROL_PERIOD)
         staying = bank.should_stop[courses] | bank.roamed[courses]
         allowed = torch.where(
@@ -224,6 +227,7 @@ class WalkingEnv:
         self._commands.restart(chosen)
         for values in (robots.state, robots.report, self.seconds, self._shortfall, self._velocity):
             put(chosen, values, 0.0)
+        put(chosen, self._footing, 0.0)
         start = self.bank.starts[self.courses]
         legs = (
             -self.observer.legs.feet(stand[None])[0, :, 2].amin() * robots.traits[:, at.LEG_SCALE]
@@ -266,19 +270,9 @@ class WalkingEnv:
         self.inputs.copy_(inputs)
         self._carried.copy_(carried)
         self.mirrored.copy_(senses.mirrored(observation))
-        build = [
-            robots.traits[:, at.FRICTION],
-            robots.traits[:, at.DELAY] / 4,
-            robots.traits[:, at.PAYLOAD] / 2,
-            20 * (robots.traits[:, at.LEG_SCALE] - 1),
-            5 * (robots.traits[:, at.STRENGTH] - 0.9),
-            robots.traits[:, at.DRY_FRICTION],
-            4000 / robots.traits[:, at.STIFFNESS],
-            robots.leg_contacts.clamp(max=2),
-            self._shortfall,
-        ]
-        extras = [2 * true_velocity, contact, torch.stack(build, 1)]
-        self._extras.copy_(self._extras_mirror(torch.cat(extras, 1), self.mirrored))
+        misled = turn(self._errors["map"] * self._map_error, -yaw)
+        extras = insight(robots, true_velocity, self._shortfall, self._footing, misled)
+        self._extras.copy_(self._extras_mirror(extras, self.mirrored))
 
     def _felt_velocity(self, true: Tensor, fresh: Tensor, yaw: Tensor) -> Tensor:
         if self._eyes:

@@ -7,7 +7,15 @@ from torch import Tensor
 
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.depth.frames import FRAME_PERIOD
-from nvm_sim_training.engine.tensors import chain, heading_of, put, rotation_by, turn, turn_frame
+from nvm_sim_training.engine.tensors import (
+    chain,
+    heading_of,
+    multiplies_bfloat16,
+    put,
+    rotation_by,
+    turn,
+    turn_frame,
+)
 from nvm_sim_training.env.cameras import TensorCameras
 from nvm_sim_training.env.env import WalkingEnv
 from nvm_sim_training.env.reckoning import Reckoning
@@ -23,7 +31,8 @@ _STACKS_AT_ONCE = {"cpu": 8, "cuda": 1024}  # More would fall out of the cache, 
 
 
 def low_precision(like: Tensor) -> torch.autocast:
-    return torch.autocast("cuda", torch.bfloat16, enabled=like.is_cuda)
+    enabled = like.is_cuda or multiplies_bfloat16("cpu")
+    return torch.autocast(like.device.type, torch.bfloat16, enabled=enabled)
 
 
 class Sight:

@@ -1,6 +1,7 @@
 """Configs, plans and checkpoints of older formats, made into those of today as they are loaded.
 
-Format 1 had two configs and a forward-only A1, and format 2 one network for each key.
+Format 1 had two configs and a forward-only A1, and format 2 one network for each key. Up to
+format 3 the critic saw less of the truth.
 """
 
 import sys
@@ -32,7 +33,7 @@ _COMMANDS_1 = {
     **{"backwards": 0, "free": 0, "turns": 0, "speeds": [0.25, 0.6]},
     "limits": {"lower": [0, -0.8, 0], "upper": [0.6, 0.8, 0]},
 }
-_CRITIC_EXTRAS_SINCE_1 = 7
+_CRITIC_EXTRAS_SINCE_1, _CRITIC_EXTRAS_SINCE_3 = 7, 28
 
 
 def _check_version(values: Values, newest: int, source: object) -> None:
@@ -55,7 +56,7 @@ def _renamed(changes: Values) -> Values:
 def config_changes(changes: Values, source: object) -> Values:
     """A config file's values. One with no `format` may have the keys of any."""
     _check_version(changes, FORMAT, source)
-    if changes.get("format") == FORMAT:
+    if changes.get("format", 0) >= 3:
         return {key: value for key, value in changes.items() if key != "format"}
     for key in changes.keys() & _WITHOUT_EFFECT:
         print(printable(f"{source}: `{key}` no longer has any effect"), file=sys.stderr)
@@ -83,6 +84,12 @@ def _under(name: str, weights: dict[str, Tensor]) -> dict[str, Tensor]:
 
 def _with_zero_columns(weight: Tensor, at: int, count: int = 1) -> Tensor:
     return torch.cat([weight[:, :at], weight.new_zeros(len(weight), count), weight[:, at:]], 1)
+
+
+def _with_wider_critic(weights: dict[str, Tensor], count: int) -> dict[str, Tensor]:
+    if (first := weights.get("critic.mlp.0.weight")) is None:
+        return weights
+    return weights | {"critic.mlp.0.weight": _with_zero_columns(first, first.shape[1], count)}
 
 
 def _ppo_weights(ppo: Values) -> dict[str, Tensor]:
@@ -115,10 +122,7 @@ def _weights_1(content: Values, config: Values) -> dict[str, Tensor]:
     observing += ["actor.mlp.0.weight", "critic.mlp.0.weight"] * (config["inputs"] != "paper")
     for key in weights.keys() & observing:
         weights[key] = _with_zero_columns(weights[key], TERMS["command"].stop - 1)
-    if (first := weights.get("critic.mlp.0.weight")) is not None:
-        widened = _with_zero_columns(first, first.shape[1], _CRITIC_EXTRAS_SINCE_1)
-        weights["critic.mlp.0.weight"] = widened
-    return weights
+    return _with_wider_critic(weights, _CRITIC_EXTRAS_SINCE_1)
 
 
 def checkpoint_values(content: Values, source: object) -> Values:
@@ -126,6 +130,11 @@ def checkpoint_values(content: Values, source: object) -> Values:
     _check_version(content, FORMAT, source)
     if content["format"] == FORMAT:
         return content
+    content = content if content["format"] == 3 else _as_format_3(content)
+    return content | {"weights": _with_wider_critic(content["weights"], _CRITIC_EXTRAS_SINCE_3)}
+
+
+def _as_format_3(content: Values) -> Values:
     teacher = content.get("teacher")
     if content["format"] == 1:
         taught = (teacher or content)["config"]

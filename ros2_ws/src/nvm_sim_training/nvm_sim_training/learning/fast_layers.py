@@ -12,12 +12,6 @@ from nvm_perception.geometry import Array
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
 
 
-def multiplies_bfloat16(device: str) -> bool:
-    """Whether a CPU has instructions for it. On others it is far slower than float32."""
-    able = torch.cpu.get_capabilities()
-    return device == "cpu" and any(able.get(name) for name in ("avx512_bf16", "amx_bf16"))
-
-
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _add_and_elu(values: Array, bias: Array) -> None:
     """torch calls `expm1` for each value, which takes a quarter as long as the layer's product."""

@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from nvm_sim_training.engine.tensors import multiplies_bfloat16
 from nvm_sim_training.env.env import WalkingEnv
-from nvm_sim_training.learning.fast_layers import forward, multiplies_bfloat16
+from nvm_sim_training.learning.fast_layers import forward
 from nvm_sim_training.learning.motion_prior import MotionPrior
 from nvm_sim_training.learning.ranks import average_gradients, rank_count, summed
 from nvm_sim_training.learning.rollout import Rollout
@@ -96,7 +97,9 @@ class Ppo:
         inputs, truths = kept.actor_inputs.flatten(0, 1), kept.critic_inputs.flatten(0, 1)
         actions, returns = kept.actions.flatten(0, 1), advantages + kept.values.flatten()
         densities = log_density(actions, kept.means.flatten(0, 1), noise)
-        advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+        emphasis = self.env.emphasis.repeat(settings.rollout_steps)
+        advantages = emphasis * (advantages - (emphasis * advantages).sum() / emphasis.sum())
+        advantages /= advantages.std() + 1e-8
         probe = inputs[torch.randint(len(inputs), (_PROBED,), device=inputs.device)]
         before, totals = forward(self.actor, probe).detach(), inputs.new_zeros(2)
         for _ in range(settings.epochs):
@@ -113,7 +116,7 @@ class Ppo:
                     totals[0] += loss.detach()
                 for rows in (sparse := batch[::_CRITIC_STRIDE]).split(self._rows):
                     errors = self._values(truths.index_select(0, rows)) - returns[rows]
-                    (loss := errors.square().sum() / len(sparse)).backward()
+                    (loss := emphasis[rows] @ errors.square() / len(sparse)).backward()
                     totals[1] += loss.detach()
                 (-settings.entropy * self._noise.log().sum()).backward()
                 self._step()

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-_LAMBDA = 0.95
+LAMBDA = 0.9
 
 
 class Rollout:
@@ -23,5 +23,5 @@ class Rollout:
         following = torch.cat([self.values[1:], last_values[None]]) * ~self.done
         errors = self.rewards + discount * (following + self.values * self.timed_out) - self.values
         for step in reversed(range(len(errors) - 1)):
-            errors[step] += discount * _LAMBDA * ~self.done[step] * errors[step + 1]
+            errors[step] += discount * LAMBDA * ~self.done[step] * errors[step + 1]
         return errors
