@@ -71,6 +71,7 @@ def test_a_config_keeps_its_meaning(tmp_path, capsys):
     teacher = config("1/paper_teacher.yaml")
     assert (teacher.commands.walk_seconds, teacher.rewards["sideways"]) == ((3, 4), -0.5)
     assert config("2/field.yaml").spec.name == "go2"
+    assert terrain_shares(config("3/teacher.yaml")) == {"stones": 3, "stairs_up": 1}
     assert config("2/field_student.yaml").handover == (0, 20)
 
 
