@@ -12,7 +12,7 @@ from scripted_walk import FLOOR, ROBOT, EstimatedWalk
 
 from nvm_perception.geometry import quat_from_rpy, wrap_angle, yaw_of
 from nvm_perception.pose.correction import Correction
-from nvm_perception.pose.drift import DriftFilter
+from nvm_perception.pose.drift import YAW, DriftFilter
 from nvm_perception.pose.heading import SteadyHeading
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.terrain.generators import generate
@@ -39,11 +39,22 @@ def test_walls_and_a_floor_bound_the_drift_and_the_pose_stays_smooth():
     assert walk.estimator.gyro_bias[0] == pytest.approx(0.006, abs=0.002)
 
 
-def test_a_wall_that_is_not_square_does_not_turn_the_heading():
-    walk = EstimatedWalk(CORRIDOR).go(3, 0.4)
-    walk.true[3] += np.radians(15)  # As if the corridor bent, and the robot went straight on.
-    walk.believed[:2] = walk.summed[:2]
-    assert abs(yaw_of(walk.go(3, 0.4).estimator.pose[0, 3:])) < 0.01
+@pytest.mark.parametrize("degrees", [6, 20])
+def test_a_wall_that_is_not_square_does_not_turn_the_heading(degrees):
+    drift = DriftFilter(1)
+    for tenth in range(200):
+        drift.predict(np.array([[0.04, 0, 0]]), 0.1, np.zeros(1), np.ones(1, bool))
+        drift.see_wall(ROBOT, np.radians([90 * (tenth % 2) + degrees * (tenth > 50)]), np.zeros(1))
+    assert abs(drift.state[0, YAW]) < np.radians(0.2)
+
+
+def test_one_wrong_sighting_of_a_wall_never_turns_the_heading():
+    drift = DriftFilter(1)
+    for tenth in range(150):
+        drift.predict(np.array([[0.04, 0, 0]]), 0.1, np.zeros(1), np.ones(1, bool))
+        if tenth % 5 == 0:
+            drift.see_wall(ROBOT, np.radians([4.5 * (tenth == 0)]), np.zeros(1))
+        assert abs(drift.state[0, YAW]) < np.radians(0.2)
 
 
 def test_the_gyro_s_bias_is_learned_at_rest_and_taken_out_of_a_walk_with_no_walls():

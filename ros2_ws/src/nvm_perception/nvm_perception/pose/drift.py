@@ -31,14 +31,15 @@ _CROSS_SLOPE = np.radians(3)  # More is not level ground.
 
 _GATE = 3.0  # Standard deviations
 _MOST_DOUBT = {FLOOR: 0.03, WALLS: np.radians(2.5)}  # From the pose: m, and rad
-_PATIENCE = {FLOOR: 3, WALLS: 20}  # Sightings on end of another, which then takes its place.
+# Each sighting of a landmark adds one to its support, and each of another takes one away.
+_MOST_SUPPORT = {FLOOR: 3, WALLS: 20}
 
 
 class DriftFilter:
     def __init__(self, count: int) -> None:
         self.state = np.zeros((count, _SIZE))
         self.covariance = np.zeros((count, _SIZE, _SIZE))
-        self._misses = np.zeros((count, _SIZE), int)
+        self._support = np.zeros((count, _SIZE), int)
         self.reset(np.arange(count))
 
     @property
@@ -48,7 +49,7 @@ class DriftFilter:
     def reset(self, robots: Array) -> None:
         self.state[robots] = 0
         self.covariance[robots] = np.diag([_AT_FIRST.get(each, 0) ** 2 for each in range(_SIZE)])
-        self._misses[robots] = max(_PATIENCE.values())
+        self._support[robots] = 0
 
     def predict(self, way: Array, seconds: float, resting: Array, sees_ground: Array) -> None:
         """Over a (n, 3) reckoned way. The feet held the heading for (n,) of those seconds."""
@@ -100,12 +101,12 @@ class DriftFilter:
         """`error` is where it is seen, by the `own` state, less where it was thought to be."""
         doubts = self.covariance[robots]
         doubt = doubts[:, landmark, landmark] + doubts[:, own, own] - 2 * doubts[:, landmark, own]
-        is_known = self._misses[robots, landmark] < _PATIENCE[landmark]
-        is_known &= doubt < _MOST_DOUBT[landmark] ** 2
-        expected = np.where(is_known, error, np.nan)
+        is_known = (self._support[robots, landmark] > 0) & (doubt < _MOST_DOUBT[landmark] ** 2)
+        expected = np.where(is_known & (np.abs(error) < 2 * _MOST_DOUBT[landmark]), error, np.nan)
         terms = {landmark: 1, own: -1} | ({BIAS: 0} if own == YAW else {})
         found = self._observe(robots, terms, expected, variance)
-        self._misses[robots, landmark] = (self._misses[robots, landmark] + 1) * (is_known & ~found)
+        support = np.where(is_known, self._support[robots, landmark] + 2 * found - 1, 1)
+        self._support[robots, landmark] = support.clip(max=_MOST_SUPPORT[landmark])
         new, covariance = robots[~is_known], self.covariance
         self.state[new, landmark] += error[~is_known]
         covariance[new, landmark] = covariance[new, own]

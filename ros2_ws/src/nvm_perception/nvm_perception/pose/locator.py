@@ -4,8 +4,6 @@ The newest frame always lies where the reckoning says, so that the policy can go
 legs alone. What depth finds moves all the older frames instead, and goes to the `PoseEstimator`.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from nvm_perception.depth.frames import FrameStack, Vision, push_onto
@@ -97,11 +95,9 @@ class Locator:
         stack.push(robots, depth, pose, stamps, kept)
 
         roll, pitch = self.mount.turns[robots].T
-        self._found[robots] = replace(
-            Correction.none(len(robots)),
-            **{"clock_offset": offsets, "scale": self.scale.value[robots]},
-            **{"roll": roll, "pitch": pitch, "step": step, "advance": advance},
-            **self._landmarks(robots, pose, ground, wall),
+        found = offsets, self.scale.value[robots], pitch, np.zeros_like(step), roll, step, advance
+        self._found[robots] = Correction(
+            *found, *self._landmarks(robots, pose, ground, wall)
         ).rows()
         return lost
 
@@ -125,7 +121,7 @@ class Locator:
 
     def _landmarks(
         self, robots: Array, pose: Array, ground: Planes, wall: Planes
-    ) -> dict[str, Array]:
+    ) -> tuple[Array, Array]:
         """A `Correction`'s ground and wall."""
         camera = tilt_matrix(pose[:, 3:]) @ pose_matrix(self.mounts(robots))
         to_level, eye = camera[..., :3], camera[..., 3]
@@ -133,12 +129,12 @@ class Locator:
         below = ground.distance - (up * eye).sum(1)
         along = np.cross(to_level[:, 2], wall.normal)
         doubt = np.sqrt(np.einsum("ki,kij,kj->k", along, wall.error, along))
+        # The faces of two pillars in a row lie near a plane too, but do not face quite its way.
+        doubt = np.hypot(doubt, 2 * (along * wall.askew).sum(1))
         is_wall = (wall.across > _WALL_WIDTH) & (doubt < _WALL_DOUBT)
         bearings = np.column_stack([np.arctan2(facing[:, 1], facing[:, 0]), doubt])
-        return {
-            "ground": np.column_stack([below, np.arctan2(-up[:, :2], up[:, 2:])]),
-            "wall": np.where(is_wall[:, None], bearings, np.nan),
-        }
+        slopes = np.arctan2(-up[:, :2], up[:, 2:])
+        return np.column_stack([below, slopes]), np.where(is_wall[:, None], bearings, np.nan)
 
     def _place(
         self, new: Surfaces, robots: Array, stamps: Array, pose: Array, feet: Array, upright: Array

@@ -20,12 +20,13 @@ _LEAST_PATCHES = 10
 
 @dataclass(frozen=True)
 class Planes:
-    """All NaN for a frame that shows none."""
+    """With NaN for a frame that shows none."""
 
     normal: Array  # (k, 3) unit, towards the camera
     distance: Array  # (k,) m from the camera
     across: Array  # (k,) m: the standard deviation of its points along their longest axis
     error: Array  # (k, 3, 3) rad²: the covariance of the normal
+    askew: Array  # (k, 3) rad between the normal and the mean of its patches' own
 
 
 def find_planes(patches: Patches, up: Array) -> tuple[Planes, Planes]:
@@ -61,8 +62,9 @@ def _largest(patches: Patches, among: Array) -> Planes:
     points = rays / inverse.clip(0.1)[..., None]
     points -= share @ points
     across = np.sqrt(np.linalg.eigvalsh((points.swapaxes(1, 2) * share) @ points)[:, -1].clip(0))
-    error = covariance * distance[:, None, None] ** 2
-    return Planes(-plane[:, 0] * distance[:, None], distance, across + 0 * distance, error)
+    askew = (share @ patches.planes - plane)[:, 0] * distance[:, None]
+    normal, error = -plane[:, 0] * distance[:, None], covariance * distance[:, None, None] ** 2
+    return Planes(normal, distance, across, error, askew)
 
 
 def _weights(patches: Patches, among: Array, planes: Array, gate: float) -> tuple[Array, Array]:
