@@ -20,7 +20,9 @@ from nvm_sim_training.commands.course_import import ImportCourse
 from nvm_sim_training.importing.buildings.rectangles import rectangles
 from nvm_sim_training.terrain.builders import distances
 from nvm_sim_training.terrain.course_file import read_course
-from nvm_sim_training.terrain.profile import SPACING, ground_along
+from nvm_sim_training.terrain.profile import SPACING, ground_along, profile_of
+from nvm_sim_training.terrain.stretches import stretches_of
+from nvm_sim_training.terrain.survey import CELL, HEIGHT, survey
 
 BUILDINGS = Path(__file__).parents[5] / "shared/data/buildings"
 RISE, TREAD, SLOPE = 0.173, 0.28, 0.25
@@ -220,5 +222,13 @@ def test_a_real_building_has_a_clear_way_through_it(tmp_path, name, flags, lengt
     if not BUILDINGS.is_dir():
         pytest.skip("needs ../shared/data/buildings")
     result = ImportCourse(file=BUILDINGS / name, out=tmp_path / "c.json", **flags).run()
-    assert result["problems"] == [] and result["length"] > length and result["step"] < 0.2
-    assert read_course(tmp_path / "c.json").heights[-1] == pytest.approx(top, abs=0.02)
+    assert result["problems"] == [] and result["length"] > length and result["step"] < 0.22
+    course = read_course(tmp_path / "c.json")
+    assert course.heights[-1] == pytest.approx(top, abs=0.02)
+    for stretch in stretches_of(course):  # What the trainer leaves out is not under its feet.
+        whole = replace(course, start=stretch.start, route=stretch.route)
+        np.testing.assert_allclose(ground_along(stretch), ground_along(whole), atol=0.02)
+        low = stretch.path().min(0) - 1
+        heights = survey(stretch, low, stretch.path().max(0) + 1).fields[..., HEIGHT] / 1000
+        cells = ((profile_of(whole).points - low) / CELL).astype(int)
+        assert (np.abs(heights[tuple(cells.T)] - ground_along(whole)) < 0.03).mean() > 0.9

@@ -9,12 +9,15 @@ import torch
 from programs import run
 from two_storeys import UPSTAIRS
 
+from nvm_control.policy.policy import Policy
 from nvm_control.robot.drive import Drive
 from nvm_control.robot.spec import A1
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import compose, yaw_quat
 from nvm_sim_training.config.conditions import Conditions
+from nvm_sim_training.demo.outing import Outing, run_unconnected
+from nvm_sim_training.demo.places import Place
 from nvm_sim_training.env.bank import Bank
 from nvm_sim_training.evaluation.episodes import start_world
 from nvm_sim_training.evaluation.judge import Judge
@@ -195,3 +198,12 @@ def test_a_plain_course_is_trained_on_whole_and_a_shut_door_is_not_walked_into()
     assert stretches_of(plain := course_with(HALL))[0] is plain
     first = stretches_of(course_with(UPSTAIRS, walls=[*UPSTAIRS["walls"], DOOR]))[0]
     assert first.route[-1, 0] == pytest.approx(2.4, abs=0.02)
+
+
+@pytest.mark.slow
+def test_the_attention_agent_finds_its_goal_from_a_turned_start_upstairs():
+    start = {"at": [0, -1, 3.06], "heading_degrees": 90}
+    log = run_unconnected(
+        Outing(Place(course_with(UPSTAIRS, start=start), (2, 0)), seconds=30), 0, Policy()
+    )
+    assert log.result()["arrived"] and log.trail[-1][1] > 0.2

@@ -15,7 +15,7 @@ from attention_nav.evolution.evolution import Evolution
 from attention_nav.evolution.workers import open_queue
 from attention_nav.maze.layout import read_maze
 from nvm_control.policy.policy import Policy
-from nvm_control.robot.spec import A1
+from nvm_control.robot.spec import A1, robot_named
 from nvm_perception.files.calibration import read_calibration
 from nvm_perception.files.configs import read_config
 from nvm_sim_training.config.training import TrainingConfig
@@ -57,6 +57,13 @@ def test_the_files_that_users_write():
 def test_the_files_of_format_2():
     assert read_plan(str(ALL_SAMPLES / "2/plan.yaml")).each_seed() == [0, 5]
     assert read_agent(ALL_SAMPLES / "2/agent.json").shape.goal
+    assert robot_named(ALL_SAMPLES / "2/robot.yaml").calf_length == 0.25
+
+
+def test_a_course_of_format_3():
+    course = read_course(ALL_SAMPLES / "3/course.json")
+    assert (course.glass, course.heights[1], len(course.movers)) == ((0, 1), 0, 2)
+    assert course.movers[1].pose_at(45)[3] == pytest.approx(3.1416, abs=1e-3)  # Open again.
 
 
 def test_a_config_keeps_its_meaning(tmp_path, capsys):

@@ -38,8 +38,8 @@ class Surroundings:
         return self._wholes[robot].course
 
     def set_course(self, robot: int, course: Course) -> None:
-        if robot not in self._wholes or self.course(robot) is not course:
-            self._wholes[robot] = _Whole(course)
+        shared = (whole for whole in self._wholes.values() if whole.course is course)
+        self._wholes[robot] = next(shared, None) or _Whole(course)
         small = len(course.boxes) <= MAX_BOXES
         self._choose(robot, np.array(course.start[:3]), np.inf if small else _TOUCH)
 

@@ -39,22 +39,28 @@ class Columns:
         return np.c_[self.corner + (np.transpose(cells) + 0.5) * self.cell, self.top[spans]]
 
 
+@numba.njit(cache=True, error_model="numpy", inline="always")
+def span_over(box: Array, turn: Array, x: float, y: float) -> tuple[float, float]:
+    """Where a vertical line enters and leaves a (10,) box; the first is higher if it misses."""
+    x, y, bottom, top = x - box[0], y - box[1], -np.inf, np.inf
+    for axis in range(3):
+        rate = turn[2, axis] if abs(turn[2, axis]) > 1e-9 else 1e-9
+        middle = box[2] - (turn[0, axis] * x + turn[1, axis] * y) / rate
+        reach = box[3 + axis] / abs(rate)
+        bottom, top = max(bottom, middle - reach), min(top, middle + reach)
+    return bottom, top
+
+
 @numba.njit(cache=True, error_model="numpy")
 def _crossings(part: Array, turns: Array, cells: Array, cell: float, width: int) -> Array:
     """(k, 3) the cell, bottom and top wherever the middle line of a cell meets a box."""
     found = np.empty((((cells[:, 2] - cells[:, 0]) * (cells[:, 3] - cells[:, 1])).sum(), 3))
     count = 0
     for box in range(len(part)):
-        turn = turns[box]
+        own, turn = part[box], turns[box]
         for i in range(cells[box, 0], cells[box, 2]):
             for j in range(cells[box, 1], cells[box, 3]):
-                x, y = (i + 0.5) * cell - part[box, 0], (j + 0.5) * cell - part[box, 1]
-                bottom, top = -np.inf, np.inf
-                for axis in range(3):
-                    rate = turn[2, axis] if abs(turn[2, axis]) > 1e-9 else 1e-9
-                    middle = part[box, 2] - (turn[0, axis] * x + turn[1, axis] * y) / rate
-                    reach = part[box, 3 + axis] / abs(rate)
-                    bottom, top = max(bottom, middle - reach), min(top, middle + reach)
+                bottom, top = span_over(own, turn, (i + 0.5) * cell, (j + 0.5) * cell)
                 if bottom <= top:
                     found[count, 0], found[count, 1], found[count, 2] = i * width + j, bottom, top
                     count += 1

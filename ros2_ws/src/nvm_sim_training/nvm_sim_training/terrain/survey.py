@@ -9,6 +9,7 @@ from scipy.spatial import KDTree
 
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds, corners
+from nvm_sim_training.terrain.columns import span_over
 from nvm_sim_training.terrain.course import Course
 
 HEIGHT, TO_SAFE_X, TO_SAFE_Y, CLEARANCE, BRIDGED, BLUR = range(6)
@@ -70,16 +71,10 @@ def _stack_boxes(
     `levels` is the storey's height at each cell, or NaN.
     """
     for box in range(len(part)):
-        turn = turns[box]
+        own, turn = part[box], turns[box]
         for i in range(cells[box, 0], cells[box, 2]):
             for j in range(cells[box, 1], cells[box, 3]):
-                x, y = (i + 0.5) * CELL - part[box, 0], (j + 0.5) * CELL - part[box, 1]
-                bottom, top = -np.inf, np.inf
-                for axis in range(3):
-                    rate = turn[2, axis] if abs(turn[2, axis]) > 1e-9 else 1e-9
-                    middle = part[box, 2] - (turn[0, axis] * x + turn[1, axis] * y) / rate
-                    reach = part[box, 3 + axis] / abs(rate)
-                    bottom, top = max(bottom, middle - reach), min(top, middle + reach)
+                bottom, top = span_over(own, turn, (i + 0.5) * CELL, (j + 0.5) * CELL)
                 below = height[i, j]
                 high = overhead[box] or bottom > levels[i, j] + _HEADROOM
                 passable = high and below > void and bottom > below + _HEADROOM
