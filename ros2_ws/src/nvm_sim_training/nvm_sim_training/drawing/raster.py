@@ -1,5 +1,7 @@
 """Shaded boxes through a pinhole, with no OpenGL. Each is tested over the pixels it can cover."""
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -37,7 +39,7 @@ def _three(values: Array) -> tuple:
 
 
 @numba.njit(cache=True, fastmath=True, error_model="numpy")
-def _entry(origin: tuple, turn: tuple, half: tuple, u: float, v: float, grown: float) -> float:
+def _entry(origin: tuple, turn: tuple, half: tuple, u: float, v: float, grown: Any) -> Any:
     """The depth at which a ray meets a box that has `grown` on every side; or infinity."""
     enter, leave = np.float32(0), np.float32(FAR)
     for axis in range(3):
