@@ -25,6 +25,8 @@ from nvm_sim_training.terrain.stretches import stretches_of
 from nvm_sim_training.terrain.survey import CELL, HEIGHT, survey
 
 BUILDINGS = Path(__file__).parents[5] / "shared/data/buildings"
+CLOUD = b"ply\nformat ascii 1.0\nelement vertex 9\n"
+CLOUD += b"property float x\nproperty float y\nproperty float z\nend_header\n"
 RISE, TREAD, SLOPE = 0.173, 0.28, 0.25
 # Along x: a floor, five steps, a landing, a ramp down and a floor.
 OUTLINE = [(-2, 0), *((TREAD * n, RISE * (n + up)) for n in range(5) for up in (0, 1))]
@@ -69,6 +71,8 @@ def test_a_mesh_keeps_its_rise_and_its_slope_at_any_heading(tmp_path, suffix, de
     if suffix in ("glb", "dae"):  # These are y up.
         mesh.vertices = mesh.vertices[:, [0, 2, 1]] * (1, 1, -1)
     mesh.export(file := tmp_path / f"Lab 1.{suffix.upper()}", suffix)
+    if suffix == "obj":  # As Notepad saves it, with a vertex on its first line.
+        file.write_text(file.read_text().split("\n", 1)[1], "utf-8-sig", newline="\r\n")
     course, result = imported(file)
     assert_measures_hold(course, heading)
     assert result["boxes"] == len(OUTLINE) and result["problems"] == [] and result["length"] > 6
@@ -179,6 +183,8 @@ def test_a_floor_map_lies_where_its_origin_says_and_its_unknown_is_solid(tmp_pat
         ),
         ("a.ply", b"ply\nelement vertex 9\nelement face 4000000\n", "4,000,000 triangles"),
         ("a.pcd", b"VERSION 0.7\nPOINTS 3\n", "cannot be read as PCD"),
+        ("a.ply", CLOUD + b"0 0 0\n" * 4, "cut short, or damaged: it should hold 9 points"),
+        ("a.ply", CLOUD + b"0 0 0\n0 0", "cut short"),
         ("a.glb", b"glTF\2\0\0\0", "cannot be read as GLB"),
         ("a.obj", b"# nothing\n", "no triangles and no points"),
         ("a.stl", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),

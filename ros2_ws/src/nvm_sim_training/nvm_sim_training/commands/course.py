@@ -8,7 +8,7 @@ from tyro.conf import Positional
 
 from nvm_perception.errors import InputError
 from nvm_perception.files.command_line import Command, Result, check_range
-from nvm_sim_training.commands.course_checks import checked, described, make_way_for
+from nvm_sim_training.commands.course_checks import checked, described, make_way_for, picture_named
 from nvm_sim_training.commands.course_import import ImportCourse
 
 
@@ -35,7 +35,8 @@ class CheckCourse(Command):
     def run(self) -> Result:
         check_range("--seed", self.seed, 0, 2**31 - 1)
         suffix = ".mp4" if self.watch else ".png"
-        out = self.out or Path(Path(self.file).stem + suffix)
+        own = Path(Path(self.file).stem + suffix)
+        out = self.out or (own if self.watch else picture_named(own))
         if out.suffix.lower() != suffix:
             raise InputError(f"--out must end in {suffix}")
         import numpy as np

@@ -11,11 +11,18 @@ from nvm_perception.files.runs import keep_copy
 if TYPE_CHECKING:
     from nvm_sim_training.terrain.course import Course
 
+_WITH_IMAGES = (".yaml", ".yml", ".obj", ".dae", ".gltf")
 _MOST_LINES = 30
 _TOO_LOW = (
     "The ground goes below the start, which is a fall by the paper's rules: "
     'write "format": 2, or score it with --suite field.'
 )
+
+
+def picture_named(path: Path) -> Path:
+    """As `path`, but never in the place of a floor map's image or a model's texture."""
+    taken = any(path.with_suffix(suffix).exists() for suffix in _WITH_IMAGES)
+    return path.with_suffix(".course.png" if taken else ".png")
 
 
 def make_way_for(*files: Path | None) -> None:

@@ -10,7 +10,7 @@ from tyro.conf import Positional
 
 from nvm_perception.errors import InputError
 from nvm_perception.files.command_line import Command, Result
-from nvm_sim_training.commands.course_checks import checked, described, make_way_for
+from nvm_sim_training.commands.course_checks import checked, described, make_way_for, picture_named
 
 
 def _place(text: str, flag: str) -> list[float]:
@@ -75,10 +75,7 @@ class ImportCourse(Command):
             advice = f". To open its doors, give --leave-out {doors[0]}" if shut else ""
             named = "" if str(error).startswith(str(self.file)) else f"{self.file}: "
             raise InputError(f"{named}{error}{advice}") from None
-        picture = out.with_suffix(".png")
-        if picture.resolve() == self.file.with_suffix(".png").resolve():  # A map's, or a texture.
-            picture = out.with_suffix(".course.png")
-        make_way_for(out, picture)
+        make_way_for(out, picture := picture_named(out))
         out.write_text(text)
         result = checked(course, picture)
         return result | {

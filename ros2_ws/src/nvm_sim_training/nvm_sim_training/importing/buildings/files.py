@@ -1,5 +1,7 @@
 """Meshes and point clouds as their files hold them."""
 
+import codecs
+import io
 import logging
 import re
 import warnings
@@ -19,6 +21,10 @@ MAX_TRIANGLES, MAX_POINTS = 3_000_000, 25_000_000
 
 _MAX_BYTES, _MAX_TEXT_BYTES = 1_500_000_000, 400_000_000  # Text takes far more memory to read.
 _HEAD = 65_536  # Bytes, in which a file says what it holds.
+_POINT_COUNT, _FACE_COUNT = (
+    rb"^(?:element vertex|POINTS) +(\d{1,18})",
+    rb"^element face +(\d{1,18})",
+)
 _GLASS = ("glass", "glazing")
 
 
@@ -54,8 +60,8 @@ def _check_head(suffix: str, head: bytes, size: int) -> None:
         listed = int.from_bytes(head[80:84], "little")
         text = size != 84 + 50 * listed
         _check_counts(0, 0 if text else listed)
-    points = _stated(rb"^(?:element vertex|POINTS) +(\d{1,18})", head)
-    _check_counts(int(points or 0), int(_stated(rb"^element face +(\d{1,18})", head) or 0))
+    points = _stated(_POINT_COUNT, head)
+    _check_counts(int(points or 0), int(_stated(_FACE_COUNT, head) or 0))
     if size > (most := _MAX_TEXT_BYTES if text else _MAX_BYTES):
         advice = "save it as binary PLY" if text else "crop or thin it"
         raise InputError(
@@ -127,11 +133,13 @@ def _read(path: Path, head: bytes, leave_out: Sequence[str], glass: Sequence[str
 
         fields = PointCloud.from_path(path).pc_data
         return Shapes(np.column_stack([np.ravel(fields[axis]) for axis in "xyz"]))
-    if suffix == ".ply" and not int(_stated(rb"^element face +(\d{1,18})", head) or 0):
+    if suffix == ".ply" and not int(_stated(_FACE_COUNT, head) or 0):
         return Shapes(_ply_points(path))
     options: Any = {"split_objects": True, "group_material": False} if suffix == ".obj" else {}
     plain = suffix not in (".glb", ".gltf")
-    scene = trimesh.load_scene(path, suffix[1:], process=False, skip_materials=plain, **options)
+    # The reader would take a byte-order mark for a part of the first line.
+    source = io.BytesIO(path.read_bytes()[3:]) if head.startswith(codecs.BOM_UTF8) else path
+    scene = trimesh.load_scene(source, suffix[1:], process=False, skip_materials=plain, **options)
     shapes = _of_scene(scene, leave_out, glass)
     if suffix == ".dae":  # What it leaves unsaid is metres and y, by its standard.
         shapes.unit = float(_stated(rb"<unit[^>]*\smeter=[\"']([^\"']+)", head) or 1)
@@ -159,6 +167,11 @@ def read_shapes(path: Path, leave_out: Sequence[str] = (), glass: Sequence[str] 
         raise InputError(
             f"it cannot be read as {path.suffix[1:].upper()}: {error!s:.200}"
         ) from None
+    listed = int(_stated(_POINT_COUNT, head) or 0)
+    if shapes.points.dtype.kind not in "fi" or (
+        shapes.faces is None and len(shapes.points) < listed
+    ):
+        raise InputError(f"it is cut short, or damaged: it should hold {listed:,} points")
     finite = np.asarray(np.isfinite(shapes.points).all(1))
     if shapes.faces is None or shapes.glass is None:
         if leave_out or glass:

@@ -45,6 +45,8 @@ def read_model(path: Path) -> mujoco.MjModel:
             spec.delete(asset)
         spec.compiler.fusestatic, spec.compiler.balanceinertia = False, True
         return spec.compile()
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"MuJoCo cannot read it: {' '.join(str(error).split()):.300}") from None
 
