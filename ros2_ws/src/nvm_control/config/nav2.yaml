@@ -69,9 +69,9 @@ local_costmap:
           marking: true
           clearing: true
           inf_is_valid: true
-          # The hazard maps reach 1.2 m to each side, and nothing farther may be cleared.
-          obstacle_max_range: 1.15
-          raytrace_max_range: 1.2
+          # The scan reaches 1.75 m, and nothing farther may be cleared.
+          obstacle_max_range: 1.7
+          raytrace_max_range: 1.75
       inflation:
         plugin: nav2_costmap_2d::InflationLayer
         inflation_radius: 0.6
@@ -103,8 +103,8 @@ global_costmap:
           marking: true
           clearing: true
           inf_is_valid: true
-          obstacle_max_range: 1.15
-          raytrace_max_range: 1.2
+          obstacle_max_range: 1.7
+          raytrace_max_range: 1.75
       inflation:
         plugin: nav2_costmap_2d::InflationLayer
         inflation_radius: 0.6

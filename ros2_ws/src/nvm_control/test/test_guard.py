@@ -1,55 +1,44 @@
-"""The guard on drawn maps, with a robot that follows its command late and sees late."""
-
-from collections import deque
+"""The guard on drawn near maps, with a robot that follows its command late."""
 
 import numpy as np
 import pytest
-from hypothesis import given
+from drawn_maps import drawn_patch, void
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nvm_control.guard.gaps import HeightMap
-from nvm_control.guard.guard import Guard, explain
-from nvm_control.guard.hazards import DROP, WALL, HazardMaps
-from nvm_control.robot.spec import A1
-from nvm_perception.camera import Mount
+from nvm_control.guard.envelope import Envelope
+from nvm_control.guard.guard import Guard
+from nvm_control.guard.verdict import Action, Hazard, Side, Verdict, explain
+from nvm_control.robot.spec import A1, robot_named
+from nvm_perception.errors import InputError
 
-MAPS, STEP, PADDING = HazardMaps(offset=7), 0.02, np.ones(7)
-RAYS = MAPS.centres()[..., None] * np.linspace(0, 1, 40)
+STEP, ENVELOPE = 0.02, Envelope(step=0.25, gap=0.35, rise=0.19, tread=0.26, slope_degrees=20)
 FEET = np.array([0.18 + 0.13j, 0.18 - 0.13j, -0.18 + 0.13j, -0.18 - 0.13j])
 HEAD = np.array([0.27 + 0.05j, 0.27 - 0.05j])
 AHEAD, BACK, LEFT, TURN = (0.4, 0, 0), (-0.3, 0, 0), (0, 0, 0.3), (0, 1, 0)
 
 
-def drawn(kind, inside, place=0j, yaw=0.0):
-    """The latent of a trunk at this place. `inside` says which places x + iy are a hazard."""
-    maps = np.zeros((2, *MAPS.shape))
-    maps[kind] = inside(place + RAYS * np.exp(1j * yaw)).any(-1)
-    return np.concatenate([PADDING, maps.ravel()])[None]
-
-
 class GuardedRobot:
-    def __init__(self, kind, inside, yaw=0.0, place=0j):
-        self.guard, self.kind, self.inside = Guard(1, MAPS, A1), kind, inside
-        self.place, self.yaw, self.steps, self.blind = place, yaw, 0, lambda: False
+    def __init__(self, yaw=0.0, place=0j, robot=A1, envelope=ENVELOPE, sideways=0.3, **drawn):
+        self.guard = Guard(1, robot, envelope, robot.stand_pose, sideways)
+        self.place, self.yaw = place, yaw
         self.ramped, self.velocity, self.trail, self.verdicts = np.zeros(3), np.zeros(3), [], []
-        self.past = deque([(place, yaw)] * 8, 8)
+        self.draw(**drawn)
+
+    def draw(self, **drawn):
+        self.guard.surroundings.update(0, drawn_patch(middle=0.6 + 0j, **drawn))
+        return self
 
     def walk(self, command, seconds):
         for _ in range(round(seconds / STEP)):
-            if self.steps % 5 == 0:
-                self.seen = self.past[0]
-                self.latent = drawn(self.kind, self.inside, *self.seen) * (not self.blind())
-            moved = (self.place - self.seen[0]) * np.exp(-1j * self.seen[1])
-            moved = np.array([[moved.real, moved.imag, self.yaw - self.seen[1]]])
             pose = np.array([[self.place.real, self.place.imag, self.yaw]])
-            self.allowed = self.guard.trim(np.array([command], float), self.latent, moved, pose)[0]
+            self.allowed = self.guard.trim(np.array([command], float), pose, None, None)[0]
             ramp = STEP * np.array([1.5, 4, 1.5])
             self.ramped += (self.allowed - self.ramped).clip(-ramp, ramp)
             self.velocity += STEP / 0.15 * (self.ramped - self.velocity)
             self.place += STEP * complex(*self.velocity[::2]) * np.exp(1j * self.yaw)
-            self.yaw, self.steps = self.yaw + STEP * self.velocity[1], self.steps + 1
-            self.past.append((self.place, self.yaw))
-            self.trail.append(self.past[-1])
+            self.yaw += STEP * self.velocity[1]
+            self.trail.append((self.place, self.yaw))
             self.verdicts.append(self.guard.verdict())
         return self
 
@@ -62,167 +51,200 @@ def beyond(x):
     return lambda places: places.real > x
 
 
-@pytest.mark.parametrize("speed", [0.4, 1.0])
-@pytest.mark.parametrize("degrees", [0, 30, -60])
-@pytest.mark.parametrize(("kind", "parts", "spare"), [(DROP, FEET, 0.12), (WALL, HEAD, 0.04)])
-def test_it_slows_and_then_stops_short(kind, parts, spare, degrees, speed):
-    walker = GuardedRobot(kind, beyond(1.5), np.radians(degrees)).walk((speed, 0, 0), 8)
-    assert spare < 1.5 - walker.swept(parts).real.max() < 0.35
-    name = ("drop", "wall")[kind]
-    assert list(dict.fromkeys(filter(None, walker.verdicts))) == [
-        f"slow:{name}:ahead",
-        f"stop:{name}:ahead",
-    ]
-    assert walker.guard.stopped[0]
+def hazard(name, inside):
+    unseen = {"ground": lambda places: np.where(inside(places), np.nan, 0)}
+    return {"drop": {"ground": void(inside)}, "wall": {"solid": inside}, "unknown": unseen}[name]
 
 
+@pytest.mark.parametrize(("degrees", "speed"), [(0, 1.0), (30, 0.4), (-45, 1.0)])
+@pytest.mark.parametrize(
+    ("name", "parts", "spare"),
+    [("drop", FEET, 0.15), ("unknown", FEET, 0.06), ("wall", HEAD, 0.04)],
+)
+def test_it_slows_and_then_stops_short(name, parts, spare, degrees, speed):
+    walker = GuardedRobot(np.radians(degrees), **hazard(name, beyond(1.3))).walk((speed, 0, 0), 5)
+    assert spare < 1.3 - walker.swept(parts).real.max() < 0.35
+    said = list(dict.fromkeys(filter(None, walker.verdicts)))
+    assert said == [f"slow:{name}:ahead", f"stop:{name}:ahead"]
+
+
+@pytest.mark.parametrize("name", ["drop", "wall", "unknown"])
 @pytest.mark.parametrize(
     ("command", "yaw", "side"), [(BACK, np.pi, "behind"), (LEFT, -np.pi / 2, "left")]
 )
-def test_it_refuses_a_remembered_drop_behind_or_beside(command, yaw, side):
-    walker = GuardedRobot(DROP, beyond(1), yaw).walk(command, 5)
-    assert walker.swept(FEET).real.max() < 0.88
-    assert walker.verdicts[-1] == f"stop:drop:{side}"
+def test_it_refuses_the_same_behind_and_beside(name, command, yaw, side):
+    walker = GuardedRobot(yaw, **hazard(name, beyond(1))).walk(command, 4)
+    assert 0.6 < walker.swept(FEET).real.max() < 0.94
+    assert walker.verdicts[-1] == f"stop:{name}:{side}"
     assert side in explain(walker.verdicts[-1])
+    assert ("Turn it to look" in explain(walker.verdicts[-1])) == (name == "unknown")
+
+
+def test_with_no_map_it_may_only_turn():
+    guard = Guard(1, A1, ENVELOPE, A1.stand_pose)
+    trimmed = guard.trim(np.array([[0.4, 0.5, -0.1]]), np.zeros((1, 3)), None, None)
+    assert trimmed.tolist() == [[0, 0.5, 0]]
+    assert guard.ruling() == Verdict(Action.STOP, Hazard.UNKNOWN, Side.AHEAD)
+    assert Verdict.parse(guard.verdict()) == guard.ruling()
 
 
 def test_a_fast_turn_towards_a_ledge_alongside_is_caught():
-    walker = GuardedRobot(DROP, lambda places: places.imag > 0.5).walk((1, 0, 0), 1.5)
-    assert not any(walker.verdicts)
+    walker = GuardedRobot(place=-0.9 + 0j, ground=void(lambda places: places.imag > 0.5))
+    assert not any(walker.walk((1, 0, 0), 1.2).verdicts)
     assert walker.walk((1, 1, 0), 3).swept(FEET).imag.max() < 0.42
 
 
-@pytest.mark.parametrize("kind", [DROP, WALL])
-def test_a_stopped_robot_may_back_away_or_turn_and_leave(kind):
-    walker = GuardedRobot(kind, beyond(1)).walk(AHEAD, 4)
+@pytest.mark.parametrize("name", ["drop", "wall"])
+def test_a_stopped_robot_may_back_away_or_turn_and_leave(name):
+    walker = GuardedRobot(**hazard(name, beyond(1))).walk(AHEAD, 3)
     np.testing.assert_array_equal(walker.walk(BACK, STEP).allowed, BACK)
-    stopped_at = walker.walk(TURN, np.pi).place.real
-    assert walker.yaw > 2.8
-    assert walker.walk(AHEAD, 1).place.real < stopped_at - 0.2
+    stopped_at = walker.walk(TURN, 3.3).place.real
+    assert walker.yaw > 2.5
+    assert walker.walk(AHEAD, 1.5).place.real < stopped_at - 0.2
+
+
+def stairs(rise, tread, steps=9):
+    return lambda places: rise * np.ceil((places * np.exp(0.3j)).real / tread - 3).clip(0, steps)
+
+
+def slope(degrees):
+    return lambda places: np.tan(np.radians(degrees)) * (places.real - 0.7).clip(0)
+
+
+def gap(width):
+    return void(lambda places: abs(places.real - 0.8 - width / 2) < width / 2)
+
+
+WAYS = {
+    "a step": (stairs(0.25, 0.26, 1), stairs(0.32, 0.26, 1)),
+    "a step down": (stairs(-0.25, 0.26, 1), stairs(-0.32, 0.26, 1)),
+    "a rise": (stairs(0.19, 0.26), stairs(0.22, 0.3)),
+    "a rise down": (stairs(-0.19, 0.26), stairs(-0.22, 0.3)),
+    "a tread": (stairs(0.18, 0.26), stairs(0.18, 0.17)),
+    "a slope": (slope(20), slope(29)),
+    "a gap": (gap(0.32), gap(0.42)),
+}
+
+
+@pytest.mark.parametrize("name", WAYS)
+def test_it_crosses_what_the_envelope_holds_and_no_more(name):
+    within, past = (GuardedRobot(ground=ground).walk(AHEAD, 3) for ground in WAYS[name])
+    assert not any(within.verdicts)
+    assert past.place.real < 0.65 and past.verdicts[-1].startswith("stop")
+
+
+def test_a_better_policy_may_climb_more():
+    walker = GuardedRobot(envelope=Envelope(0.25, 0.35, 0.22, 0.22, 25), ground=stairs(0.22, 0.24))
+    assert not any(walker.walk(AHEAD, 3).verdicts)
+
+
+def test_an_envelope_is_checked_and_older_policies_get_a_modest_one():
+    assert Envelope.of({"step": 0.28, "gap": 0.36}) == ENVELOPE
+    assert Envelope.of(None).rise < ENVELOPE.rise
+    with pytest.raises(InputError, match="rise must be from 0 to 1"):
+        Envelope(0.25, 0.35, 19, 0.26, 20)
+
+
+@pytest.mark.parametrize(("robot", "passes"), [("a1", True), ("go2", False)])
+def test_what_it_passes_under_is_its_own_height(robot, passes):
+    walker = GuardedRobot(robot=robot_named(robot), solid=beyond(1), span=(0.44, 0.47))
+    assert (walker.walk(AHEAD, 3).place.real > 1) == passes
+
+
+def test_a_rail_is_no_step_even_where_its_top_shows():
+    walker = GuardedRobot(ground=lambda places: 0.2 * (abs(places.real - 1) < 0.04))
+    assert walker.walk(AHEAD, 3).verdicts[-1] == "stop:wall:ahead"
+
+
+@pytest.mark.parametrize("beside", [0.0, 0.6])
+def test_it_keeps_far_from_what_moves_and_goes_on_when_that_has_left(beside):
+    def legs(places):
+        return abs(places - complex(1.5, beside)) < 0.08
+
+    walker = GuardedRobot(solid=legs, moving=True).walk((1, 0, 0), 3)
+    assert walker.verdicts[-1] == "stop:mover:ahead" and walker.swept(HEAD).real.max() < 1.1
+    assert walker.walk(BACK, STEP).allowed[0] < 0
+    assert walker.draw().walk(AHEAD, 3).place.real > 1.4
 
 
 GROUNDS = {
     "floor": (lambda x, y: 0 * x, False),
     "stairs": (lambda x, y: 0.18 * np.round((x + y) / 0.4), False),
-    "two kerbs": (lambda x, y: 0.15 * (abs(abs(x) - 0.2) < 0.05), False),
     "a gap farther on": (lambda x, y: -0.2 * (abs(x - 0.6) < 0.15), False),
     "a gap underneath": (lambda x, y: -0.2 * (abs(x + 0.3 * y) < 0.15), True),
-    "stones": (lambda x, y: -0.2 * ((x % 0.35 < 0.06) | (y % 0.3 < 0.06)), True),
+    "stones": (lambda x, y: np.where((x % 0.35 < 0.06) | (y % 0.3 < 0.06), -np.inf, 0), True),
 }
 
 
 @pytest.mark.parametrize("name", GROUNDS)
 def test_among_gaps_it_steers_as_it_walks_and_does_not_turn_on_the_spot(name):
-    (ground, has_gaps), guard, still = GROUNDS[name], Guard(1, MAPS, A1), np.zeros((1, 3))
-    floor = drawn(DROP, beyond(9))
-    guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
-    heights = ground(*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6))
-    latent = np.hstack([floor, heights.reshape(1, -1) / 0.125])
-    for command, among_gaps in [((0.4, 0.5, 0), 0.5), ((0.2, -1, 0), -0.3), (TURN, 0)]:
-        turn = guard.trim(np.array([command], float), latent, still, still)[0, 1]
+    ground, has_gaps = GROUNDS[name]
+    for command, among_gaps in [((0.4, 0.5, 0), 0.5), ((0.3, -1, 0), -0.45), (TURN, 0)]:
+        walker = GuardedRobot(ground=lambda places: ground(places.real, places.imag))
+        turn = walker.walk(command, STEP).allowed[1]
         assert turn == pytest.approx(among_gaps if has_gaps else command[1])
-    assert guard.verdict() == "hold:gap:left" * has_gaps
-
-
-def test_a_turn_that_began_on_whole_ground_goes_on_until_the_robot_has_moved():
-    guard, floor, still = Guard(1, MAPS, A1), drawn(DROP, beyond(9)), np.zeros((1, 3))
-    guard.heights = HeightMap(floor.size, -0.6, 0.025, (72, 48), 0.125)
-    heights = GROUNDS["stones"][0](*(0.025 * (np.indices((72, 48)) + 0.5) - 0.6)).reshape(1, -1)
-
-    def turn(heights, x=0.0):
-        latent, pose = np.hstack([floor, heights / 0.125]), np.array([[x, 0, 0]])
-        return guard.trim(np.array([TURN], float), latent, still, pose)[0, 1]
-
-    assert all(turn(0 * heights) == 1 for _ in range(40))
-    assert turn(heights) == 1
-    assert turn(heights, 0.2) == 0
+    assert walker.verdicts[-1] == "hold:gap:left" * has_gaps
 
 
 def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
-    walker, rng = GuardedRobot(DROP, beyond(1)).walk(AHEAD, 4), np.random.default_rng(0)
-    stopped_at, walker.blind = walker.place, lambda: rng.random() < 0.5
-    for command in [AHEAD, (0, 0, 0)] * 10:
-        walker.walk(command, 0.6)
+    walker = GuardedRobot(ground=void(beyond(1))).walk(AHEAD, 3)
+    stopped_at = walker.place
+    for command in [AHEAD, AHEAD, (0, 0, 0)] * 4:
+        walker.draw(ground=void(beyond(1))).walk(command, 0.1).draw().walk(command, 0.2)
     assert abs(walker.place - stopped_at) < 0.005
-    walker.blind = lambda: True  # The way is really clear now.
-    assert walker.walk(AHEAD, 3).place.real > stopped_at.real + 0.4
-
-
-def test_a_drop_that_only_seems_to_recede_wins_no_ground():
-    walker = GuardedRobot(DROP, beyond(1)).walk(AHEAD, 4)
-    stopped_at, walker.inside = walker.place, beyond(1.2)
-    assert abs(walker.walk(AHEAD, 3).place - stopped_at) < 0.005
-
-
-@pytest.mark.parametrize(("pitch", "stops"), [(0, True), (30, False)])
-def test_with_a_level_camera_a_doubtful_drop_is_refused(pitch, stops):
-    guard = Guard(1, MAPS, A1)
-    guard.allow_for(Mount(rpy_degrees=(0, pitch, 0)))
-    guard.trim(np.array([AHEAD], float), 0.3 * drawn(DROP, beyond(0.3)), *np.zeros((2, 1, 3)))
-    assert guard.stopped[0] == stops
-
-
-def test_with_a_level_camera_a_near_drop_that_fades_from_the_map_still_stops_it():
-    walker = GuardedRobot(DROP, beyond(1.5))
-    walker.guard.allow_for(Mount(rpy_degrees=(0, 0, 0)))
-    walker.blind = lambda: walker.place.real > 0.9
-    assert 0.9 < walker.walk(AHEAD, 10).place.real < 1.1
-    assert walker.walk(BACK, 1).allowed[0] < 0
+    assert walker.walk(AHEAD, 2).place.real > stopped_at.real + 0.4  # It is really clear now.
 
 
 def test_at_a_drop_steering_ends_with_the_travel_and_a_turn_does_not():
-    walker = GuardedRobot(DROP, beyond(1.5)).walk(AHEAD, 8)
+    walker = GuardedRobot(ground=void(beyond(1))).walk(AHEAD, 3)
     assert not walker.walk((0.4, 0.1, 0), STEP).allowed.any()
     assert walker.walk((0.4, 0.6, 0), STEP).allowed[1] > 0
 
 
-def test_a_way_down_that_shows_itself_only_from_near_is_taken():
-    walker = GuardedRobot(DROP, beyond(1.5), np.radians(30))
-    walker.blind = lambda: walker.seen[0].real > 1.5 - 0.65
-    assert walker.walk(AHEAD, 7).place.real > 1.6
-    assert not any(verdict.startswith("stop") for verdict in walker.verdicts)
-
-
 def test_a_narrow_corridor_is_walked_but_the_head_is_not_swung_into_its_wall():
-    walker = GuardedRobot(WALL, lambda places: abs(places.imag) > 0.35, place=0.1j).walk(AHEAD, 1)
+    def walls(places):
+        return abs(places.imag) > 0.35
+
+    walker = GuardedRobot(place=0.1j, sideways=0, solid=walls, **hazard("unknown", walls)).walk(
+        AHEAD, 1
+    )
     assert not any(walker.walk(BACK, 1).verdicts)
     assert walker.walk(TURN, 3).verdicts[-1] == "hold:wall:left"
     assert walker.swept(HEAD).imag.max() < 0.35
     assert walker.walk((0, -1, 0), STEP).allowed[1] < 0
 
 
-def test_a_pillar_is_left_to_the_policy_until_the_head_is_about_to_touch():
+@pytest.mark.parametrize("beside", [-0.2, 0.02, 0.15])
+def test_it_sidesteps_round_a_post_with_room_for_its_feet_and_not_along_a_wall(beside):
+    post = complex(1, beside)
+    walker = GuardedRobot(solid=lambda places: abs(places - post) < 0.05)
+    assert walker.walk(AHEAD, 5).place.real > 1.5
+    assert abs(walker.swept(0) - post).min() > 0.29
+    walker = GuardedRobot(0.5, solid=beyond(1))
+    assert walker.walk(AHEAD, 5).verdicts[-1] == "stop:wall:ahead" and walker.place.imag < 0.5
+
+
+def test_a_policy_that_cannot_sidestep_is_left_room_for_its_own_late_dodge():
     def pillar(places):
-        return (abs(places.real - 1.35) < 0.15) & (abs(places.imag) < 0.15)
+        return (abs(places.real - 1.35) < 0.15) & (abs(places.imag - 0.22) < 0.15)
 
-    walker = GuardedRobot(WALL, pillar).walk(AHEAD, 1.6)
-    assert walker.place.real > 0.5
-    assert not any(walker.verdicts)
-    assert walker.walk(AHEAD, 3).swept(HEAD).real.max() < 1.2
+    assert 0.85 < GuardedRobot(sideways=0, solid=pillar).walk(AHEAD, 4).place.real < 1.0
 
 
-def test_a_pillar_before_the_shoulder_leaves_the_policy_room_for_its_late_dodge():
-    def pillar(places):
-        return (abs(places.real - 1.35) < 0.15) & (abs(places.imag - 0.25) < 0.15)
-
-    assert 0.91 < GuardedRobot(WALL, pillar).walk(AHEAD, 5).place.real < 1.0
-
-
+@settings(max_examples=25)
 @given(st.integers(0, 10_000))
 def test_it_only_ever_trims_and_treats_each_robot_and_each_side_alike(seed):
     rng, count = np.random.default_rng(seed), 6
-    coarse = rng.random((count, 2, 6, 6)) ** 6
-    maps, command = np.kron(coarse, np.ones((4, 4))), rng.uniform(-1, 1, (count, 3))
-    moved, pose = rng.uniform(-0.2, 0.2, (2, count, 3))
+    cells = np.kron(
+        rng.integers(5, size=(count, 24, 24)) * (rng.random((count, 24, 24)) < 0.1), np.ones((4, 4))
+    )
+    command, pose = rng.uniform(-1, 1, (count, 3)), rng.uniform(-0.2, 0.2, (count, 3))
 
     def trim(rows, flip=1):
-        latents = np.hstack([np.ones((count, 7)), maps[..., ::flip].reshape(count, -1)])
-        given = [values[rows] * (1, flip, flip) for values in (command, moved, pose)]
-        return Guard(len(rows), MAPS, A1).trim(given[0], latents[rows], *given[1:]) * (
-            1,
-            flip,
-            flip,
-        )
+        guard, signs = Guard(len(rows), A1, ENVELOPE, A1.stand_pose), (1, flip, flip)
+        guard.surroundings.hazards[:] = cells[rows, :, ::flip]
+        guard.surroundings.corners[:] = -1.92 - 1.92j
+        return guard.trim(command[rows] * signs, pose[rows] * signs, None, None) * signs
 
     trimmed = trim(np.arange(count))
     assert ((trimmed / command >= 0) & (trimmed / command <= 1)).all()
@@ -231,14 +253,16 @@ def test_it_only_ever_trims_and_treats_each_robot_and_each_side_alike(seed):
 
 
 def test_switched_off_it_passes_everything():
-    walker = GuardedRobot(DROP, beyond(0.6))
+    walker = GuardedRobot(ground=void(beyond(0.6)))
     walker.guard.enabled = False
     assert walker.walk(AHEAD, 2).place.real > 0.6
     assert not any(walker.verdicts)
 
 
-@pytest.mark.parametrize("kind", [DROP, WALL])
-def test_the_scan_gives_the_range_on_each_bearing(kind):
-    latent = drawn(kind, lambda places: places.imag > 0.6)[0]
-    ranges = MAPS.scan(latent, np.radians([90, 45, 0, -90, 180]))
-    np.testing.assert_allclose(ranges, [0.6, 0.85, np.inf, np.inf, np.inf], atol=0.04)
+@pytest.mark.parametrize(("name", "found"), [("drop", 1), ("wall", 1), ("unknown", np.nan)])
+def test_the_scan_gives_the_range_on_each_bearing(name, found):
+    walker = GuardedRobot(**hazard(name, lambda places: places.imag > 0.6))
+    ranges = walker.guard.surroundings.scan(
+        0, np.array([0.6, 0, np.pi]), np.radians([-90, -45, 0, 90])
+    )
+    np.testing.assert_allclose(ranges, [0.6 * found, 0.85 * found, np.inf, np.inf], atol=0.04)

@@ -61,7 +61,7 @@ def test_a_cut_command_is_described_and_a_nan_is_a_halt():
     assert not COMMAND_LIMITS.cut(np.array([[0.4, np.nan]])).any()
 
 
-def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_path):
+def test_even_a_policy_of_format_1_is_guarded_unless_told_not_to(tmp_path):
     policy = Policy(described(tmp_path))
     for guard, followed in ((True, 0.0), (False, 0.4)):
         controller = policy.controller(guard=guard)
@@ -73,7 +73,7 @@ def test_the_controller_guards_by_the_policy_s_own_maps_unless_told_not_to(tmp_p
 
 @pytest.mark.parametrize("speed", [0.4, 0.0])
 def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
-    controller, held = Policy(SMALL_POLICY).controller(), []
+    controller, held = Policy(SMALL_POLICY).controller(guard=False), []
 
     def step(number):
         now = 0.02 * number
@@ -102,8 +102,8 @@ def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
         ({"observation": [["gyro", 4, 1.0]]}, "cannot have size 4"),
         ({"observation": [["gyro", 3, 1.0]]}, "has 3 values, and its network takes 62"),
         ({"command_limits": [[0.2, -1, 0], [1, 1, 0]]}, "around zero"),
-        ({"hazards": {"offset": 10**7, "shape": [24, 24]}}, "does not fit a latent"),
-        ({"hazards": {"offset": 0}}, "incomplete description"),
+        ({"envelope": {"step": 25, "gap": 0, "rise": 0, "tread": 0, "slope_degrees": 0}}, "0 to 1"),
+        ({"envelope": {"rise": 0.2}}, "incomplete description"),
         ({"format": 4}, "reads 1 to 3"),
         ({"robot": robot_named("go2").to_values()}, "for the go2, not the a1"),
     ],

@@ -1,4 +1,4 @@
-"""The `policy` node's messages, on a simulated clock and with drawn hazard maps."""
+"""The `policy` node's messages, on a simulated clock and with a drawn near map."""
 
 import os
 import time
@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from described_policy import described
 from diagnostic_msgs.msg import DiagnosticArray
+from drawn_maps import drawn_patch
 from geometry_msgs.msg import Twist, TwistStamped, Vector3
 from nav_msgs.msg import Odometry
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState, LaserScan
 from std_msgs.msg import Header, String
 
-from nvm_control.guard.hazards import DROP
 from nvm_control.nodes.policy import PolicyNode
 from nvm_control.nodes.robot_node import state_messages
 from nvm_control.policy.policy import Policy
@@ -52,6 +52,7 @@ class Desk(ExitStack):
             self.executors[-1].add_node(node)
         self.policy, self.now, self.heard, self.publishers = Policy(folder), 1.0, {}, {}
         self.latent = np.zeros((1, self.policy.memory.latent_size), "f4")
+        self.patch = drawn_patch()
         for topic, kind in HEARD.items():
             self.own.create_subscription(kind, topic, self._keeper(topic), 10)
         self.send(topics.MODE, String(data="walk"))
@@ -81,6 +82,7 @@ class Desk(ExitStack):
             joints, imu = state_messages(self.now, STANDING)
             self.send(topics.JOINT_STATES, joints)
             self.send(topics.IMU, imu)
+            self.send(topics.NEAR_MAP, compose.image(header, self.patch.rows()))
             self.send(topics.LATENT, compose.image(header, self.latent))
             self.send(*command)
             for executor in self.executors * 8:
@@ -93,8 +95,10 @@ class Desk(ExitStack):
         return TargetTag.parse(self.heard[topics.JOINT_TARGETS].header.frame_id)
 
     def draw_ledge(self, x):
-        maps = self.policy.hazards
-        maps.of(self.latent)[0, DROP] = maps.centres().real > x
+        """And nothing has been seen behind."""
+        self.patch = drawn_patch(
+            lambda places: np.select([places.real > x, places.real < -0.6], [-np.inf, np.nan])
+        )
 
 
 def twist(forward, leftward=0.0):

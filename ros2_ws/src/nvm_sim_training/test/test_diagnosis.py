@@ -28,7 +28,7 @@ FALLS = {
 
 def fall(cause):
     terrain, troubles = FALLS[cause]
-    return walk(terrain, 14, policy=FALLER, **troubles)
+    return walk(terrain, 14, policy=FALLER, guard=False, **troubles)
 
 
 def lead_of(result):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from nvm_control.guard.verdict import Hazard
 from nvm_control.odometry.cross_check import OdometryCrossCheck
 from nvm_control.odometry.odometry import TWIST_COVARIANCE
 from nvm_control.policy.policy import Policy
@@ -30,10 +31,14 @@ def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_i
         world.step(driver.targets(step, np.outer(going, [0.4, 0]), robots))
         if step >= 350:
             square_on = -yaw_of(physics.pose[:, None, 3:])
-            ranges.append([*map(policy.hazards.scan, controller.latents, square_on)])
+            scan = controller.guard.surroundings.scan
+            ranges.append([*map(scan, robots, controller.place, square_on)])
     assert ((apart > 0.33) & (apart < 0.9)).all()
-    np.testing.assert_allclose(np.median(ranges, 0)[:, 0], [*apart[:2], np.inf], atol=0.2)
-    assert [controller.guard.verdict(n) for n in (0, 1)] == ["stop:drop:ahead", "stop:wall:ahead"]
+    ranges = np.nan_to_num(ranges, nan=np.inf, posinf=np.inf)[..., 0]
+    np.testing.assert_allclose(np.median(ranges[:, :2], 0), apart[:2], atol=0.1)
+    assert np.median(ranges[:, 2]) > apart[2] + 0.25
+    assert [controller.guard.ruling(n).hazard for n in (0, 1)] == [Hazard.DROP, Hazard.WALL]
+    assert controller.followed[:2, 0].max() < 0.15
 
 
 @pytest.mark.parametrize(("terrain", "speed"), [("flat", 0.8), ("stairs", 0.4)])

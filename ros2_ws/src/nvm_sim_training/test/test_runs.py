@@ -13,6 +13,7 @@ from programs import NVM
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from tiny_runs import TINY, tiny
 
+from nvm_control.guard.envelope import Envelope
 from nvm_control.policy.policy import Policy
 from nvm_perception.errors import InputError
 from nvm_sim_training.config.sections import Updates
@@ -115,11 +116,11 @@ def test_the_shipped_student_fine_tunes_on_a_course_and_exports(tmp_path):
     moved = {k.split(".")[0] for k, v in tuned.result.items() if (v != shipped.result[k]).any()}
     assert moved == {"memory", "odometry", "actor", "critic"}
     shutil.copytree(Policy().folder, tmp_path / "policy")
-    policy_id = export_student(tuned, tmp_path / "policy")
+    policy_id = export_student(tuned, tmp_path / "policy", Envelope(0.2, 0.3, 0.2, 0.25, 22))
     assert Policy(tmp_path / "policy" / "old-1").id == Policy().id
     policy = Policy(tmp_path / "policy")
-    assert policy.id == policy_id != Policy().id
-    for key in ("catch_speed", "hazards", "heights", "command_limits", "vision", "any_pitch"):
+    assert policy.id == policy_id != Policy().id and policy.envelope.slope_degrees == 22
+    for key in ("catch_speed", "heights", "command_limits", "vision", "any_pitch"):
         assert policy.memory.description[key] == Policy().memory.description[key]
     assert not any(
         b"site-packages" in file.read_bytes() for file in (tmp_path / "policy").glob("*.onnx")

@@ -15,7 +15,7 @@ PILOT_ARGUMENTS = {
     "policy": ("", "Folder of an exported policy. By default the shipped one."),
     "calibration": ("", "The camera's calibration file, as `nvm doctor` writes it."),
     "robot": ("", "a1, go2, or a robot's description file."),
-    "guard": ("true", "Stop short of drops and walls, where the policy can tell them."),
+    "guard": ("true", "Go only over seen ground, and touch nothing."),
     "stamped_cmd_vel": ("false", "cmd_vel carries TwistStamped."),
     "odom_tf": ("true", "Publish the transform from odom. False where a filter does."),
     "depth_unit": ("0.0", "Metres in one count of depth; 0 for the encoding's own."),

@@ -6,6 +6,7 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Image, LaserScan
 from std_msgs.msg import Header
 
+from nvm_control.guard.surroundings import SCAN_REACH
 from nvm_control.nodes.transforms import Transforms
 from nvm_control.odometry.odometry import TWIST_COVARIANCE
 from nvm_control.policy.controller import Controller
@@ -17,18 +18,17 @@ from nvm_perception.nodes.base import NvmNode
 from nvm_perception.ros import topics
 
 _BEARINGS = np.linspace(-np.pi, np.pi, 180, endpoint=False)
-_CLEARED = 1.2  # m up to which an infinite range means that nothing is in the way.
 
 
 class NavigationOutput:
     def __init__(self, node: NvmNode, policy: Policy, controller: Controller) -> None:
         owns_tf = node.parameter("odom_tf", True, "False if a filter publishes odom to base_link.")
-        self._controller, self._hazards = controller, policy.hazards
+        self._controller = controller
         self._transforms = Transforms(node, policy.memory.vision.mount, owns_tf)
         self._odometry_out = node.create_publisher(Odometry, topics.ODOM, 50)
         self._reckoned_out = node.create_publisher(PoseStamped, topics.RECKONED, 50)
         self._legs_out = node.create_publisher(Image, topics.LEGS, 50)
-        self._scan_out = node.create_publisher(LaserScan, topics.SCAN, 5) if self._hazards else None
+        self._scan_out = node.create_publisher(LaserScan, topics.SCAN, 5)
 
     def publish_odometry(self, header: Header, gyro: Array) -> None:
         """Once for each state that the controller has sensed."""
@@ -51,14 +51,12 @@ class NavigationOutput:
         self._odometry_out.publish(self._odometry)
 
     def publish_scan(self, stamp: float) -> None:
-        """Of the controller's latent, which was seen at this time on the robot's clock."""
-        if not (self._hazards and self._scan_out and self._scan_out.get_subscription_count()):
+        """From where the robot is at this time, that of its last state."""
+        if not self._scan_out.get_subscription_count():
             return
         scan = LaserScan(header=compose.header(stamp, topics.LEVEL_FRAME), scan_time=FRAME_PERIOD)
         scan.angle_min, scan.angle_max = float(_BEARINGS[0]), float(_BEARINGS[-1])
-        scan.angle_increment, scan.range_max = float(np.diff(_BEARINGS)[0]), self._hazards.reach
-        ranges = self._hazards.scan(self._controller.latents[0], _BEARINGS)
-        # The maps end soonest behind the robot, where a free ray would clear what lies past them.
-        ranges[np.isinf(ranges) & (_CLEARED * np.cos(_BEARINGS) < self._hazards.x_min)] = np.nan
-        scan.ranges = ranges.tolist()
+        scan.angle_increment, scan.range_max = float(np.diff(_BEARINGS)[0]), SCAN_REACH
+        surroundings, place = self._controller.guard.surroundings, self._controller.place[0]
+        scan.ranges = surroundings.scan(0, place, _BEARINGS).tolist()
         self._scan_out.publish(scan)

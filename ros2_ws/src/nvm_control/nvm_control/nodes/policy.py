@@ -9,11 +9,12 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import Image, Imu, JointState
 from std_msgs.msg import Bool, Header, String
 
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_control.nodes.claims import Claim
 from nvm_control.nodes.command_input import CommandInput
 from nvm_control.nodes.latent_input import ROBOT, LatentInput
 from nvm_control.nodes.navigation import NavigationOutput
+from nvm_control.nodes.near_map_input import NearMapInput
 from nvm_control.odometry.cross_check import OdometryCrossCheck
 from nvm_control.policy.backlog import Backlog
 from nvm_control.policy.policy import Policy
@@ -42,7 +43,7 @@ class PolicyNode(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("policy", **options)
         policy = Policy(*self.policy_parameters(), self.robot_parameter())
-        guard = self.parameter("guard", True, "Stop short of drops and walls.")
+        guard = self.parameter("guard", True, "Go only over seen ground, and touch nothing.")
         self._id, self._controller = policy.id, policy.controller(guard=guard)
         self._controller.set_modes([Mode.LIMP])  # Until the robot says otherwise.
         self._simulated = self.get_parameter("use_sim_time").value
@@ -67,14 +68,16 @@ class PolicyNode(NvmNode):
         self.create_subscription(Bool, topics.KEEP_LEVEL, self._on_keep_level, LATCHED)
         self.create_subscription(Header, topics.MEMORY_LOST, self._on_memory_lost, LATCHED)
         self._latents = LatentInput(self, policy.id, self._on_latent)
+        self._near_map = NearMapInput(self, self._controller.guard.surroundings)
         self._commands = CommandInput(self, self._now)
         self.create_subscription(
             JointState, topics.JOINT_STATES, partial(self._on_half, 0), _STATES
         )
         self.create_subscription(Imu, topics.IMU, partial(self._on_half, 1), _STATES)
         if not self._controller.guard.enabled:
-            cause = "the guard is off" if policy.hazards else "this policy has no hazard maps"
-            self.get_logger().warning(f"{cause}: nothing stops the robot at a ledge or a wall")
+            self.get_logger().warning(
+                "the guard is off: nothing stops the robot at a ledge or a wall"
+            )
 
     def problem(self) -> str:
         now = time.monotonic()
@@ -86,7 +89,7 @@ class PolicyNode(NvmNode):
         return {"guard": guard, "queued_states": self._queued}
 
     def _hindrance(self) -> str:
-        if trouble := self._bad_state or self._bad_latent:
+        if trouble := self._bad_state or self._bad_latent or self._near_map.trouble:
             return trouble
         if self._sensed is None:
             return (
@@ -136,8 +139,6 @@ class PolicyNode(NvmNode):
                 return
             if not self._controller.holds_last_latent[0]:
                 self._latent_ns = nanoseconds_of(latent)
-                offset = self._latents.correction.clock_offset[0]
-                self._navigation.publish_scan(stamp_of(latent) + offset)
         if self._controller.can_see(self._now())[0]:
             self._ready_out.publish(latent.header)
 
@@ -168,12 +169,19 @@ class PolicyNode(NvmNode):
         self._controller.sense(stamp, state)
         self._sensed = header
         self._queued += not self._simulated and self._backlog.holds(stamp, started)
+        if self._simulated:  # There is no hurry, and `Pilot` would have the patch by now.
+            self._look_around(stamp)
         # A state that queued is answered too: the standby has walked on, and the gait must follow.
         if self._mode in POLICY_MODES:
             self._act(header)
         self.count_output(stamp, started)
         self._navigation.publish_odometry(header, state.gyro[0])
         self._cross_check.add(self._controller.odometry)
+        self._look_around(stamp)
+
+    def _look_around(self, stamp: float) -> None:
+        if self._near_map.judge():
+            self._navigation.publish_scan(stamp)
 
     def _act(self, state_header: Header) -> None:
         now, controller = self._now(), self._controller

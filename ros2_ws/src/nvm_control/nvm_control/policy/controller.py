@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from nvm_control.guard.guard import Guard
-from nvm_control.guard.hazards import HazardMaps
 from nvm_control.odometry.odometry import Odometry
 from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.policy.observation import Observer
@@ -32,20 +31,18 @@ class Controller:
         latent_size: int,
         odometry: Callable[[Array], Array],
         policy: Callable[[Array, Array, Array], Array],
+        guard: Guard,
         carried_size: int = 0,
-        hazards: HazardMaps | None = None,
     ) -> None:
         """`policy` maps observations, latents and contexts to actions.
 
         A context is the motion since the latent. A recurrent policy appends `carried_size` values
-        to its action, and finds them appended to its next context. `hazards` says where in a
-        latent the guard finds its maps.
+        to its action, and finds them appended to its next context.
         """
         self.observer, count = observer, len(observer.targets)
         self.odometry = Odometry(count, odometry, self.observer.robot)
-        self.estimator = self.odometry.estimator
+        self.estimator, self.guard = self.odometry.estimator, guard
         self.mounts: TrainedMounts | None = None  # With a camera measured outside them, it halts.
-        self.guard = Guard(count, hazards, self.observer.robot)
         self.modes: list[str] = [Mode.WALK] * count  # As last given to `set_modes`.
         self.steps = np.zeros(count, int)  # Since each walk began.
         self.followed = np.zeros((count, 3))  # The last commands, after watchdogs and guard.
@@ -138,6 +135,12 @@ class Controller:
             self._scales[robots[taken]] = correction.scale[taken]
         return usable
 
+    @property
+    def place(self) -> Array:
+        """(n, 3) x, y and yaw of each trunk in `odom`."""
+        pose = self.odometry.pose
+        return np.column_stack([pose[:, :2], yaw_of(pose[:, 3:])])
+
     def can_see(self, now: float) -> Array:
         """(n,) whether each robot's depth is fresh."""
         return now - self._received <= DEPTH_TIMEOUT
@@ -149,16 +152,14 @@ class Controller:
         """
         if (outage := np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)).any():
             # Over a deep drop a sound camera sees nothing. Halted there, it could not be led away.
-            outage &= ~self.guard.faces_drop(self.latents, self._motion()[:, [0, 1, 3]])
+            outage &= ~self.guard.faces_drop(self.place)
             self.lose(np.flatnonzero(outage & (self.lost == "")), _OUTAGE)
         for robot in np.flatnonzero((self._unfit != "") & (self.lost == "")):
             self.lose(np.array([robot]), self._unfit[robot])
         going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
         command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
-        pose = np.column_stack([self.odometry.pose[:, :2], yaw_of(self.odometry.pose[:, 3:])])
-        return self._step(
-            self.guard.trim(command, self.latents, motion[:, [0, 1, 3]], pose), motion
-        )
+        trimmed = self.guard.trim(command, self.place, self.latents, motion[:, [0, 1, 3]])
+        return self._step(trimmed, motion)
 
     def follow(self, command: Array) -> Array:
         """As `act`, with neither watchdogs nor guard: for commands that have been through them."""

@@ -11,6 +11,7 @@ from nvm_control.policy.controller import Controller
 from nvm_perception.camera import Intrinsics, resample
 from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import Array
+from nvm_perception.mapping.mapper import Mapper
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.memory.network import camera_transforms
 from nvm_perception.ros.topics import UPRIGHT_MODES
@@ -27,7 +28,7 @@ class Pilot:
         """With `correct`, depth corrects the frames' poses."""
         self.controller, self.vision = controller, vision
         self.keeper = FrameKeeper(controller.track, vision, correct)
-        self._memory = memory
+        self.mapper, self._memory = Mapper(self.keeper), memory
 
     @property
     def pose(self) -> Array:
@@ -46,6 +47,7 @@ class Pilot:
     def reset(self, robots: Array) -> None:
         self.controller.reset(robots)
         self.keeper.reset(robots)
+        self.mapper.reset(robots)
 
     def remark(self, robot: int) -> str:
         """Why a robot does not go as it is told, or an empty string."""
@@ -62,15 +64,19 @@ class Pilot:
     ) -> Array:
         """Take one (h, w) frame in metres from each of k robots. Returns those that were used.
 
+        Give the camera's whole image: the near map finds thin things by its pixels.
         One whose memory is lost halts until its next walk, with the cause in `controller.lost`.
         """
-        depth = resample(depth, intrinsics, self.vision.intrinsics)
+        small = resample(depth, intrinsics, self.vision.intrinsics)
         upright = self.controller.in_mode(*UPRIGHT_MODES)[robots]
-        used = self.keeper.see(robots, depth, stamps, upright)
+        used = self.keeper.see(robots, small, stamps, upright)
         robots, stamps = robots[used], stamps[used]
         for robot in robots[self.keeper.lost[robots] != ""]:
             self.controller.lose(np.array([robot]), self.keeper.lost[robot])
         if len(robots):
+            patches = self.mapper.see(robots, depth[used], intrinsics, stamps, upright[used])
+            for robot, patch in zip(robots.tolist(), patches, strict=True):
+                self.controller.guard.surroundings.update(robot, patch)
             found = self.keeper.correction(robots)
             transforms = camera_transforms(self.stack.poses[robots], self.vision.mount, found.turns)
             latents = self._memory(self.stack.depth[robots], transforms)

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Any
 
+from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.gaps import HeightMap
-from nvm_control.guard.hazards import HazardMaps
+from nvm_control.guard.guard import Guard
 from nvm_control.odometry.odometry import FEATURES, HISTORY
 from nvm_control.policy.controller import Controller
 from nvm_control.policy.mounts import TrainedMounts
@@ -55,7 +56,7 @@ def _trained_limits(description: dict[str, Any]) -> CommandLimits:
     """Its `command_limits`, less whatever its student was never told in training."""
     limits = CommandLimits(*map(tuple, description["command_limits"]))
     told = description.get("run", {}).get("student", {}).get("config", {}).get("commands")
-    if not told or told["free"]:
+    if not told or told.get("free", True):  # Format 1 has its own limits, and no such key.
         return limits
     fastest = min(limits.upper[0], max(told["usual_speed"], *told["speeds"]))
     backwards = limits.lower[0] if told["backwards"] else 0.0
@@ -107,11 +108,11 @@ class Policy:
         observer = Observer(
             count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
         )
-        controller = Controller(observer, size, *networks, carried, self.hazards)
+        sideways = min(self.limits.upper[2], -self.limits.lower[2])
+        watch = Guard(count, self.robot, self.envelope, self.drive.stand_pose, sideways)
+        watch.enabled, watch.heights = guard, self._heights
+        controller = Controller(observer, size, *networks, watch, carried)
         controller.mounts = self.mounts
-        controller.guard.enabled &= guard
-        controller.guard.heights = self._heights
-        controller.guard.allow_for(self.memory.vision.mount)
         return controller
 
     def pilot(self, count: int = 1, guard: bool = True) -> Pilot:
@@ -124,7 +125,7 @@ class Policy:
         self.drive = Drive(**{**drive, "stand_pose": tuple(drive["stand_pose"])})
         self.drive.check_fits(self.robot)
         self.obeys_commands: bool = description["obeys_commands"]
-        self.envelope: dict[str, float] | None = description["envelope"]
+        self.envelope = Envelope.of(description["envelope"])
         # Whether it was trained with cameras at other pitches than its mount's.
         self.any_pitch: bool = description["any_pitch"]
         trained, calibrated = self.memory.trained_mount, self.memory.vision.mount
@@ -142,10 +143,6 @@ class Policy:
             raise InputError(f"its observation has {size} values, and its network takes {taken}")
         self.limits = _trained_limits(description)
 
-        self.hazards: HazardMaps | None = None
-        if hazards := description["hazards"]:
-            self.hazards = HazardMaps(**{**hazards, "shape": tuple(hazards["shape"])})
-            self.hazards.check_fits(self.memory.latent_size)
         self._heights: HeightMap | None = None
         if heights := description["heights"]:
             self._heights = HeightMap(**{**heights, "shape": tuple(heights["shape"])})

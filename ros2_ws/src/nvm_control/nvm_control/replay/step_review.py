@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_control.policy.controller import Controller
 from nvm_control.policy.policy import Policy
 from nvm_control.replay import walk_checks
@@ -86,7 +86,7 @@ class StepReview:
         add("Speed (m/s)", "odometry", times, np.array([row.speed for row in rows]))
         add("Speed (m/s)", "command", times, np.array([step.command[0] for step in steps]))
         add("Speed (m/s)", "followed", times, np.array([t.speed if t else np.nan for t in tags]))
-        if self._policy.hazards:
+        if any(tags):
             actions = [tag.guard.partition(":")[0] if tag else None for tag in tags]
             levels = [{None: np.nan, "": 0, "stop": 2}.get(action, 1) for action in actions]
             add("Guard (1 trims, 2 stops)", "guard", times, np.array(levels, float))

@@ -13,7 +13,8 @@ from nvm_perception.ros.messages import DEPTH_ENCODINGS, is_jpeg, unpacked
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
-_NUMBERS = (topics.FRAMES, topics.LATENT, topics.CORRECTION, topics.LEGS)  # Ours, sent as images.
+# Ours, sent as images.
+_NUMBERS = (topics.FRAMES, topics.LATENT, topics.CORRECTION, topics.LEGS, topics.NEAR_MAP)
 _TRANSPORT = re.compile(r"/(compressed|compressedDepth|zstd)$")
 _COLOUR = re.compile(r"colou?r|(^|/|_)rgb(/|_|$)", re.IGNORECASE)
 

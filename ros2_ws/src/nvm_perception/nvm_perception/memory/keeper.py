@@ -50,6 +50,7 @@ class FrameKeeper:
         self._locator = Locator(track, self._stacks[-1], vision)
         self._raw = np.zeros_like(self.stack.depth[:, 0])  # The newest frames, legs and all.
         self._stepped = track.stepped
+        self.origins = np.zeros(track.count, int)  # How often each `odom` has started again.
 
     @property
     def has_measured_mount(self) -> Array:
@@ -171,6 +172,7 @@ class FrameKeeper:
             known = np.linalg.norm(lately[robots, :3], axis=1) < _STILL
         changes = level_change(last, now)[robots]
         track.move(robots, changes)
+        self.origins[robots] += 1
         for stack in self._stacks:
             stack.poses[robots] = compose(changes[:, None], stack.poses[robots])
         robots = robots[~known]

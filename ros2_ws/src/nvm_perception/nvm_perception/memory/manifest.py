@@ -8,7 +8,7 @@ METADATA_KEY = "nvm"
 _ABSENT = {
     "robot": "a1",
     "command_limits": [[0.0, -0.8, 0.0], [0.6, 0.8, 0.0]],
-    **dict.fromkeys(("hazards", "heights", "envelope", "catch_speed")),
+    **dict.fromkeys(("heights", "envelope", "catch_speed")),
 }
 
 

@@ -1,11 +1,11 @@
-"""`depth_buffer`: depth images and odometry in, the memory's stack of frames out."""
+"""`depth_buffer`: depth and odometry in; the memory's stack of frames and the near map out."""
 
 import math
 import time
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -13,12 +13,13 @@ from nav_msgs.msg import Odometry, Path
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header, String
 
-from nvm_perception.camera import resample
+from nvm_perception.camera import Intrinsics, resample
 from nvm_perception.depth.camera_limits import RangeWatch, RateWatch
 from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_perception.depth.own_legs import LEGS_SHAPE
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
+from nvm_perception.mapping.mapper import Mapper
 from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
 from nvm_perception.memory.network import Memory
 from nvm_perception.nodes import compose
@@ -36,14 +37,23 @@ _SILENCE, _NOTICE_TIME = 1.0, 3.0  # s
 _MAX_WAITING_FRAMES = 4
 
 
+class _Frame(NamedTuple):
+    header: Header
+    whole: Array  # (1, h, w) m
+    lens: Intrinsics
+    small: Array  # As the memory takes it.
+    received: float
+
+
 class DepthBuffer(NvmNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("depth_buffer", **options)
         memory = Memory(*self.policy_parameters())
         self._keeper = FrameKeeper(PoseTrack(1), memory.vision, memory.corrects_poses)
+        self._mapper = Mapper(self._keeper)
         self._policy_id, self._pacer = memory.policy_id, Pacer(FRAME_PERIOD)
         self._heir: StackHeir | None = StackHeir(self, memory.policy_id)
-        self._waiting: deque[tuple[Message, Array, float]] = deque(maxlen=_MAX_WAITING_FRAMES)
+        self._waiting: deque[_Frame] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._legs: deque[Image] = deque(maxlen=50)
         self._published: list[Message] = []
         self._pairing = Pairing()
@@ -55,6 +65,8 @@ class DepthBuffer(NvmNode):
             self.create_publisher(Image, topics.FRAMES, 2),
             self.create_publisher(Path, topics.FRAME_POSES, 2),
         )
+        self._map_out = self.create_publisher(Image, topics.NEAR_MAP, 2)
+        self._patch: Image | None = None
         self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
         self.create_subscription(Path, topics.STANDBY_PATH, self._on_standby_path, LATCHED)
@@ -128,6 +140,7 @@ class DepthBuffer(NvmNode):
         self._rate.add(stamp_of(image))
         if self._published and image.header.stamp == self._published[0].header.stamp:
             # A simulator in lockstep repeats a frame whose answer it missed.
+            self._map_out.publish(self._patch)
             for publisher, message in zip(self._outputs, self._published, strict=True):
                 publisher.publish(message)
             return
@@ -146,22 +159,33 @@ class DepthBuffer(NvmNode):
             self._trouble = (
                 "no odometry covers the depth: is `policy` running, on the camera's clock?"
             )
-        self._waiting.append((image, depth[None], received))
+        self._waiting.append(_Frame(image.header, whole[None], lens, depth[None], received))
         self._release_frames()
         self._range.add(whole)
 
     def _release_frames(self) -> None:
         keeper = self._keeper
-        while self._waiting and keeper.covers(stamp_of(self._waiting[0][0])):
-            image, depth, received = self._waiting.popleft()
+        while self._waiting and keeper.covers(stamp_of(self._waiting[0])):
+            frame = self._waiting.popleft()
             if self._heir and not self._heir.give(keeper):
-                self._lost_out.publish(Header(stamp=image.header.stamp, frame_id=RESTARTED))
+                self._lost_out.publish(Header(stamp=frame.header.stamp, frame_id=RESTARTED))
             self._heir = None
-            if keeper.see(_ROBOT, depth, np.array([stamp_of(image)]), self._upright)[0]:
-                self._announce(image.header, received)
+            if keeper.see(_ROBOT, frame.small, np.array([stamp_of(frame)]), self._upright)[0]:
+                # The feet must not wait for the map, but a simulator goes on at the latent.
+                in_lockstep = self.get_parameter("use_sim_time").value
+                for send in (self._announce, self._map)[:: -1 if in_lockstep else 1]:
+                    send(frame)
             self._trouble = keeper.refused[0]
 
-    def _announce(self, source: Header, received: float) -> None:
+    def _map(self, frame: _Frame) -> None:
+        when = np.array([stamp_of(frame)]), np.array([self._upright])
+        (patch,) = self._mapper.see(_ROBOT, frame.whole, frame.lens, *when)
+        header = Header(stamp=frame.header.stamp, frame_id=topics.ODOM_FRAME)
+        self._patch = compose.image(header, patch.rows())
+        self._map_out.publish(self._patch)
+
+    def _announce(self, frame: _Frame) -> None:
+        source, received = frame.header, frame.received
         keeper, header = self._keeper, Header(stamp=source.stamp, frame_id=self._policy_id)
         if keeper.lost[0]:
             self._loss, self._lost_at = keeper.lost[0], received

@@ -2,7 +2,7 @@
 
 DEPTH_TOPICS = ("camera/depth/image_rect_raw", "camera/camera/depth/image_rect_raw")
 FRAMES, FRAME_POSES = "nvm/frames", "nvm/frame_poses"
-LATENT, TERRAIN = "nvm/latent", "nvm/terrain"
+LATENT, TERRAIN, NEAR_MAP = "nvm/latent", "nvm/terrain", "nvm/near_map"
 JOINT_STATES, IMU, ODOM, CMD_VEL = "joint_states", "imu", "odom", "cmd_vel"
 MODE, JOINT_TARGETS = "a1/mode", "a1/joint_targets"
 POLICY_READY, REMOTE_VEL = "a1/policy_ready", "a1/remote_vel"

@@ -67,7 +67,7 @@ class Demo(Simulated):
         return result | {"video": screen and screen.file}
 
     def describe(self, result: Result) -> str:
-        from nvm_control.guard.guard import explain
+        from nvm_control.guard.verdict import explain
 
         end = "fell" if result["fell"] else "finished" if result["finished"] else "stayed up"
         walked = f"The robot walked {result['distance_m']} m in {result['seconds']} s and {end}."

@@ -17,12 +17,19 @@ class Export(Command):
     """A student's run folder or checkpoint."""
     out: Path
     """The policy's folder. A policy that is already there is kept, in old-N inside it."""
+    envelope: Annotated[
+        tuple[float, float, float, float, float] | None,
+        tyro.conf.arg(metavar="STEP GAP RISE TREAD SLOPE"),
+    ] = None
+    """What the guard lets it cross, in metres and degrees: see `nvm envelope --no-guard`."""
 
     def run(self) -> Result:
+        from nvm_control.guard.envelope import Envelope
         from nvm_sim_training.formats.checkpoint import load_checkpoint
         from nvm_sim_training.formats.export import export_student
 
-        policy_id = export_student(load_checkpoint(self.source, "student"), self.out)
+        envelope = Envelope(*self.envelope) if self.envelope else None
+        policy_id = export_student(load_checkpoint(self.source, "student"), self.out, envelope)
         return {"policy": str(self.out), "id": policy_id}
 
     def describe(self, result: Result) -> str:

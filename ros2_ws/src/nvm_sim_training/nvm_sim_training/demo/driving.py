@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array
 from nvm_sim_training.demo.controls import Controls

@@ -11,7 +11,7 @@ from std_msgs.msg import String
 
 from attention_nav.navigator.mission import WAITING
 from attention_nav.nodes import attention_nav
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_perception.geometry import Array
 from nvm_perception.nodes.base import LATCHED
 from nvm_perception.ros import topics

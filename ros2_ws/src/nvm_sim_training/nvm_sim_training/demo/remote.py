@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec

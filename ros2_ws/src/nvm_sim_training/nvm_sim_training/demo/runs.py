@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from nvm_control.guard.envelope import BUILDINGS
 from nvm_control.policy.policy import Policy
 from nvm_control.robot.spec import RobotSpec, robot_named
 from nvm_perception.files.calibration import Calibration
@@ -30,8 +31,12 @@ def open_policy(
 
 
 def default_terrain(policy: Policy | Teacher) -> str:
-    """The showcase ends at a ledge, so it is for a policy that has a guard."""
-    return "showcase" if isinstance(policy, Policy) and policy.hazards else "stairs"
+    """The showcase is part of a building, and ends at a ledge."""
+    return (
+        "showcase"
+        if isinstance(policy, Policy) and policy.envelope.step >= BUILDINGS.step
+        else "stairs"
+    )
 
 
 def walker_for(

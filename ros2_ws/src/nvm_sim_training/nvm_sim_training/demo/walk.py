@@ -10,7 +10,7 @@ from typing import Any
 from geometry_msgs.msg import Twist
 from numpy.typing import ArrayLike
 
-from nvm_control.guard.guard import explain
+from nvm_control.guard.verdict import explain
 from nvm_control.nodes.recorder import Recording
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array

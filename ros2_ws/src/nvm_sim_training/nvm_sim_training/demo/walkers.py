@@ -75,9 +75,8 @@ class PolicyWalker(_Unconnected):
         sight.pose, sight.verdict = controller.odometry.pose[0].copy(), self._robots.remark(0)
         if self._seen != (newest := stack.stamps[0].max()) and np.isfinite(newest):
             self._seen, sight.depth = newest, self.look()
-            if self._policy.hazards:
-                ranges = self._policy.hazards.scan(controller.latents[0], _BEARINGS)
-                sight.obstacles = scan_points(ranges, _BEARINGS[0], _BEARINGS[1] - _BEARINGS[0])
+            ranges = controller.guard.surroundings.scan(0, controller.place[0], _BEARINGS)
+            sight.obstacles = scan_points(ranges, _BEARINGS[0], _BEARINGS[1] - _BEARINGS[0])
             if terrain:
                 turns = self._pilot.keeper.correction(ROBOT).turns
                 cells = self._policy.memory.recall(stack.depth[0], stack.poses[0], turns)[1]

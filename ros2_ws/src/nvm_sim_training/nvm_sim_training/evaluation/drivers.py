@@ -1,20 +1,30 @@
 """Who turns a world's sensor readings into joint targets."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
 from nvm_control.policy.pilot import Pilot
 from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_perception.camera import Intrinsics
 from nvm_perception.files.calibration import Calibration
 from nvm_perception.geometry import Array
 from nvm_sim_training.mujoco.camera import Cameras
 from nvm_sim_training.mujoco.world import World
 
+_COLUMNS = 128  # A D435's depth is independent over about three of its 424.
+
 
 class Driver(Protocol):
     def targets(self, step: int, command: Array, running: Array) -> Array:
         """(n, 12) targets under (n, 2) commands, or (n, 3) on routes. Only `running` matter."""
+
+
+def _sharper(lens: Intrinsics) -> Intrinsics:
+    """With enough columns for the near map. Those of the memory's `lens` are among them."""
+    times = -(-_COLUMNS // lens.width)
+    return replace(lens, width=times * lens.width, fx=times * lens.fx, cx=times * lens.cx)
 
 
 class StudentDriver:
@@ -30,7 +40,7 @@ class StudentDriver:
         self._world, self.pilot = world, pilot
         self.cameras = Cameras(
             world,
-            pilot.vision.intrinsics,
+            _sharper(pilot.vision.intrinsics),
             pilot.vision.mount,
             blind,
             calibration.intrinsics if calibration else None,

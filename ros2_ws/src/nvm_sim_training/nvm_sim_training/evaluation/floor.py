@@ -56,7 +56,8 @@ def _random_commands(rng: Generator, count: int) -> Array:
 def _run(job: _Job) -> tuple[Array, Array]:
     """(n, 3) each robot's mean motion once it has settled, like a command, and (n,) its falls."""
     rng = np.random.default_rng([job.trial.seed, job.number, _STREAM])
-    trial = replace(job.trial, conditions=job.trial.field_conditions)
+    # The guard would refuse to go backwards or sideways, over ground that it has not seen.
+    trial = replace(job.trial, conditions=job.trial.field_conditions, guard=False)
     world, driver = student_start(trial, [_FLOOR] * job.count, rng)
     robots, physics, fell = WholeRobots(world, driver), world.physics, np.zeros(job.count, bool)
     commands, moved = np.zeros((2, job.count, 3))

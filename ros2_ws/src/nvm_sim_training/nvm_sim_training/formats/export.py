@@ -10,6 +10,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from nvm_control.guard.envelope import BUILDINGS, PAPER_TERRAINS, Envelope
 from nvm_control.odometry.odometry import FEATURES, HISTORY
 from nvm_control.policy.controller import MOTION_SIZE
 from nvm_control.policy.observation import LAYOUT, OBSERVATION_SIZE
@@ -18,10 +19,9 @@ from nvm_perception.files.runs import keep_copy
 from nvm_perception.memory.manifest import FORMAT
 from nvm_sim_training.formats.checkpoint import Checkpoint
 from nvm_sim_training.formats.onnx_files import convert, write_policy
-from nvm_sim_training.networks.maps import FINE, HAZARDS, HEIGHT_UNIT, HEIGHTS, split_latent
+from nvm_sim_training.networks.maps import FINE, HEIGHT_UNIT, HEIGHTS, split_latent
 from nvm_sim_training.networks.memory import MapMemory
 from nvm_sim_training.networks.student import Student
-from nvm_sim_training.terrain.survey import MAX_GAP, MAX_STEP
 
 
 class _WithTerrain(nn.Module):
@@ -59,7 +59,9 @@ def _models(student: Student) -> dict[str, onnx.ModelProto]:
     }
 
 
-def _description(student: Student, checkpoint: Checkpoint) -> dict[str, Any]:
+def _description(
+    student: Student, checkpoint: Checkpoint, envelope: Envelope | None
+) -> dict[str, Any]:
     """`docs/formats.md` explains its keys."""
     config, guarded = checkpoint.config, student.memory.has_hazards
     assert checkpoint.teacher
@@ -76,19 +78,23 @@ def _description(student: Student, checkpoint: Checkpoint) -> dict[str, Any]:
         "starts_in_place": True,
         "corrects_poses": student.memory.corrects_poses,
         "any_pitch": config.pitched_share > 0,
-        "hazards": asdict(HAZARDS) if guarded else None,
         "heights": asdict(HEIGHTS) if guarded else None,
-        "envelope": {"step": MAX_STEP, "gap": MAX_GAP} if guarded else None,
+        "envelope": asdict(envelope or (BUILDINGS if guarded else PAPER_TERRAINS)),
         "run": {"student": checkpoint.record(), "teacher": checkpoint.teacher.record()},
     }
 
 
-def export_student(checkpoint: Checkpoint, folder: Path) -> str:
-    """Returns the policy's id. Another policy that was in `folder` is kept in `old-N` there."""
+def export_student(checkpoint: Checkpoint, folder: Path, envelope: Envelope | None = None) -> str:
+    """Returns the policy's id. Another policy that was in `folder` is kept in `old-N` there.
+
+    Without a measured `envelope`, it gets a modest one.
+    """
     student = Student(checkpoint.config).load(checkpoint.result)
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".export-") as scratch:
-        policy_id = write_policy(_models(student), _description(student, checkpoint), Path(scratch))
+        policy_id = write_policy(
+            _models(student), _description(student, checkpoint, envelope), Path(scratch)
+        )
         files = {new: folder / new.name for new in Path(scratch).glob("*.onnx")}
         if any(old.exists() and not filecmp.cmp(new, old, False) for new, old in files.items()):
             keep_copy(folder, "*.onnx")

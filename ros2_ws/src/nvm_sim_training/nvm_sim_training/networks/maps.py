@@ -1,7 +1,7 @@
 """A `MapMemory`'s latent: maps in the level frame of its newest depth frame. Zero is a floor.
 
 The fine maps hold the ground's height and the way to the nearest foothold. The wide ones hold the
-nearness of obstacles, and the guard's two hazards.
+nearness of obstacles, and of drops and walls.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from nvm_control.guard.gaps import HeightMap
-from nvm_control.guard.hazards import HazardMaps
 from nvm_perception.geometry import Array
 from nvm_sim_training.engine.tensors import turn
 from nvm_sim_training.networks.probes import Probes
@@ -51,7 +50,6 @@ class Grid:
 FINE = Grid(x_min=-0.6, cell=0.025, shape=(72, 48))
 WIDE = Grid(x_min=-0.8, cell=0.1, shape=(24, 24))
 LATENT_SIZE = 3 * FINE.size + 3 * WIDE.size
-HAZARDS = HazardMaps(3 * FINE.size + WIDE.size, WIDE.x_min, WIDE.y_min, WIDE.cell, WIDE.shape)
 HEIGHT_UNIT, TO_SAFE_UNIT = 0.125, 0.05  # m
 HEIGHTS = HeightMap(0, FINE.x_min, FINE.cell, FINE.shape, HEIGHT_UNIT)
 

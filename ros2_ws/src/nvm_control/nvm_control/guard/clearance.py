@@ -1,0 +1,158 @@
+"""The guard's one question: how far can this body go on as it is moving, and still stop short?
+
+Each motion sweeps lanes out from the leading side of the body. A lane's room is the distance to
+its first hazard, less what the body needs there; the motion's room is its worst lane's.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from nvm_control.guard.surroundings import Surroundings
+from nvm_control.guard.verdict import Hazard
+from nvm_control.robot.kinematics import foot_positions
+from nvm_control.robot.spec import RobotSpec
+from nvm_perception.geometry import Array
+
+# A command's part and its sign, in the order of `np.maximum([command, -command], 0)`.
+FORWARD, TURN_LEFT, LEFT, BACKWARD, TURN_RIGHT, RIGHT = range(6)
+TURN_RADIUS = 0.35  # m. A turn's room and speed are those of a point this far from the centre.
+
+_LANES = 22
+_ALONG = np.arange(0, 1.0, 0.028)  # m. So close that they meet every cell.
+_ACROSS = np.linspace(0, 1, _LANES)[:, None]
+_KNEE, _STRIDE = 0.16, 0.07  # m that the rear knees and the front feet reach past their hips.
+# m that is kept from each hazard: ahead of a motion, and to its sides.
+_FROM_UNKNOWN, _FROM_DROPS, _FROM_WALLS = (0.2, 0), (0.3, 0.1), (0.16, 0.045)
+_FROM_MOVERS = (0.45, 0.75)
+# A policy that cannot be told to sidestep goes round a pillar by itself, late and closely, and only
+# while it is told to go on. So its shoulders keep this little from one.
+_FROM_SHOULDERS = (0.0, -0.055)
+_SPLAY = 0.13  # m beside the flanks that a foot may land, and that is kept clear where it can be.
+_DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it goes round.
+_WAY_ROUND = 0.35  # m that the outermost lanes must lead past an obstacle.
+_BOUNCE = 0.05  # m by which a trot carries the trunk higher than it stands.
+_SWING = 0.04  # m in a turn
+_MAX_CURVATURE = 1.5  # 1/m
+
+
+def walking_height(robot: RobotSpec, stand_pose: ArrayLike) -> float:
+    """m from the ground to the top of the trunk or the head."""
+    legs = robot.foot_radius - foot_positions(np.array([stand_pose]), robot)[..., 2].min()
+    top = max(robot.trunk.size[2] / 2, robot.head.centre[2] + robot.head.half_sizes[2])
+    return float(legs + _BOUNCE + top)
+
+
+def _needs(
+    lanes: Array, feet: tuple[float, float], body: tuple[float, float], lead: Array
+) -> Array:
+    """(hazards, lanes) m from each lane's start; minus infinity where that hazard passes by.
+
+    The `feet` and the `body` span these lanes, and the body juts `lead` into each.
+    """
+    needs = np.full((len(Hazard), len(lanes)), -np.inf)
+    for hazard, (low, high), (ahead, beside), jutting in (
+        (Hazard.UNKNOWN, feet, _FROM_UNKNOWN, 0 * lead),
+        (Hazard.DROP, feet, _FROM_DROPS, 0 * lead),
+        (Hazard.WALL, body, _FROM_WALLS, lead),
+        (Hazard.MOVER, body, _FROM_WALLS, lead),
+    ):
+        within = (lanes >= low - beside - 1e-6) & (lanes <= high + beside + 1e-6)
+        needs[hazard, within] = ahead + jutting[within]
+    return needs
+
+
+class Room(NamedTuple):
+    """Each is (k,)."""
+
+    metres: Array
+    hazard: Array  # That ends it.
+    way_round: Array  # 1 if an obstacle ahead can be passed on the left, -1 on the right, else 0.
+
+
+class Clearance:
+    def __init__(self, robot: RobotSpec, surroundings: Surroundings, sidesteps: bool) -> None:
+        self._surroundings, hip = surroundings, robot.hip_x
+        flank = robot.hip_y + robot.thigh_y + robot.foot_radius
+        nose, cheek = robot.head.centre[0] + robot.head.half_sizes[0], robot.head.half_sizes[1]
+        tail = hip + _KNEE
+        self._ends = {FORWARD: nose, LEFT: flank, BACKWARD: tail, RIGHT: flank}
+
+        y, sides = np.linspace(-1, 1, _LANES) * (flank + _SPLAY), (-flank, flank)
+        front = np.where(np.abs(y) < cheek + _FROM_WALLS[1], nose - hip, _STRIDE)
+        forward = hip + _ALONG + 1j * y[:, None], _needs(y, sides, sides, front)
+        if not sidesteps:
+            outward = np.interp(
+                np.abs(y), (cheek, flank + _FROM_SHOULDERS[1]), (0, 1), right=np.inf
+            )
+            forward[1][Hazard.WALL] -= outward * (_FROM_WALLS[0] - _FROM_SHOULDERS[0])
+        backward = -forward[0].conj(), _needs(y, sides, sides, np.full(_LANES, _KNEE))
+        x = np.linspace(-tail, nose, _LANES)
+        left = x[:, None] + 1j * (flank + _ALONG), _needs(x, (-hip, hip), (-tail, nose), 0 * x)
+
+        # In a left turn the front's left side leads, and the rear's right.
+        outline = np.r_[
+            np.linspace(hip + _STRIDE, nose + _SWING / 2, 5) + 1j * cheek,
+            np.linspace(hip / 2, hip + _STRIDE, 8) + 1j * flank,
+            -np.linspace(hip / 2, tail, 9) - 1j * flank,
+        ]
+        swing = np.full((len(Hazard), _LANES), -np.inf)
+        swing[[Hazard.WALL, Hazard.MOVER]] = _SWING
+        swing[Hazard.DROP, np.abs(np.abs(outline.real) - hip) < _STRIDE + 1e-6] = _FROM_DROPS[1]
+        turn = outline[:, None] * np.exp(1j * _ALONG / TURN_RADIUS), swing
+
+        mirrored = [(places.conj(), needs) for places, needs in (turn, left)]
+        places, needs = zip(forward, turn, left, backward, *mirrored, strict=True)
+        self._places, self._needs = np.array(places, "c8"), np.array(needs)
+
+    def room(self, robots: Array, poses: Array, motions: Array, commands: Array) -> Room:
+        """The room of k robots, each for one of its (k,) motions.
+
+        `poses` are (k, 3) in `odom`. The (k, 3) `commands` bend the lanes forward and backward.
+        """
+        places = self._places[motions]
+        if (bent := (motions % 3 == 0) & commands[:, 1:].any(1)).any():
+            places[bent] += 1j * _bend(commands[bent])
+        met = self._surroundings.at(robots, poses, places)
+        blocked = met > Hazard.GAP
+        first = blocked.argmax(2)
+        hazards = np.take_along_axis(met, first[..., None], 2)[..., 0]
+        rooms = _ALONG[first] - self._needs[motions[:, None], hazards, np.arange(_LANES)]
+        worst = np.arange(len(robots)), rooms.argmin(1)
+        room, hazard = rooms[worst], hazards[worst]
+        for k in np.flatnonzero(motions % 3 != 1) if self._surroundings.movers else ():
+            if (berth := self._berth(robots[k], poses[k], motions[k])) < room[k]:
+                room[k], hazard[k] = berth, Hazard.MOVER
+        ways_round = np.zeros(len(robots))
+        if (ahead := (motions == FORWARD) & (hazards == Hazard.WALL).any(1)).any():
+            depths = np.where(hazards > Hazard.GAP, _ALONG[first], np.inf)[ahead]
+            ways_round[ahead] = _way_round(depths, hazards[ahead], commands[ahead, 0])
+        return Room(room, hazard, ways_round)
+
+    def _berth(self, robot: int, pose: Array, motion: int) -> float:
+        """What moves may be in the way by the time that the robot is there."""
+        if (movers := self._surroundings.movers.get(robot)) is None:
+            return np.inf
+        way = {FORWARD: 1, LEFT: 1j, BACKWARD: -1, RIGHT: -1j}[motion] * np.exp(1j * pose[2])
+        places = (movers - complex(*pose[:2])) / way
+        ahead = places.real[(places.real > 0) & (np.abs(places.imag) < _FROM_MOVERS[1])]
+        return float(ahead.min(initial=np.inf)) - self._ends[motion] - _FROM_MOVERS[0]
+
+
+def _way_round(depths: Array, hazards: Array, speeds: Array) -> Array:
+    """From each of the (k, lanes) forward: how far it leads, and to what."""
+    nearest = np.where(hazards == Hazard.WALL, depths, np.inf).min(1)
+    in_way = depths < nearest[:, None] + _WAY_ROUND
+    right, left = ~in_way[:, :2].any(1), ~in_way[:, -2:].any(1)
+    away = np.where(in_way @ (_ACROSS[:, 0] - 0.5) > 0, -1, 1)
+    side = np.where(left & right, away, left.astype(int) - right)
+    return side * (nearest < _DODGING + _DODGING_TIME * speeds)
+
+
+def _bend(commands: Array) -> Array:
+    """(k, lanes, along) m leftward. The outside of a turn goes straight, since the robot lags."""
+    forward, turn, leftward = commands.T[..., None, None]
+    curvature = np.clip(turn / forward, -_MAX_CURVATURE, _MAX_CURVATURE)
+    inside = np.where(curvature > 0, _ACROSS, 1 - _ACROSS)
+    return np.clip(leftward / np.abs(forward), -1, 1) * _ALONG + inside * curvature * _ALONG**2 / 2

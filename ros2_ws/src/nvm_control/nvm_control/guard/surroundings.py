@@ -1,0 +1,61 @@
+"""The hazards around n robots, as their near maps last showed them.
+
+Places are complex numbers, x + iy in metres. A pose is x, y and yaw in `odom`.
+"""
+
+import numpy as np
+
+from nvm_control.guard.envelope import Envelope
+from nvm_control.guard.footing import judge
+from nvm_control.guard.verdict import Hazard
+from nvm_perception.geometry import Array
+from nvm_perception.mapping.patch import CELL, NONE, SIDE, Patch
+
+SCAN_REACH = 1.75  # m, which a patch holds on every side of a robot that has moved on a little.
+
+_BENEATH, _LEVEL = slice(SIDE // 2 - 4, SIDE // 2 + 5), 0.1  # Cells, and m from the feet.
+_RANGES = np.arange(CELL / 2, SCAN_REACH, CELL / 2)
+
+
+class Surroundings:
+    def __init__(self, count: int, envelope: Envelope, height: float) -> None:
+        """The robots are `height` metres tall as they walk."""
+        self.envelope, self._height = envelope, height
+        self.hazards = np.full((count, SIDE, SIDE), Hazard.UNKNOWN, np.uint8)  # Indexed [x, y].
+        self.corners = np.zeros(count, complex)
+        self.is_level = np.zeros(count, bool)  # The ground beneath each.
+        self.movers: dict[int, Array] = {}  # Their cells' places, for the robots that have any.
+
+    def reset(self, robots: Array) -> None:
+        self.hazards[robots] = Hazard.UNKNOWN
+        for robot in np.arange(len(self.corners))[robots].tolist():
+            self.movers.pop(robot, None)
+
+    def update(self, robot: int, patch: Patch) -> None:
+        hazards = self.hazards[robot]
+        hazards[1:-1, 1:-1] = judge(patch, self.envelope, self._height)[1:-1, 1:-1]
+        beneath = patch.ground[_BENEATH, _BENEATH]
+        self.is_level[robot] = np.abs(beneath[beneath > NONE]).max(initial=0) < _LEVEL
+        self.corners[robot], (x, y) = patch.corner, np.nonzero(hazards == Hazard.MOVER)
+        self.movers[robot] = patch.corner + CELL * (x + 0.5 + 1j * (y + 0.5))
+        if not len(x):
+            del self.movers[robot]
+
+    def at(self, robots: Array, poses: Array, places: Array) -> Array:
+        """The hazards at (k, a, b) places around k trunks. Past the patch, all is unknown."""
+        x, y, yaw = poses.T
+        origins = ((x + 1j * y - self.corners[robots]) / CELL).astype("c8")[:, None, None]
+        cells = places * (np.exp(1j * yaw) / CELL).astype("c8")[:, None, None] + origins
+        row, column = (v.clip(0, SIDE - 1).astype(np.intp) for v in (cells.real, cells.imag))
+        return self.hazards.take((robots[:, None, None] * SIDE + row) * SIDE + column)
+
+    def scan(self, robot: int, pose: Array, bearings: Array) -> Array:
+        """m from the trunk to the first hazard on each bearing.
+
+        It is infinite if the way is free for `SCAN_REACH`, and NaN if it ends in unknown ground.
+        """
+        places = np.exp(1j * bearings)[None, :, None] * _RANGES
+        met = self.at(np.array([robot]), pose[None], places)[0]
+        first = (met > Hazard.UNKNOWN).argmax(1)
+        free = np.where((met == Hazard.UNKNOWN).any(1), np.nan, np.inf)
+        return np.where((met > Hazard.UNKNOWN).any(1), _RANGES[first], free)
