@@ -103,7 +103,8 @@ def test_the_frames_outlast_a_restart_of_the_policy_during_or_after_a_long_halt(
         robots, supervisor = situation.robots, situation.robots.supervisors[0]
         robots.kill("policy")
         for _ in situation.wait(down):
-            supervisor._stepped_at = robots.now  # As if it still had to catch itself.
+            if supervisor._halt:  # As if it still had to catch itself.
+                supervisor._halt._stepped_at = robots.now
             yield
         assert supervisor.needs_standby == (down < 5)
         oldest = robots.pilot.stack.stamps[0].min()
