@@ -85,7 +85,9 @@ class RobotNode(NvmNode):
         return cause if warning in cause else "; ".join(filter(None, [cause, warning]))
 
     def figures(self) -> dict[str, object]:
-        return {"mode": self.supervisor.mode.value, "notice": self.supervisor.notice.explain()}
+        supervisor = self.supervisor
+        said = {"mode": supervisor.mode.value, "notice": supervisor.notice.explain()}
+        return {**said, "balancing": supervisor.is_balancing}
 
     def publish_state(self, stamp: float, state: RobotState, read_at: float | None = None) -> None:
         """`read_at` is when the state arrived, on the supervisor's clock; by default now."""
