@@ -119,8 +119,9 @@ def test_glare_that_reads_far_does_not_open_a_pit():
     assert all(looker.look(x).first(x, x + 0.8) is None for x in np.arange(0, 1, 0.04))
 
 
-def test_a_person_is_known_by_moving_and_leaves_nothing_behind():
-    looker, found = Looker(FLOOR, FLOOR).look().look(), []
+@pytest.mark.parametrize("pitch", [0, 30])
+def test_a_person_is_known_by_moving_and_leaves_nothing_behind(pitch):
+    looker, found = Looker(FLOOR, FLOOR, pitch=pitch).look().look(), []
     for y in np.arange(-1.5, 1.5, 0.06):
         looker.boxes[1] = [1.2, y - 0.06, 0, 1.32, y + 0.06, 1.7]
         found.append(looker.look().first(end=1.6))

@@ -29,7 +29,7 @@ _SIDESTEP = 0.25  # m/s
 _STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
-_IN_VIEW = np.linspace(0.3, 1.0, 18)[None, None] + 0j  # m ahead of the trunk
+_IN_VIEW = np.linspace(0.3, 1.7, 36)[None, None] + 0j  # m ahead of the trunk
 _SIDES = (Side.AHEAD, Side.LEFT, Side.LEFT, Side.BEHIND, Side.RIGHT, Side.RIGHT)
 
 
@@ -90,9 +90,9 @@ class Guard:
         return str(self.ruling(robot) or "")
 
     def faces_drop(self, poses: Array) -> Array:
-        """(n,) whether there is one where the camera looks, from (n, 3) poses."""
+        """(n,) whether each is on level ground with one in view, from (n, 3) poses."""
         met = self.surroundings.at(np.arange(len(poses)), poses, _IN_VIEW)
-        return (met == Hazard.DROP).any((1, 2))
+        return (met == Hazard.DROP).any((1, 2)) & self.surroundings.is_level
 
     def trim(self, command: Array, poses: Array, latents: Array, moved: Array) -> Array:
         """Call once a control step with (n, 3) commands: forward, turn and leftward.

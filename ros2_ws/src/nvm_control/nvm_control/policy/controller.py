@@ -150,14 +150,18 @@ class Controller:
 
         A command is forward in m/s, turn in rad/s, and then leftward in m/s.
         """
-        if (outage := np.isfinite(self._received) & (now - self._received > DEPTH_OUTAGE)).any():
-            # Over a deep drop a sound camera sees nothing. Halted there, it could not be led away.
-            outage &= ~self.guard.faces_drop(self.place)
+        blind, command = ~self.can_see(now), self.observer.limits.cut(command)
+        if (waited := blind & np.isfinite(self._received)).any():
+            # Over a deep drop a sound camera sees nothing. It may turn or back until it does.
+            at_drop = waited & self.guard.faces_drop(self.place)
+            command[at_drop, 0] = np.minimum(command[at_drop, 0], 0)
+            outage = waited & ~at_drop & (now - self._received > DEPTH_OUTAGE)
             self.lose(np.flatnonzero(outage & (self.lost == "")), _OUTAGE)
+            blind &= ~at_drop
         for robot in np.flatnonzero((self._unfit != "") & (self.lost == "")):
             self.lose(np.array([robot]), self._unfit[robot])
-        going = self.in_mode(Mode.WALK) & self.can_see(now) & (self.lost == "")
-        command, motion = self.observer.limits.cut(command) * going[:, None], self._motion()
+        going = self.in_mode(Mode.WALK) & ~blind & (self.lost == "")
+        command, motion = command * going[:, None], self._motion()
         trimmed = self.guard.trim(command, self.place, self.latents, motion[:, [0, 1, 3]])
         return self._step(trimmed, motion)
 

@@ -18,7 +18,8 @@ _STOREY = 1.5  # m above or below the feet
 
 _GROUND_PIXELS, _SOLID_PIXELS = 2, 4  # That make one unit of evidence, from which a thing counts.
 _MOST_GROUND, _MOST_SOLID = 3.0, 2.0  # Units. Each frame that sees through a thing takes one.
-_BLANK = 0.5  # Units that ground loses in a frame with no depth there.
+_BLANK = 0.5  # Units that it loses in a frame with no depth there.
+_NEAREST = 0.3  # m. Some cameras have no depth of what is nearer.
 _SAME = 0.06  # m between heights of one surface
 
 _STANDING, _WALKING = 0.44, 0.2  # m around the trunk that are trusted, at first and afterwards.
@@ -161,7 +162,10 @@ class NearMap:
         # A span grows only by what is out of view, or it would gather every error of the pose.
         stale = np.zeros_like(hit)
         stale[held] = through | (np.abs(sight.beyond[0]) < 2 * _SAME)
-        cells.solid_evidence[held] -= through & ~hit[held]
+        # What gave depth once would give it again, even if nothing is in range behind it.
+        blank = (sight.blank & (sight.distance > _NEAREST)).any(0) & ~(sight.beyond < _SAME).any(0)
+        cells.solid_evidence[held] -= np.maximum(through, _BLANK * blank) * ~hit[held]
+        through |= blank & (cells.solid_evidence[held] < 1)
         # The top of what has gone may be above the view for good. It goes with its foot.
         floats, gone = cells.low > cells.ground + _ALOFT, np.zeros(hit.shape, np.uint8)
         gone[held] = through & ~hit[held] & ~floats[held] & (probes[0] > cells.low[held] + _ALOFT)
