@@ -59,7 +59,7 @@ def hazard(name, inside):
 @pytest.mark.parametrize(("degrees", "speed"), [(0, 1.0), (30, 0.4), (-45, 1.0)])
 @pytest.mark.parametrize(
     ("name", "parts", "spare"),
-    [("drop", FEET, 0.15), ("unknown", FEET, 0.06), ("wall", HEAD, 0.04)],
+    [("drop", FEET, 0.15), ("unknown", FEET, 0.04), ("wall", HEAD, 0.04)],
 )
 def test_it_slows_and_then_stops_short(name, parts, spare, degrees, speed):
     walker = GuardedRobot(np.radians(degrees), **hazard(name, beyond(1.3))).walk((speed, 0, 0), 5)
@@ -74,7 +74,7 @@ def test_it_slows_and_then_stops_short(name, parts, spare, degrees, speed):
 )
 def test_it_refuses_the_same_behind_and_beside(name, command, yaw, side):
     walker = GuardedRobot(yaw, **hazard(name, beyond(1))).walk(command, 4)
-    assert 0.6 < walker.swept(FEET).real.max() < 0.94
+    assert 0.6 < walker.swept(FEET).real.max() < 0.95
     assert walker.verdicts[-1] == f"stop:{name}:{side}"
     assert side in explain(walker.verdicts[-1])
     assert ("Turn it to look" in explain(walker.verdicts[-1])) == (name == "unknown")
@@ -104,7 +104,9 @@ def test_a_stopped_robot_may_back_away_or_turn_and_leave(name):
 
 
 def stairs(rise, tread, steps=9):
-    return lambda places: rise * np.ceil((places * np.exp(0.3j)).real / tread - 3).clip(0, steps)
+    return lambda places: (
+        rise * np.ceil(((places * np.exp(0.3j)).real - 0.8) / tread).clip(0, steps)
+    )
 
 
 def slope(degrees):

@@ -24,7 +24,7 @@ _ALONG = np.arange(0, 1.0, 0.028)  # m. So close that they meet every cell.
 _ACROSS = np.linspace(0, 1, _LANES)[:, None]
 _KNEE, _STRIDE = 0.16, 0.07  # m that the rear knees and the front feet reach past their hips.
 # m that is kept from each hazard: ahead of a motion, and to its sides.
-_FROM_UNKNOWN, _FROM_DROPS, _FROM_WALLS = (0.2, 0), (0.3, 0.1), (0.16, 0.045)
+_FROM_UNKNOWN, _FROM_DROPS, _FROM_WALLS = (0.17, 0), (0.3, 0.1), (0.16, 0.045)
 _FROM_MOVERS = (0.45, 0.75)
 # A policy that cannot be told to sidestep goes round a pillar by itself, late and closely, and only
 # while it is told to go on. So its shoulders keep this little from one.

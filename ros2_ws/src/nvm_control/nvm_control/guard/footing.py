@@ -50,9 +50,12 @@ def judge(patch: Patch, envelope: Envelope, height: float) -> Array:
     missing = ~known & ~hidden
 
     rise, middle = grids.edges(ground)
-    cliff = (rise > step) & (grids.edges(shape)[0] > step)
-    stairs = rise * ((rise <= step) & ~grids.near(things.solid, _BESIDE))
-    cliff |= steep_flights(ground, shape, stairs, middle, envelope)
+    if (cliff := rise > step).any():
+        cliff &= (grids.edges(shape)[0] > step) & (grids.edges(_shaded(patch, ground))[0] > step)
+    # Once on a flight it goes on, since a stop there is the greater risk.
+    if np.ptp(patch.underfoot()) < 1.5 * envelope.rise:
+        stairs = rise * ((rise <= step) & ~grids.near(things.solid, _BESIDE))
+        cliff |= steep_flights(ground, shape, stairs, middle, envelope)
     cliff = (cliff | steep_slopes(ground, rise, envelope)) & ~patch.trusted
     hollow = (ground - patch.ground > LEAST_STEP) & (patch.void | (patch.ground > NONE))
 
@@ -72,6 +75,13 @@ def _beneath_treads(patch: Patch, step: float) -> Array:
     below = grids.highest(patch.ground, NEXT_STEP) - patch.ground > step
     roofed = grids.highest(patch.low, _BESIDE + 2 * CELL) - patch.ground > step - LEAST_STEP
     return below & roofed & (patch.ground > NONE) & (patch.ground < -LEAST_STEP)
+
+
+def _shaded(patch: Patch, ground: Array) -> Array:
+    """With each tread going down carried on a little, into what the edge above it hides."""
+    lower = np.where(patch.ground < -LEAST_STEP, patch.ground, _NONE)
+    carried = np.maximum(ground, grids.highest(lower, _BESIDE + 2 * CELL))
+    return np.where((patch.ground == NONE) & (ground > NONE), carried, ground)
 
 
 def _without_rails(ground: Array, top: Array) -> tuple[Array, Array]:

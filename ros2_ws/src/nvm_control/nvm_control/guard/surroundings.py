@@ -9,11 +9,11 @@ from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.footing import judge
 from nvm_control.guard.verdict import Hazard
 from nvm_perception.geometry import Array
-from nvm_perception.mapping.patch import CELL, NONE, SIDE, Patch
+from nvm_perception.mapping.patch import CELL, SIDE, Patch
 
 SCAN_REACH = 1.75  # m, which a patch holds on every side of a robot that has moved on a little.
 
-_BENEATH, _LEVEL = slice(SIDE // 2 - 4, SIDE // 2 + 5), 0.1  # Cells, and m from the feet.
+_LEVEL = 0.1  # m from the feet
 _RANGES = np.arange(CELL / 2, SCAN_REACH, CELL / 2)
 
 
@@ -34,8 +34,7 @@ class Surroundings:
     def update(self, robot: int, patch: Patch) -> None:
         hazards = self.hazards[robot]
         hazards[1:-1, 1:-1] = judge(patch, self.envelope, self._height)[1:-1, 1:-1]
-        beneath = patch.ground[_BENEATH, _BENEATH]
-        self.is_level[robot] = np.abs(beneath[beneath > NONE]).max(initial=0) < _LEVEL
+        self.is_level[robot] = np.abs(patch.underfoot()).max() < _LEVEL
         self.corners[robot], (x, y) = patch.corner, np.nonzero(hazards == Hazard.MOVER)
         self.movers[robot] = patch.corner + CELL * (x + 0.5 + 1j * (y + 0.5))
         if not len(x):

@@ -11,6 +11,8 @@ CELL = 0.04  # m
 NONE = -1000.0  # The height of what is not there.
 SIDE = 96  # Cells across the square that the guard gets.
 
+_UNDERFOOT, _REACH = 4, 0.45  # Cells each way; and m down, past which a floor is not stood on.
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -23,6 +25,12 @@ class Patch:
     void: Array  # The camera looked for ground here and found none.
     trusted: Array  # The robot stood here, and has not looked since.
     moving: Array  # What is here came lately, to a place that was clear.
+
+    def underfoot(self) -> Array:
+        """The known heights of ground around the trunk, which is in the middle; and a zero."""
+        middle = slice(len(self.ground) // 2 - _UNDERFOOT, len(self.ground) // 2 + _UNDERFOOT + 1)
+        heights = self.ground[middle, middle]
+        return np.append(heights[heights > -_REACH], 0)
 
     def rows(self) -> Array:
         """(4 * side + 1, side) float32: the three heights, the flags as bits, and the corner."""
