@@ -158,6 +158,10 @@ def test_a_way_is_found_upstairs_and_back_with_nothing_in_it():
     assert 45 < course.length() < 52 and len(course.route) < 30
 
 
+def test_a_place_at_a_wall_is_moved_to_where_the_guard_lets_the_robot_come():
+    assert routed(UPSTAIRS, (-1.95, 0, 0)).route[-1] == pytest.approx((-1.3, 0), abs=0.08)
+
+
 @pytest.mark.parametrize(
     ("wall", "place", "cause"),
     [

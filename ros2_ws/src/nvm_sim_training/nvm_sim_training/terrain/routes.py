@@ -13,6 +13,7 @@ from nvm_sim_training.terrain.search import corners_of, graph_of, search, way_to
 from nvm_sim_training.terrain.walkable import Walkable
 
 _NUDGE = 0.75  # m by which a place may be moved, to where the robot fits.
+_STOPPING = 0.3  # m that a robot keeps from what is ahead of it.
 _OWN_ROUTE = 25.0  # m, at most, where no places are given.
 _LARGE = 0.25  # Of the largest region, or of all the floor.
 _CEILINGS = 1.8, 100.0  # m
@@ -111,7 +112,10 @@ class Router:
             level = points[:, 2].min() if last is None else columns.top[last]
             height = points[np.abs(points[:, 2] - level).argmin(), 2]
         apart = np.hypot(*(points - place)[:, :2].T) + np.abs(points[:, 2] - height)
-        apart += (_NUDGE if last is None else 0.2) * ~self._roomy[spans]
+        if last is None:
+            apart += _NUDGE * ~self._roomy[spans]
+        else:  # It arrives head first, and its guard stops it short of a wall.
+            apart += 2 * (ground.gait.half_length + _STOPPING - ground.clearance[spans]).clip(0)
         if not (on_storey := np.abs(points[:, 2] - height) <= SAME_STOREY).any():
             levels = np.unique((points[:, 2] + self._shift[2]).round(1) + 0.0)[:8]
             there = f"; it fits at z = {', '.join(f'{z:g}' for z in levels)}" * bool(len(levels))
