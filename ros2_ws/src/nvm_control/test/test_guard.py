@@ -74,7 +74,7 @@ def test_it_slows_and_then_stops_short(name, parts, spare, degrees, speed):
 )
 def test_it_refuses_the_same_behind_and_beside(name, command, yaw, side):
     walker = GuardedRobot(yaw, **hazard(name, beyond(1))).walk(command, 4)
-    assert 0.6 < walker.swept(FEET).real.max() < 0.95
+    assert 0.45 < walker.swept(FEET).real.max() < 0.95
     assert walker.verdicts[-1] == f"stop:{name}:{side}"
     assert side in explain(walker.verdicts[-1])
     assert ("Turn it to look" in explain(walker.verdicts[-1])) == (name == "unknown")
@@ -153,8 +153,15 @@ def test_what_it_passes_under_is_its_own_height(robot, passes):
     assert (walker.walk(AHEAD, 3).place.real > 1) == passes
 
 
-def test_a_rail_is_no_step_even_where_its_top_shows():
-    walker = GuardedRobot(ground=lambda places: 0.2 * (abs(places.real - 1) < 0.04))
+def test_a_low_shelf_is_no_step():
+    shelf = {"solid": lambda places: abs(places.real - 1) < 0.04, "span": (0.245, 0.27)}
+    walker = GuardedRobot(ground=lambda places: 0.27 * (places.real > 1), **shelf)
+    assert walker.walk(AHEAD, 3).verdicts[-1] == "stop:wall:ahead"
+
+
+@pytest.mark.parametrize("smear", [0.04, 0.07])
+def test_a_rail_is_no_step_even_where_its_top_shows(smear):
+    walker = GuardedRobot(ground=lambda places: 0.2 * (abs(places.real - 1) < smear))
     assert walker.walk(AHEAD, 3).verdicts[-1] == "stop:wall:ahead"
 
 

@@ -29,6 +29,7 @@ _FROM_MOVERS = (0.45, 0.75)
 # A policy that cannot be told to sidestep goes round a pillar by itself, late and closely, and only
 # while it is told to go on. So its shoulders keep this little from one.
 _FROM_SHOULDERS = (0.0, -0.055)
+_DRIFT = 0.2  # m more from a drop behind, which was seen some metres of odometry ago.
 _SPLAY = 0.13  # m beside the flanks that a foot may land, and that is kept clear where it can be.
 _DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it goes round.
 _WAY_ROUND = 0.55  # m that the outermost lanes must lead past an obstacle.
@@ -88,6 +89,7 @@ class Clearance:
             )
             forward[1][Hazard.WALL] -= outward * (_FROM_WALLS[0] - _FROM_SHOULDERS[0])
         backward = -forward[0].conj(), _needs(y, sides, sides, np.full(_LANES, _KNEE))
+        backward[1][Hazard.DROP] += _DRIFT
         x = np.linspace(-tail, nose, _LANES)
         left = x[:, None] + 1j * (flank + _ALONG), _needs(x, (-hip, hip), (-tail, nose), 0 * x)
 

@@ -14,6 +14,7 @@ from nvm_perception.mapping.patch import CELL, NONE, Patch
 
 _STEP_ERROR = 0.04  # m by which the map may make a step look higher than it is.
 _STEPPED_OVER = 0.12  # m. A lower thing needs no top to stand on.
+_RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high: above any kerb.
 _BESIDE = 0.16  # m within which ground is at a thing's foot, or is its top.
 _BEHIND = 0.12  # m of ground that a thing hides from every side.
 _NONE = np.float32(NONE)
@@ -86,9 +87,14 @@ def _shaded(patch: Patch, ground: Array) -> Array:
 
 def _without_rails(ground: Array, top: Array) -> tuple[Array, Array]:
     """A level top that is too narrow for a foot is a thing, and no ground."""
-    broad = cv2.morphologyEx(ground, cv2.MORPH_OPEN, grids.square(CELL))
-    narrow = (ground - broad > _STEPPED_OVER) & (broad > NONE)
-    return np.where(narrow, broad, ground), np.maximum(top, np.where(narrow, ground, _NONE))
+    for reach, least in _RAILS:
+        broad = cv2.morphologyEx(ground, cv2.MORPH_OPEN, grids.square(reach))
+        narrow = (ground - broad > least) & (broad > NONE)
+        ground, top = (
+            np.where(narrow, broad, ground),
+            np.maximum(top, np.where(narrow, ground, _NONE)),
+        )
+    return ground, top
 
 
 def _things(
@@ -100,14 +106,15 @@ def _things(
     tall = np.where((top > NONE) & (foot > NONE) & (low - foot < height), top - foot, _NONE)
     on_step = foot - grids.lowest(ground, NEXT_STEP + CELL) > LEAST_STEP
     solid = tall > np.where(on_step, step + CELL / 2, _STEPPED_OVER)
-    solid |= _overhangs(ground, low, step, height)
+    solid |= _overhangs(ground, low, top, step, height)
     risers = on_step & ~solid & (tall > -LEAST_STEP) & (top > LEAST_STEP)
     raised = (tall > LEAST_STEP) & (top > LEAST_STEP)
     return _Things(solid, risers, raised, (beside > NONE) & ~on_step)
 
 
-def _overhangs(ground: Array, low: Array, step: float, height: float) -> Array:
+def _overhangs(ground: Array, low: Array, top: Array, step: float, height: float) -> Array:
     """Shelves and seats over the robot's own floor, whose tops may look like a step."""
-    floor = grids.highest(np.where(ground < step, ground, _NONE), _BESIDE + CELL)
-    floats = (low - floor > step + CELL / 4) & (low - floor < height) & (np.abs(floor) < LEAST_STEP)
-    return floats & ~grids.near((low > NONE) & (low - floor < step - LEAST_STEP), _BEHIND)
+    floor = grids.highest(np.where(ground < step - LEAST_STEP / 2, ground, _NONE), _BESIDE + CELL)
+    beneath = np.where((low > NONE) & (np.abs(floor) < LEAST_STEP), low - floor, np.float32(np.nan))
+    stands = (beneath < step - _STEPPED_OVER) & (top - floor > _STEPPED_OVER)
+    return (beneath > step - CELL / 2) & (beneath < height) & ~grids.near(stands, _BESIDE + CELL)
