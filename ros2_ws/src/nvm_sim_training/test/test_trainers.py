@@ -62,7 +62,7 @@ def test_the_head_start_s_script_walks_as_it_is_told(robot):
         for _ in range(100):
             env.step(teacher._head_start._scripted())
     walked = env.robots.position[:, 0] - env.bank.starts[env.courses, 0]
-    assert 0.4 < walked.median() < 1.2
+    assert 0.55 < walked.quantile(0.75) < 1.3  # With no feedback, up to four in ten fall.
 
 
 def test_the_memory_puts_a_step_where_it_is():

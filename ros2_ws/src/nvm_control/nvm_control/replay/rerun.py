@@ -14,6 +14,7 @@ from nvm_control.ros.messages import TargetTag
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.camera import resample
 from nvm_perception.geometry import Array
+from nvm_perception.mapping.mapper import Mapper
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.pose.correction import Correction
 
@@ -40,6 +41,7 @@ class Rerun:
         self.lacked = ""  # What the bag lacked for the last step, if anything.
         self._memory, self._sources = memory, sources
         self._keeper = FrameKeeper(self.controller.track, memory.vision, memory.corrects_poses)
+        self._mapper = Mapper(self._keeper)
         mount = sources.setup.mount if sources.setup else memory.vision.mount
         self.as_recorded = policy.id == sources.recorded_policy and mount == memory.vision.mount
         self._waiting: deque[Frame] = deque(maxlen=_KEPT)
@@ -154,10 +156,19 @@ class Rerun:
                 correction = keeper.correction(_ROBOT)
                 if not self._sources.no_state:
                     self.controller.estimator.fuse(_ROBOT, np.array([frame.time]), correction)
+                    self._map(frame)
                 self._running.append(self._thread.submit(self._recall, frame, *stack, correction))
         self._collect(_MAX_RUNNING)
         made, self._unreported = self._unreported, []
         return made
+
+    def _map(self, frame: Frame) -> None:
+        """For the guard. Recorded targets hold commands that have been through it."""
+        if not self._sources.recorded_policy:
+            lens, stamps = frame.lens or self._sources.lens, np.array([frame.time])
+            upright = np.array([not frame.afresh])
+            (patch,) = self._mapper.see(_ROBOT, frame.depth[None], lens, stamps, upright)
+            self.controller.guard.surroundings.update(0, patch)
 
     def _recall(self, frame: Frame, depth: Array, poses: Array, correction: Correction) -> Recall:
         return Recall(

@@ -14,6 +14,7 @@ from nvm_sim_training.stress.failing_robots import FailingRobots, Node
 
 _RESTART_TIME = 3.0  # s
 _PATIENCE = 15.0  # s that a person waits for a mode, or for a turn.
+_LONGEST_HALT = 5.3  # s, with the time to notice the trouble.
 _REFUSAL = 3.0  # s
 _TURN_GAIN, _TURN_RATE, _ON_HEADING = 2.0, 0.8, 0.02  # 1/s, rad/s and rad
 
@@ -36,7 +37,12 @@ class Situation:
 
     def ask(self, request: Request, mode: Mode) -> Script:
         self.robots.request(request, np.flatnonzero(self.judge.running))
-        yield from self.wait(_PATIENCE, lambda: self.robots.in_mode(mode, Mode.DAMPING))
+        yield from self.wait(_PATIENCE, lambda: self._has_reached(mode))
+
+    def _has_reached(self, mode: Mode) -> Array:
+        """One that balances on stairs or among gaps stands as well as it ever will there."""
+        balancing = [mode == Mode.STAND and s.is_balancing for s in self.robots.supervisors]
+        return self.robots.in_mode(mode, Mode.DAMPING) | balancing
 
     def end_halted(self) -> None:
         """A robot that has halted by itself, and stands, has neither crossed nor fallen."""
@@ -59,7 +65,7 @@ def stall(situation: Situation, seconds: float) -> Script:
 
 def delay_targets(situation: Situation, seconds: float) -> Script:
     situation.robots.lag_steps = round(seconds / CONTROL_PERIOD)
-    yield from situation.wait(5.0)
+    yield from situation.wait(_LONGEST_HALT)
 
 
 def restart(situation: Situation, node: Node) -> Script:
@@ -77,7 +83,7 @@ def lose_memory(situation: Situation) -> Script:
     for act in (situation.robots.kill, situation.robots.restart):
         for node in nodes:
             act(node)
-    yield from situation.wait(5.0)
+    yield from situation.wait(_LONGEST_HALT)
 
 
 def halt(situation: Situation, seconds: float) -> Script:
