@@ -19,6 +19,7 @@ DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a 
 DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _OUTAGE = f"there was no depth for over {DEPTH_OUTAGE:g} s"
+_MOST_GROPING = 250  # Control steps of blind turning at a drop. Longer, and it drifts over the edge.
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
 
@@ -54,6 +55,7 @@ class Controller:
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Reckoned, at the latents' stamps.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
+        self._groped = np.zeros(count, int)  # Steps of strides at a drop, since the last depth.
         self._unfit = np.full(count, "", object)  # Why each camera's mount will not do.
         self._rested = np.full(count, np.inf)  # Steps since a stride or a loss, during a walk.
 
@@ -73,6 +75,7 @@ class Controller:
         self.observer.reset(robots)
         self.guard.level_keeper.reset(robots)
         self._carried[robots], self.lost[robots], self.steps[robots] = 0, "", 0
+        self._groped[robots] = 0
 
     def set_modes(self, modes: Sequence[str]) -> None:
         """Start and end walks by each supervisor's mode. With no supervisor, robots always walk."""
@@ -151,13 +154,14 @@ class Controller:
         A command is forward in m/s, turn in rad/s, and then leftward in m/s.
         """
         blind, command = ~self.can_see(now), self.observer.limits.cut(command)
+        self._groped = (self._groped + self.observer.stepping) * blind
         if (waited := blind & np.isfinite(self._received)).any():
             # Over a deep drop a sound camera sees nothing. It may turn or back until it does.
             at_drop = waited & self.guard.faces_drop(self.place)
             command[at_drop, 0] = np.minimum(command[at_drop, 0], 0)
             outage = waited & ~at_drop & (now - self._received > DEPTH_OUTAGE)
             self.lose(np.flatnonzero(outage & (self.lost == "")), _OUTAGE)
-            blind &= ~at_drop
+            blind &= ~at_drop | (self._groped > _MOST_GROPING)
         for robot in np.flatnonzero((self._unfit != "") & (self.lost == "")):
             self.lose(np.array([robot]), self._unfit[robot])
         going = self.in_mode(Mode.WALK) & ~blind & (self.lost == "")

@@ -71,7 +71,8 @@ class Task:
     )
     clips: str | None = None  # A file or folder of motions for `rewards.style`. By default a trot.
     fall_cost: Annotated[float, Field(ge=0, le=100)] = 10.0  # A second of good walking earns 5.
-    catch_speed: Positive | None = 0.1  # m/s, over which a halted robot steps to catch itself.
+    # m/s, over which a halted robot steps to catch itself. One that marks time can creep at 0.1.
+    catch_speed: Positive | None = 0.15
     map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.007  # m by which true ground seems moved.
     # Whether a teacher feels its speed by the leg odometry, which sliding feet mislead.
     leg_odometry: bool = True
