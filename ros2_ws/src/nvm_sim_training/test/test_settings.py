@@ -53,8 +53,8 @@ def begin(tmp_path, monkeypatch):
     return run
 
 
-def test_the_default_task_is_the_shipped_teacher_s(begin):
-    assert task_of(begin("teacher").config) == task_of(shipped("teacher").config)
+def test_the_default_task_is_the_shipped_go2_s(begin):
+    assert task_of(begin("teacher", robot="go2").config) == task_of(shipped("teacher", "go2").config)
     assert begin("teacher", preset="field").config == TrainingConfig()
 
 
