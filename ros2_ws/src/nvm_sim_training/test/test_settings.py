@@ -54,7 +54,9 @@ def begin(tmp_path, monkeypatch):
 
 
 def test_the_default_task_is_the_shipped_go2_s(begin):
-    assert task_of(begin("teacher", robot="go2").config) == task_of(shipped("teacher", "go2").config)
+    assert task_of(begin("teacher", robot="go2").config) == task_of(
+        shipped("teacher", "go2").config
+    )
     assert begin("teacher", preset="field").config == TrainingConfig()
 
 

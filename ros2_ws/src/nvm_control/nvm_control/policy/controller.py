@@ -19,7 +19,9 @@ DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a 
 DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _OUTAGE = f"there was no depth for over {DEPTH_OUTAGE:g} s"
-_MOST_GROPING = 250  # Control steps of blind turning at a drop. Longer, and it drifts over the edge.
+_MOST_GROPING = (
+    250  # Control steps of blind turning at a drop. Longer, and it drifts over the edge.
+)
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
 

@@ -9,7 +9,9 @@ from nvm_control.policy.policy import Policy
 from nvm_control.policy.standby import Standby
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import POLICY_MODES
+from nvm_perception.camera import resample
 from nvm_perception.geometry import Array
+from nvm_perception.mapping.mapper import Mapper
 from nvm_perception.memory.keeper import RESTARTED, FrameKeeper
 from nvm_perception.pose.track import PoseTrack
 from nvm_perception.ros.topics import UPRIGHT_MODES
@@ -33,7 +35,7 @@ class FailingRobots(WholeRobots):
         self._halts: PoseTrack | None = None  # The standby's path, as it was last sent.
         self._in_charge = False
         self.hung = False  # The policy neither reads nor answers. States and frames queue up.
-        self.pilot.keeper = self._new_keeper()
+        self._start_depth_buffer()
 
     def kill(self, node: Node) -> None:
         self._down.add(node)
@@ -46,7 +48,7 @@ class FailingRobots(WholeRobots):
             controller.reset(self._everyone)
             controller.estimator.track = PoseTrack(self.world.count)
         elif node == "depth_buffer":
-            self.pilot.keeper = self._new_keeper()
+            self._start_depth_buffer()
             if not self._is_held:
                 controller.lose(self._everyone, RESTARTED)
                 return
@@ -54,9 +56,10 @@ class FailingRobots(WholeRobots):
                 held = old.stack.depth[robot], old.stack.poses[robot], old.stack.stamps[robot]
                 self.pilot.keeper.restore(robot, *held, old.correction(np.array([robot])))
 
-    def _new_keeper(self) -> FrameKeeper:
+    def _start_depth_buffer(self) -> None:
         memory = self._policy.memory
-        return FrameKeeper(PoseTrack(self.world.count), memory.vision, memory.corrects_poses)
+        keeper = FrameKeeper(PoseTrack(self.world.count), memory.vision, memory.corrects_poses)
+        self.pilot.keeper, self.pilot.mapper = keeper, Mapper(keeper)
 
     def _perceive(self, state: RobotState) -> None:
         controller, keeper = self.pilot.controller, self.pilot.keeper
@@ -79,7 +82,8 @@ class FailingRobots(WholeRobots):
         for frames in [] if self._down & {"depth_buffer", "policy"} else self._frames:
             robots, depth, stamps = frames.robots, frames.depth, frames.stamps
             if "nvm_inference" in self._down:
-                keeper.see(robots, depth.copy(), stamps, controller.in_mode(*UPRIGHT_MODES)[robots])
+                small = resample(depth, self.cameras.intrinsics, self.pilot.vision.intrinsics)
+                keeper.see(robots, small, stamps, controller.in_mode(*UPRIGHT_MODES)[robots])
                 continue
             used = self.pilot.see(robots, depth, self.cameras.intrinsics, stamps, self.now)
             news = controller.latents[used], stamps[np.isin(robots, used)], self.now
