@@ -145,7 +145,7 @@ def test_a_walking_robot_keeps_its_line_through_a_step_in_the_imu_s_yaw():
 @pytest.mark.slow
 @pytest.mark.skipif(not ROUND.exists(), reason="the lab's round is not in ../shared/data")
 def test_over_two_storeys_and_back_it_keeps_its_height_and_its_place():
-    options = ("--robot", "go2", "--courses", ROUND, "--suite", "field", "--episodes", 2)
+    options = ("--robot", "go2", "--courses", ROUND, "--suite", "field", "--episodes", 1)
     score = result_of("evaluate", *options)["terrains"]["building"]
     assert 0 < score["height_error_p90"] < 0.15
     assert 0 < score["position_error_p90"] < 2

@@ -45,7 +45,7 @@ def _p99(counts: Array) -> float:
 
 
 def _pose_errors(batches: Sequence[Outcomes]) -> dict[str, Any]:
-    found = [b.pose_errors[b.traversed >= 1] for b in batches if b.pose_errors is not None]
+    found = [b.pose_errors[~b.fell] for b in batches if b.pose_errors is not None]
     height, position, way = np.vstack([np.empty((0, 3)), *found]).T
     if not (walked := way > 1).any():
         return {}
