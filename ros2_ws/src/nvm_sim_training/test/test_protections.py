@@ -69,7 +69,7 @@ def test_32_robots_meet_the_protections_on_a_staircase_and_walk_off_it(robot, ct
             health["remote_on"] = True
         robots.request("walk", batch.everyone)
     batch.until_all(Mode.LIMP, 20)
-    assert batch.fell.sum() <= 1, batch.story()  # About one staircase in 25 ends so anyway.
+    assert batch.fell.sum() <= 1, batch.story()  # Any staircase can end so.
     assert (batch.x > last_riser + 0.2)[~batch.fell].all()
 
 

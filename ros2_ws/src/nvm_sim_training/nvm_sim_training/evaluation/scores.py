@@ -24,7 +24,7 @@ class Score:
     torque_p99: float  # N·m, over all joints and steps.
     joint_speed_p99: float  # rad/s
     failures: dict[str, int] = field(default_factory=dict)  # Episodes by cause, commonest first.
-    # A student's worst error of `pilot.pose`, in nine of ten episodes that finished and went 1 m.
+    # A student's worst error of `pilot.pose`, in nine of ten episodes that went 1 m with no fall.
     height_error_p90: float | None = None  # m
     position_error_p90: float | None = None  # Percent of the way walked
 
