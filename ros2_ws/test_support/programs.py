@@ -12,10 +12,8 @@ NVM = [sys.executable, "-m", "nvm_control.cli"]
 ATTENTION_NAV = [sys.executable, "-m", "attention_nav.cli"]
 
 SLOWDOWN = 2.0
-# A shared machine may freeze for longer than a watchdog allows, which then rightly trips.
-AGAIN_AFTER_A_STALL = pytest.mark.flaky(
-    reruns=2, only_rerun="(state has|targets have) stopped|too slow"
-)
+# `make test` runs these alone, as other tests' load would trip their watchdogs. None is run again.
+REAL_TIME = pytest.mark.flaky(reruns=0)
 
 
 def in_slow_motion():

@@ -13,7 +13,7 @@ from programs import SLOWDOWN
 from nvm_perception.files.calibration import read_calibration
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
-pytestmark = programs.AGAIN_AFTER_A_STALL
+pytestmark = programs.REAL_TIME
 slow = pytest.mark.slow
 
 

@@ -15,7 +15,7 @@ from programs import SLOWDOWN
 from nvm_sim_training.nodes.processes import PILOT_NODES, NodeProcesses
 from nvm_sim_training.nodes.rig import BRIDGE, EMULATOR, Rig
 
-pytestmark = [pytest.mark.slow, programs.AGAIN_AFTER_A_STALL]
+pytestmark = [pytest.mark.slow, programs.REAL_TIME]
 
 DEPTH_BUFFER, INFERENCE, POLICY = PILOT_NODES
 

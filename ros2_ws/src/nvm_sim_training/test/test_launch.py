@@ -71,7 +71,7 @@ def test_sim_and_navigate_walk_a_robot_in_a_namespace():
         assert tags[-1].startswith(Policy().id)
 
 
-@programs.AGAIN_AFTER_A_STALL
+@programs.REAL_TIME
 def test_a1_real_walks_the_emulator_records_it_and_lies_down_at_ctrl_c(tmp_path, monkeypatch):
     with emulated(monkeypatch) as (rig, arguments):
         with launched("nvm_control", "a1_real", record=tmp_path / "bag", **arguments) as launch:
@@ -87,7 +87,7 @@ def test_a1_real_walks_the_emulator_records_it_and_lies_down_at_ctrl_c(tmp_path,
     assert replay["target_differences"]["recorded"]["max_rad"] < 1e-4
 
 
-@programs.AGAIN_AFTER_A_STALL
+@programs.REAL_TIME
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
 def test_killing_the_launch_ends_every_node_and_the_walk(number, monkeypatch):
     with (

@@ -16,7 +16,7 @@ from go2_rig import BRIDGE, EMULATOR, Go2Rig
 from nvm_control.policy.policy import SHIPPED_POLICY
 from nvm_sim_training.nodes.rig import BRIDGE as A1_BRIDGE
 
-pytestmark = [pytest.mark.slow, programs.AGAIN_AFTER_A_STALL]
+pytestmark = [pytest.mark.slow, programs.REAL_TIME]
 
 
 @pytest.fixture(scope="module", autouse=True)
