@@ -7,6 +7,7 @@ from nvm_perception.depth.own_legs import erase_legs
 from nvm_perception.geometry import Array, pose_matrix, quat_to_matrix, yaw_of
 from nvm_perception.mapping.near_map import NearMap
 from nvm_perception.mapping.patch import Patch
+from nvm_perception.mapping.placed_frame import PlacedFrame
 from nvm_perception.mapping.view import View, lose_filled_holes, thinned
 from nvm_perception.memory.keeper import FrameKeeper
 
@@ -19,10 +20,12 @@ class Mapper:
     def __init__(self, keeper: FrameKeeper) -> None:
         self._keeper, self._origins = keeper, keeper.origins.copy()
         self.maps = [NearMap() for _ in range(keeper.track.count)]
+        self.frames: dict[int, PlacedFrame] = {}  # Each robot's last, for a round's submaps.
 
     def reset(self, robots: Array) -> None:
         for robot in np.arange(len(self.maps))[robots]:
             self.maps[robot].clear()
+            self.frames.pop(robot, None)
 
     def see(
         self, robots: Array, depth: Array, lens: Intrinsics, stamps: Array, upright: Array
@@ -50,4 +53,6 @@ class Mapper:
         cameras, yaws = pose_matrix(keeper.camera_at(robots, stamps)), yaw_of(trunks[:, 3:])
         for k, robot in enumerate(robots):
             self.maps[robot].add(View(depth[k], lens, cameras[k]), trunks[k, :2], yaws[k], soles[k])
+            stance = np.r_[trunks[k, :2], soles[k, :, 2].mean(), yaws[k]]
+            self.frames[robot] = PlacedFrame(depth[k], lens, cameras[k], stance)
         return [self.maps[robot].patch() for robot in robots]

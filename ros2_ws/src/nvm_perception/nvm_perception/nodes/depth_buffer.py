@@ -66,6 +66,7 @@ class DepthBuffer(NvmNode):
             self.create_publisher(Path, topics.FRAME_POSES, 2),
         )
         self._map_out = self.create_publisher(Image, topics.NEAR_MAP, 2)
+        self._placed_out = self.create_publisher(Image, topics.PLACED_FRAME, 5)
         self._patch: Image | None = None
         self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
@@ -183,6 +184,8 @@ class DepthBuffer(NvmNode):
         header = Header(stamp=frame.header.stamp, frame_id=topics.ODOM_FRAME)
         self._patch = compose.image(header, patch.rows())
         self._map_out.publish(self._patch)
+        if self._placed_out.get_subscription_count() and (placed := self._mapper.frames.get(0)):
+            self._placed_out.publish(compose.image(header, placed.rows()))
 
     def _announce(self, frame: _Frame) -> None:
         source, received = frame.header, frame.received

@@ -10,11 +10,17 @@ CMD_VEL_STAMPED, GUARD, SCAN = "cmd_vel_stamped", "a1/guard", "scan"
 LEGS, RECKONED, CORRECTION, HELD = "nvm/legs", "nvm/reckoned", "nvm/correction", "nvm/held"
 STANDBY_PATH, KEEP_LEVEL = "a1/standby_path", "a1/keep_level"
 MEMORY_LOST, ODOM_ORIGIN, POLICY_CLAIMS = "nvm/memory_lost", "nvm/odom_origin", "nvm/policy_claims"
+PLACED_FRAME = "nvm/placed_frame"
+ROUND_STATUS, ROUND_POSE, ROUND_PLACES = "nvm/round/status", "nvm/round/pose", "nvm/round/places"
+ROUND_TAUGHT, ROUND_WALKED, ROUND_MAP = "nvm/round/taught", "nvm/round/walked", "nvm/round/map"
+ROUND_GO, ROUND_STOP, ROUND_BACK = "nvm/round/go", "nvm/round/stop", "nvm/round/back"
+ROUND_MARK, ROUND_ACCOUNT = "nvm/round/mark", "nvm/round/account"
 
 GLOBAL_TOPICS = ("clock", "tf", "tf_static")  # ROS puts these at the root.
 
 ODOM_FRAME, TRUNK_FRAME, CAMERA_FRAME = "odom", "trunk", "nvm_camera_optical_frame"
 RECKONED_FRAME = "nvm_reckoned"  # Of the legs and the IMU alone. It is not on `/tf`.
+ROUND_FRAME = "round"  # A round's submaps, laid end to end. It is true only near the robot.
 BASE_FRAME = "base_link"  # The trunk, by the name that Nav2 and robot_localization expect.
 LEVEL_FRAME = "base_level"  # At the trunk and with its heading, but with z straight up.
 
