@@ -7,6 +7,7 @@ its first hazard, less what the body needs there; the motion's room is its worst
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
 from nvm_control.guard.surroundings import Surroundings
@@ -24,15 +25,16 @@ _ALONG = np.arange(0, 1.0, 0.028)  # m. So close that they meet every cell.
 _ACROSS = np.linspace(0, 1, _LANES)[:, None]
 _KNEE, _STRIDE = 0.16, 0.07  # m that the rear knees and the front feet reach past their hips.
 # m that is kept from each hazard: ahead of a motion, and to its sides.
-_FROM_UNKNOWN, _FROM_DROPS, _FROM_WALLS = (0.17, 0), (0.3, 0.1), (0.16, 0.045)
+_FROM_UNKNOWN, _FROM_DROPS, _FROM_WALLS = (0.17, 0), (0.3, 0.1), (0.2, 0.045)
 _FROM_MOVERS = (0.45, 0.75)
 # A policy that cannot be told to sidestep goes round a pillar by itself, late and closely, and only
 # while it is told to go on. So its shoulders keep this little from one.
 _FROM_SHOULDERS = (0.0, -0.055)
 _DRIFT = 0.2  # m more from a drop behind, which was seen some metres of odometry ago.
 _SPLAY = 0.13  # m beside the flanks that a foot may land, and that is kept clear where it can be.
-_DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it goes round.
-_WAY_ROUND = 0.55  # m that the outermost lanes must lead past an obstacle.
+_SHIFTS = np.arange(-20, 21)  # Lanes to the left, by which it may go round.
+_WAY_ROUND, _HIDDEN = 0.55, 0.1  # m past a hindrance that must be clear, and that must be known.
+_CRAMPED = 2  # Lanes of shift that it is worth to have one more clear beside the flanks.
 _BOUNCE = 0.05  # m by which a trot carries the trunk higher than it stands.
 _SWING = 0.04  # m in a turn
 _MAX_CURVATURE = 1.5  # 1/m
@@ -64,12 +66,16 @@ def _needs(
     return needs
 
 
+def _centred(count: int) -> Array:
+    return np.arange(count) - (count - 1) / 2
+
+
 class Room(NamedTuple):
     """Each is (k,)."""
 
     metres: Array
     hazard: Array  # That ends it.
-    way_round: Array  # 1 if an obstacle ahead can be passed on the left, -1 on the right, else 0.
+    hindrance: Array  # m from the leading hips to what it would do well to go round, or infinity.
 
 
 class Clearance:
@@ -83,6 +89,8 @@ class Clearance:
         y, sides = np.linspace(-1, 1, _LANES) * (flank + _SPLAY), (-flank, flank)
         front = np.where(np.abs(y) < cheek + _FROM_WALLS[1], nose - hip, _STRIDE)
         forward = hip + _ALONG + 1j * y[:, None], _needs(y, sides, sides, front)
+        self._lane = y[1] - y[0]
+        self._wide = hip + _ALONG + 1j * self._lane * _centred(_LANES + len(_SHIFTS) - 1)[:, None]
         if not sidesteps:
             outward = np.interp(
                 np.abs(y), (cheek, flank + _FROM_SHOULDERS[1]), (0, 1), right=np.inf
@@ -128,11 +136,31 @@ class Clearance:
         for k in np.flatnonzero(motions % 3 != 1) if self._surroundings.movers else ():
             if (berth := self._berth(robots[k], poses[k], motions[k])) < room[k]:
                 room[k], hazard[k] = berth, Hazard.MOVER
-        ways_round = np.zeros(len(robots))
-        if (ahead := (motions == FORWARD) & (hazards == Hazard.WALL).any(1)).any():
-            depths = np.where(hazards > Hazard.GAP, _ALONG[first], np.inf)[ahead]
-            ways_round[ahead] = _way_round(depths, hazards[ahead], commands[ahead, 0])
-        return Room(room, hazard, ways_round)
+        hinders = (hazards == Hazard.WALL) | (np.isfinite(rooms) & (hazards != Hazard.MOVER))
+        return Room(room, hazard, np.where(hinders, _ALONG[first], np.inf).min(1))
+
+    def way_round(self, robots: Array, poses: Array, commands: Array, hindrance: Array) -> Array:
+        """(k,) 1 if a shift to the left best takes a robot past its `Room.hindrance` ahead, -1 if
+        one to the right does, and else 0.
+        """
+        places = self._wide + 1j * _bend(commands).mean(1, keepdims=True)
+        met = self._surroundings.at(robots, poses, places)
+        past = _ALONG - hindrance[:, None, None]
+        # What a thing hides is judged when it comes into view.
+        hides = ((met == Hazard.WALL) & (past < _HIDDEN)).any((1, 2), keepdims=True)
+        depths = np.where(hides & (met == Hazard.UNKNOWN), _HIDDEN, _WAY_ROUND)
+        met *= (met > Hazard.GAP) & (past < depths)
+        worst = sliding_window_view(met.max(2), _LANES, axis=1)  # (k, shifts, lanes)
+        blocked = np.isfinite(self._needs[FORWARD][worst, np.arange(_LANES)]).any(2)
+        left, right = (
+            self.room(robots, poses, np.full(len(robots), side), commands).metres[:, None]
+            for side in (LEFT, RIGHT)
+        )
+        shifts = self._lane * _SHIFTS
+        blocked |= (shifts > np.maximum(left, 0) + _SPLAY) | (-shifts > right.clip(0) + _SPLAY)
+        costs = np.abs(_SHIFTS) + _CRAMPED * (worst > Hazard.UNKNOWN).sum(2)
+        best = np.where(blocked, np.inf, costs).argmin(1)
+        return np.sign(_SHIFTS[best]) * ~blocked.all(1)
 
     def _berth(self, robot: int, pose: Array, motion: int) -> float:
         """What moves may be in the way by the time that the robot is there."""
@@ -142,16 +170,6 @@ class Clearance:
         places = (movers - complex(*pose[:2])) / way
         ahead = places.real[(places.real > 0) & (np.abs(places.imag) < _FROM_MOVERS[1])]
         return float(ahead.min(initial=np.inf)) - self._ends[motion] - _FROM_MOVERS[0]
-
-
-def _way_round(depths: Array, hazards: Array, speeds: Array) -> Array:
-    """From each of the (k, lanes) forward: how far it leads, and to what."""
-    nearest = np.where(hazards == Hazard.WALL, depths, np.inf).min(1)
-    in_way = depths < nearest[:, None] + _WAY_ROUND
-    right, left = ~in_way[:, :2].any(1), ~in_way[:, -2:].any(1)
-    away = np.where(in_way @ (_ACROSS[:, 0] - 0.5) > 0, -1, 1)
-    side = np.where(left & right, away, left.astype(int) - right)
-    return side * (nearest < _DODGING + _DODGING_TIME * speeds)
 
 
 def _bend(commands: Array) -> Array:

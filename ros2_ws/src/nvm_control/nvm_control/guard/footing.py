@@ -17,6 +17,7 @@ _STEPPED_OVER = 0.12  # m. A lower thing needs no top to stand on.
 _RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high: above any kerb.
 _BESIDE = 0.16  # m within which ground is at a thing's foot, or is its top.
 _BEHIND = 0.12  # m of ground that a thing hides from every side.
+_LEAST_CLIFF = 0.17  # Of the cells around one. Fewer are where three treads' borders meet.
 _NONE = np.float32(NONE)
 
 
@@ -30,14 +31,16 @@ class _Things:
     on_floor: Array  # Level ground is all round.
 
 
-def judge(patch: Patch, envelope: Envelope, height: float) -> Array:
+def judge(patch: Patch, envelope: Envelope, height: float, on_flight: bool) -> Array:
     """Each cell's `Hazard` as uint8, for a robot that is `height` metres tall."""
     step = envelope.step + _STEP_ERROR
     beneath = _beneath_treads(patch, step)
-    ground = grids.bridged(np.where(beneath, _NONE, patch.ground), envelope.gap)
-    ground, top = _without_rails(ground, patch.top)
+    seen = np.where(beneath, _NONE, patch.ground)
+    ground, top = _without_rails(grids.bridged(seen, envelope.gap), patch.top)
     around = grids.highest(ground, NEXT_STEP + CELL)
-    things = _things(ground, around, patch.low, top, envelope.step, height)
+    # On a flight, the nosing of the step after next would pass for a shelf over the feet's level.
+    shelves = _overhangs(ground, patch.low, top, envelope.step, height) & (not on_flight)
+    things = _things(ground, around, patch.low, top, shelves, envelope.step, height)
 
     shape = ground
     if things.risers.any():
@@ -53,10 +56,10 @@ def judge(patch: Patch, envelope: Envelope, height: float) -> Array:
     rise, middle = grids.edges(ground)
     if (cliff := rise > step).any():
         cliff &= (grids.edges(shape)[0] > step) & (grids.edges(_shaded(patch, ground))[0] > step)
-    # Once on a flight it goes on, since a stop there is the greater risk.
-    if np.ptp(patch.underfoot()) < 1.5 * envelope.rise:
-        stairs = rise * ((rise <= step) & ~grids.near(things.solid, _BESIDE))
-        cliff |= steep_flights(ground, shape, stairs, middle, envelope)
+        cliff &= grids.mean(cliff, 2 * CELL) > _LEAST_CLIFF
+    if not on_flight:  # There it goes on, since a stop is the greater risk.
+        stairs = (rise > LEAST_STEP) & (rise <= step) & ~grids.near(things.solid, _BESIDE)
+        cliff |= steep_flights(ground, np.maximum(seen, top), stairs, envelope)
     cliff = (cliff | steep_slopes(ground, rise, envelope)) & ~patch.trusted
     hollow = (ground - patch.ground > LEAST_STEP) & (patch.void | (patch.ground > NONE))
 
@@ -98,15 +101,14 @@ def _without_rails(ground: Array, top: Array) -> tuple[Array, Array]:
 
 
 def _things(
-    ground: Array, around: Array, low: Array, top: Array, step: float, height: float
+    ground: Array, around: Array, low: Array, top: Array, shelves: Array, step: float, height: float
 ) -> _Things:
     """`around` is the highest ground within a tread. It is the foot of a thing with no other."""
     beside = grids.highest(ground, _BESIDE)
     foot = np.where((beside > NONE) & (low < ground + step), beside, around)
     tall = np.where((top > NONE) & (foot > NONE) & (low - foot < height), top - foot, _NONE)
     on_step = foot - grids.lowest(ground, NEXT_STEP + CELL) > LEAST_STEP
-    solid = tall > np.where(on_step, step + CELL / 2, _STEPPED_OVER)
-    solid |= _overhangs(ground, low, top, step, height)
+    solid = shelves | (tall > np.where(on_step, step + CELL / 2, _STEPPED_OVER))
     risers = on_step & ~solid & (tall > -LEAST_STEP) & (top > LEAST_STEP)
     raised = (tall > LEAST_STEP) & (top > LEAST_STEP)
     return _Things(solid, risers, raised, (beside > NONE) & ~on_step)
@@ -115,6 +117,7 @@ def _things(
 def _overhangs(ground: Array, low: Array, top: Array, step: float, height: float) -> Array:
     """Shelves and seats over the robot's own floor, whose tops may look like a step."""
     floor = grids.highest(np.where(ground < step - LEAST_STEP / 2, ground, _NONE), _BESIDE + CELL)
+    low = np.where(low > NONE, low, ground - CELL / 2)  # A board's edge may be too thin to show.
     beneath = np.where((low > NONE) & (np.abs(floor) < LEAST_STEP), low - floor, np.float32(np.nan))
     stands = (beneath < step - _STEPPED_OVER) & (top - floor > _STEPPED_OVER)
     return (beneath > step - CELL / 2) & (beneath < height) & ~grids.near(stands, _BESIDE + CELL)

@@ -25,7 +25,8 @@ _STOPPED = _CREEP - _HOLD * _RECOVERY
 _TURNS = np.array([False, True, False] * 2)
 _TO_SPEED = np.where(_TURNS, TURN_RADIUS, 1)
 
-_SIDESTEP = 0.25  # m/s
+_SIDESTEP, _SIDESTEP_ON_STEPS = 0.25, 0.15  # m/s
+_DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it goes round.
 _STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
@@ -52,7 +53,7 @@ class Guard:
         sideways: float = 0.0,
     ) -> None:
         """`sideways` is the m/s at which the policy can be told to go to either side."""
-        self.enabled, self._sidestep = True, min(sideways, _SIDESTEP)
+        self.enabled, self._sideways = True, sideways
         self._ways_round = np.zeros(count)  # As the last step found them.
         self.surroundings = Surroundings(count, envelope, walking_height(robot, stand_pose))
         self.clearance = Clearance(robot, self.surroundings, sidesteps=sideways > 0)
@@ -99,7 +100,7 @@ class Guard:
 
         `poses` is (n, 3) x, y and yaw of each trunk in `odom`, and `moved` the same in its
         latent's frame. No part of the result is larger than asked, or of the other sign, but for
-        the sidestep by which a robot that is sent forward gets round an obstacle.
+        the sidestep by which a robot that is sent forward gets round a hazard.
         """
         wanted = self._with_sidesteps(command)
         self._asked = np.maximum(np.hstack([wanted, -wanted]), 0) * _TO_SPEED
@@ -113,11 +114,12 @@ class Guard:
         return wanted * (shares[:, :3] + shares[:, 3:])
 
     def _with_sidesteps(self, command: Array) -> Array:
-        """A policy stopped before a pillar or a door's frame would never find its way past."""
+        """A policy stopped by a door's frame, or by an edge alongside, would never get past."""
         ways, self._ways_round = self._ways_round, np.zeros(len(command))
-        if not (going := (ways != 0) & (command[:, 0] > 0) & self.surroundings.is_level).any():
+        if not (going := (ways != 0) & (command[:, 0] > 0)).any():
             return command
-        most, wanted = np.minimum(command[:, 0], self._sidestep), command.copy()
+        most = np.where(self.surroundings.is_level, _SIDESTEP, _SIDESTEP_ON_STEPS)
+        most, wanted = np.minimum(command[:, 0], most.clip(max=self._sideways)), command.copy()
         aside = np.minimum(ways * command[:, 2] + most, np.maximum(ways * command[:, 2], most))
         wanted[going, 2] = (ways * aside)[going]
         return wanted
@@ -125,7 +127,12 @@ class Guard:
     def _keep_room(self, command: Array, poses: Array) -> None:
         moving = robots, motions = np.nonzero(self._asked)
         room = self.clearance.room(robots, poses[robots], motions, command[robots])
-        self._ways_round[robots[motions == FORWARD]] = room.way_round[motions == FORWARD]
+        near = (motions == FORWARD) & (
+            room.hindrance < _DODGING + _DODGING_TIME * command[robots, 0]
+        )
+        if self._sideways and len(held := robots[near]):
+            where = held, poses[held], command[held]
+            self._ways_round[held] = self.clearance.way_round(*where, room.hindrance[near])
         stopped = self._allowed[moving] < _CREEP
         limit, hazards = (
             _stoppable(room.metres - _RELEASE * stopped * ~_TURNS[motions]),

@@ -13,7 +13,8 @@ from nvm_perception.mapping.patch import CELL, SIDE, Patch
 
 SCAN_REACH = 1.75  # m, which a patch holds on every side of a robot that has moved on a little.
 
-_LEVEL = 0.1  # m from the feet
+_LEVEL, _BODY = 0.1, 0.24  # m from the feet's level, and each way from the trunk
+_STEP_AWAY, _TWO_TREADS = 0.12, 0.44  # The same. On a flight, there is ground above and below.
 _RANGES = np.arange(CELL / 2, SCAN_REACH, CELL / 2)
 
 
@@ -24,17 +25,21 @@ class Surroundings:
         self.hazards = np.full((count, SIDE, SIDE), Hazard.UNKNOWN, np.uint8)  # Indexed [x, y].
         self.corners = np.zeros(count, complex)
         self.is_level = np.zeros(count, bool)  # The ground beneath each.
+        self.on_flight = np.zeros(count, bool)  # From its second step to the next level ground.
         self.movers: dict[int, Array] = {}  # Their cells' places, for the robots that have any.
 
     def reset(self, robots: Array) -> None:
-        self.hazards[robots] = Hazard.UNKNOWN
+        self.hazards[robots], self.on_flight[robots] = Hazard.UNKNOWN, False
         for robot in np.arange(len(self.corners))[robots].tolist():
             self.movers.pop(robot, None)
 
     def update(self, robot: int, patch: Patch) -> None:
-        hazards = self.hazards[robot]
-        hazards[1:-1, 1:-1] = judge(patch, self.envelope, self._height)[1:-1, 1:-1]
-        self.is_level[robot] = np.abs(patch.underfoot()).max() < _LEVEL
+        hazards, around = self.hazards[robot], patch.ground_within(_TWO_TREADS)
+        self.is_level[robot] = np.abs(patch.ground_within(_BODY)).max() < _LEVEL
+        self.on_flight[robot] |= min(around.max(), -around.min()) > _STEP_AWAY
+        self.on_flight[robot] &= not self.is_level[robot]
+        judged = judge(patch, self.envelope, self._height, self.on_flight[robot])
+        hazards[1:-1, 1:-1] = judged[1:-1, 1:-1]
         self.corners[robot], (x, y) = patch.corner, np.nonzero(hazards == Hazard.MOVER)
         self.movers[robot] = patch.corner + CELL * (x + 0.5 + 1j * (y + 0.5))
         if not len(x):

@@ -11,7 +11,7 @@ CELL = 0.04  # m
 NONE = -1000.0  # The height of what is not there.
 SIDE = 96  # Cells across the square that the guard gets.
 
-_UNDERFOOT, _REACH = 4, 0.45  # Cells each way; and m down, past which a floor is not stood on.
+_REACH = 0.45  # m down, past which a floor is not stood on.
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,10 @@ class Patch:
     trusted: Array  # The robot stood here, and has not looked since.
     moving: Array  # What is here came lately, to a place that was clear.
 
-    def underfoot(self) -> Array:
-        """The known heights of ground around the trunk, which is in the middle; and a zero."""
-        middle = slice(len(self.ground) // 2 - _UNDERFOOT, len(self.ground) // 2 + _UNDERFOOT + 1)
+    def ground_within(self, reach: float) -> Array:
+        """The known heights so many m each way from the trunk, in the middle; and a zero."""
+        trunk, cells = len(self.ground) // 2, round(reach / CELL)
+        middle = slice(trunk - cells, trunk + cells + 1)
         heights = self.ground[middle, middle]
         return np.append(heights[heights > -_REACH], 0)
 

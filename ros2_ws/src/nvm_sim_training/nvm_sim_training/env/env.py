@@ -33,6 +33,7 @@ from nvm_sim_training.terrain.survey import CLEARANCE
 _START_OFFSET, _START_YAW = 0.1, 0.06  # ± m and rad
 _PUSH_INTERVAL, _PUSH_SPEED = 8.0, 0.25  # s on average, and ± m/s
 _SLOWEST_PACE, _SPARE_TIME, _STOPPING_TIME = 0.2, 6.0, 12.0  # m/s, s and s
+_TIPPED = 0.57  # The cosine of a tilt that is a fall: 5° short of the benchmark's, for a margin.
 _STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
 _STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
 _MAP_ERROR_MEMORY = 0.98  # The share kept each step.
@@ -177,7 +178,7 @@ class WalkingEnv:
         broken = ~(robots.state.abs().amax(1) < 1e3)
         for values in (robots.state, robots.report):
             put(broken, values, 0.0)
-        self._fell.copy_((robots.hull_gap <= 0) | (robots.rotation[:, 2, 2] < 0.5))
+        self._fell.copy_((robots.hull_gap <= 0) | (robots.rotation[:, 2, 2] < _TIPPED))
         self.motion[:, 12:] = robots.joint_pos
         style = self._style(self.motion) if self._style else torch.zeros_like(self.seconds)
         self._grade(self._referee.facts(change, style, self.seconds == 0))
