@@ -18,6 +18,7 @@ _RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high
 _BESIDE = 0.16  # m within which ground is at a thing's foot, or is its top.
 _BEHIND = 0.12  # m of ground that a thing hides from every side.
 _LEAST_CLIFF = 0.17  # Of the cells around one. Fewer are where three treads' borders meet.
+_ROUGH_ROOM = 0.06  # m by which one cell may misjudge the room beneath a table.
 _NONE = np.float32(NONE)
 
 
@@ -53,20 +54,24 @@ def judge(patch: Patch, envelope: Envelope, height: float, on_flight: bool) -> A
         known = grids.bridged((known | treads).view(np.uint8), envelope.gap) > 0
     missing = ~known & ~hidden
 
+    # Trusted ground may hide a step up, so only ground that was seen is the foot of an edge.
+    seen = np.where(patch.trusted, _NONE, seen)
+    sure = np.minimum(ground, grids.bridged(seen, envelope.gap)) if patch.trusted.any() else ground
     rise, middle = grids.edges(ground)
     if (cliff := rise > step).any():
         cliff &= (grids.edges(shape)[0] > step) & (grids.edges(_shaded(patch, ground))[0] > step)
+        cliff &= grids.highest(ground, CELL) - grids.lowest(sure, CELL) > step
         cliff &= grids.mean(cliff, 2 * CELL) > _LEAST_CLIFF
     if not on_flight:  # There it goes on, since a stop is the greater risk.
         stairs = (rise > LEAST_STEP) & (rise <= step) & ~grids.near(things.solid, _BESIDE)
-        cliff |= steep_flights(ground, np.maximum(seen, top), stairs, envelope)
+        cliff |= steep_flights(sure, np.maximum(seen, top), stairs & (sure > NONE), envelope)
     cliff = (cliff | steep_slopes(ground, rise, envelope)) & ~patch.trusted
     hollow = (ground - patch.ground > LEAST_STEP) & (patch.void | (patch.ground > NONE))
 
     hazards = np.zeros(ground.shape, np.uint8)
     hazards[hollow & ~grids.near(rise > LEAST_STEP, _BESIDE) & ~hidden] = Hazard.GAP
     hazards[missing] = Hazard.UNKNOWN
-    hazards[missing & grids.near(patch.void | beneath, CELL)] = Hazard.DROP
+    hazards[missing & grids.near(patch.void | (beneath & ~patch.trusted), CELL)] = Hazard.DROP
     hazards[cliff] = np.where(middle[cliff] > 0, Hazard.WALL, Hazard.DROP)
     hazards[things.solid] = Hazard.WALL
     if (moving := things.solid & things.on_floor & patch.moving).any():
@@ -106,7 +111,10 @@ def _things(
     """`around` is the highest ground within a tread. It is the foot of a thing with no other."""
     beside = grids.highest(ground, _BESIDE)
     foot = np.where((beside > NONE) & (low < ground + step), beside, around)
-    tall = np.where((top > NONE) & (foot > NONE) & (low - foot < height), top - foot, _NONE)
+    tall = np.where((top > NONE) & (foot > NONE), top - foot, _NONE)
+    tall[
+        _headroom(low, np.where(np.abs(foot - ground) < LEAST_STEP, ground, foot), height) >= height
+    ] = NONE
     on_step = foot - grids.lowest(ground, NEXT_STEP + CELL) > LEAST_STEP
     solid = shelves | (tall > np.where(on_step, step + CELL / 2, _STEPPED_OVER))
     risers = on_step & ~solid & (tall > -LEAST_STEP) & (top > LEAST_STEP)
@@ -114,10 +122,24 @@ def _things(
     return _Things(solid, risers, raised, (beside > NONE) & ~on_step)
 
 
+def _headroom(low: Array, floor: Array, height: float) -> Array:
+    """m beneath each thing. Where that is about `height`, it is a mean: one cell's is too rough."""
+    room = low - floor
+    if (close := np.abs(room - height) < _ROUGH_ROOM).any():
+        sums, counts = (grids.mean(v, _BESIDE) for v in (room * close, close))
+        room[close] = sums[close] / counts[close]
+    return room
+
+
 def _overhangs(ground: Array, low: Array, top: Array, step: float, height: float) -> Array:
     """Shelves and seats over the robot's own floor, whose tops may look like a step."""
     floor = grids.highest(np.where(ground < step - LEAST_STEP / 2, ground, _NONE), _BESIDE + CELL)
-    low = np.where(low > NONE, low, ground - CELL / 2)  # A board's edge may be too thin to show.
+    # A board's edge may be too thin to show.
+    low = np.where(low > NONE, low, np.maximum(ground, top) - CELL / 2)
     beneath = np.where((low > NONE) & (np.abs(floor) < LEAST_STEP), low - floor, np.float32(np.nan))
     stands = (beneath < step - _STEPPED_OVER) & (top - floor > _STEPPED_OVER)
-    return (beneath > step - CELL / 2) & (beneath < height) & ~grids.near(stands, _BESIDE + CELL)
+    return (
+        (beneath > step - CELL / 2)
+        & (beneath < height - _ROUGH_ROOM)
+        & ~grids.near(stands, _BESIDE + CELL)
+    )

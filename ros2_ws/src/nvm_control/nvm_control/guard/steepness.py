@@ -84,8 +84,9 @@ def measure(heights: Array, places: Array) -> Flight | None:
     if steps < 2:
         return None
     whole = max(steps - 1, 2)  # The view may cut off the last riser.
-    rise, run = levels[whole] - levels[0], risers[steps - 1] - risers[0]
-    return Flight(abs(float(rise)) / whole, abs(float(run)) / (steps - 1))
+    rises, run = np.abs(np.diff(levels[: whole + 1])), abs(risers[steps - 1] - risers[0])
+    is_even = np.ptp(rises) < LEAST_STEP
+    return Flight(float(rises.mean()), float(run) / (steps - 1)) if is_even else None
 
 
 def steep_slopes(ground: Array, rise: Array, envelope: Envelope) -> Array:

@@ -216,7 +216,8 @@ class NearMap:
             rows, columns = (places[:, None] + np.rint(ways).astype(int)).clip(0, cells.side - 1)
             goes_on = (np.abs(cells.ground[rows, columns] - self._floor) < _BLIND_STEP).any(0)
             filled = tuple(places[:, goes_on])
-            cells.ground[filled], cells.ground_evidence[filled] = self._floor, 1
+            cells.ground[filled] = self._floor
+            cells.ground_evidence[filled] = cells.trusted[filled] = 1
 
     def _trust_footing(self, feet: Array) -> None:
         """Unknown ground beneath the robot is its feet's plane. At first, so is room to turn."""

@@ -23,7 +23,7 @@ class Patch:
     low: Array  # The lowest and the highest point of whatever else is there.
     top: Array
     void: Array  # The camera looked for ground here and found none.
-    trusted: Array  # The robot stood here, and has not looked since.
+    trusted: Array  # Unseen, and taken to be as high as the feet were.
     moving: Array  # What is here came lately, to a place that was clear.
 
     def ground_within(self, reach: float) -> Array:

@@ -22,7 +22,7 @@ from nvm_sim_training.terrain.survey import CLEARANCE, HEIGHT
 STYLE = "style"  # The motion prior's reward.
 
 _PAPER_SPEED, _PAPER_CROUCH = 0.4, 0.025  # m/s, and m below the walking height
-_SWING_LIFT = 0.07  # m
+_SWING_LIFT, _SPARE_HEIGHT = 0.07, 0.01  # m
 _CAREFUL_SPEED = 0.34  # m/s. On rough ground the robot may slow to this.
 _ROUGH = 0.06  # m between the highest and the lowest ground around it.
 _SPINE = [(0.3, 0.0), (0.0, 0.0), (-0.22, 0.0)]
@@ -43,6 +43,7 @@ class Facts:
     spin: Tensor  # (n, 3)
     tilt: Tensor  # (n, 3, 3) from the trunk's frame to its level frame.
     height_error: Tensor  # (n,) of the trunk, over the ground under its feet.
+    rough: Tensor  # (n,) bool: whether there are steps or gaps, beneath or ahead.
     slope: Tensor  # (n,) of that ground, rising ahead.
     clearance: Tensor  # (n,) from the spine to the nearest obstacle.
     hull_gap: Tensor  # (n,) from the trunk or the head to anything, up to 0.08 m.
@@ -122,6 +123,7 @@ class Referee:
             spin=turn(robots.spin, -yaw),
             tilt=turn_frame(robots.rotation, -yaw),
             height_error=-ground.mean(1) - self._height,
+            rough=rough,
             slope=(ground[:, :2].mean(1) - ground[:, 2:].mean(1)) / (2 * self._robot.hip_x),
             clearance=around[:, : len(_SPINE), CLEARANCE].amin(1),
             hull_gap=robots.hull_gap,
@@ -188,6 +190,8 @@ REWARDS: dict[str, Callable[[Facts], Tensor]] = {
     "obstacle": lambda f: 2 * (1 - f.clearance / _COMFORTABLE_CLEARANCE).clamp(min=0),
     "near_miss": lambda f: (1 - f.hull_gap / MAX_HULL_GAP).clamp(max=1) ** 2,
     "height": lambda f: f.height_error.clamp(-0.12, 0.12) ** 2,
+    # On a level floor there are tables to pass under.
+    "too_tall": lambda f: ~f.rough * (f.height_error - _SPARE_HEIGHT).clamp(0, 0.06),
     "tilt": _tilt,
     "body_rates": lambda f: f.spin[:, :2].square().sum(1) + (f.spin[:, 2] - f.command[:, 1]) ** 2,
     "bounce": lambda f: f.velocity[:, 2] ** 2,
