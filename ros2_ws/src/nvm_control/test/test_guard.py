@@ -233,6 +233,30 @@ def test_it_sidesteps_round_a_post_with_room_for_its_feet_and_not_along_a_wall(b
     assert walker.walk(AHEAD, 5).verdicts[-1] == "stop:wall:ahead" and walker.place.imag < 0.5
 
 
+@pytest.mark.parametrize("name", ["drop", "wall", "unknown"])
+def test_drifting_towards_a_hazard_alongside_it_is_moved_away_and_goes_on(name):
+    walker = GuardedRobot(0.25, -0.6 + 0j, **hazard(name, lambda places: places.imag > 0.45))
+    assert walker.walk(AHEAD, 5).place.real > 1.1
+    assert walker.swept(FEET).imag.max() < 0.43
+
+
+@pytest.mark.parametrize("door", [-0.45, 0.3])
+def test_it_finds_a_door_that_is_off_its_line(door):
+    def wall(places):
+        return (abs(places.real - 1) < 0.06) & (abs(places.imag - door) > 0.35)
+
+    walker = GuardedRobot(solid=wall).walk(AHEAD, 7)
+    assert walker.place.real > 1.5 and not wall(walker.swept(np.r_[FEET, HEAD])).any()
+
+
+def test_it_takes_the_longer_way_round_a_pillar_when_a_wall_shuts_the_shorter():
+    def solid(places):
+        return (abs(places - (1 - 0.1j)) < 0.15) | (places.imag > 0.35)
+
+    walker = GuardedRobot(solid=solid).walk(AHEAD, 7)
+    assert walker.place.real > 1.5 and walker.place.imag < -0.4
+
+
 def test_a_policy_that_cannot_sidestep_is_left_room_for_its_own_late_dodge():
     def pillar(places):
         return (abs(places.real - 1.35) < 0.15) & (abs(places.imag - 0.22) < 0.15)

@@ -38,9 +38,12 @@ def judge(patch: Patch, envelope: Envelope, height: float, on_flight: bool) -> A
     beneath = _beneath_treads(patch, step)
     seen = np.where(beneath, _NONE, patch.ground)
     ground, top = _without_rails(grids.bridged(seen, envelope.gap), patch.top)
+    # Trusted ground may hide a step up, so only ground that was seen is the foot of an edge.
+    seen = np.where(patch.trusted, _NONE, seen)
+    sure = np.minimum(ground, grids.bridged(seen, envelope.gap)) if patch.trusted.any() else ground
     around = grids.highest(ground, NEXT_STEP + CELL)
     # On a flight, the nosing of the step after next would pass for a shelf over the feet's level.
-    shelves = _overhangs(ground, patch.low, top, envelope.step, height) & (not on_flight)
+    shelves = _overhangs(sure, patch.low, top, envelope.step, height) & (not on_flight)
     things = _things(ground, around, patch.low, top, shelves, envelope.step, height)
 
     shape = ground
@@ -54,9 +57,6 @@ def judge(patch: Patch, envelope: Envelope, height: float, on_flight: bool) -> A
         known = grids.bridged((known | treads).view(np.uint8), envelope.gap) > 0
     missing = ~known & ~hidden
 
-    # Trusted ground may hide a step up, so only ground that was seen is the foot of an edge.
-    seen = np.where(patch.trusted, _NONE, seen)
-    sure = np.minimum(ground, grids.bridged(seen, envelope.gap)) if patch.trusted.any() else ground
     rise, middle = grids.edges(ground)
     if (cliff := rise > step).any():
         cliff &= (grids.edges(shape)[0] > step) & (grids.edges(_shaded(patch, ground))[0] > step)

@@ -6,11 +6,12 @@ import numpy as np
 
 from nvm_control.guard.guard import Guard
 from nvm_control.odometry.odometry import Odometry
+from nvm_control.policy.height_tie import HeightTie
 from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.policy.observation import Observer
 from nvm_control.robot.state import RobotState
 from nvm_control.safety.modes import POLICY_MODES, Mode
-from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, yaw_of
+from nvm_perception.geometry import IDENTITY_POSE, Array, in_level_frame, tilt_matrix, yaw_of
 from nvm_perception.pose.correction import Correction
 from nvm_perception.pose.track import PoseTrack
 
@@ -19,9 +20,8 @@ DEPTH_TIMEOUT = 0.5  # s without a new latent, after which the robot walks to a 
 DEPTH_OUTAGE = 2.0  # s without one, after which a person may be at the camera: it stays halted.
 MAX_DEPTH_AGE = 0.6  # s from a frame's stamp to the state at which its latent arrives.
 _OUTAGE = f"there was no depth for over {DEPTH_OUTAGE:g} s"
-_MOST_GROPING = (
-    250  # Control steps of blind turning at a drop. Longer, and it drifts over the edge.
-)
+_MOST_GROPING = 250  # Control steps of blind turning at a drop. Longer, and it drifts over.
+_STALE = 25  # Control steps on one latent
 _AT_REST = 75  # Control steps with no stride, after which a robot will not have to catch itself.
 
 
@@ -55,6 +55,7 @@ class Controller:
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Reckoned, at the latents' stamps.
+        self._tie, self._ages = HeightTie(count), np.zeros(count, int)  # Steps on each latent.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
         self._groped = np.zeros(count, int)  # Steps of strides at a drop, since the last depth.
@@ -78,6 +79,7 @@ class Controller:
         self.guard.level_keeper.reset(robots)
         self._carried[robots], self.lost[robots], self.steps[robots] = 0, "", 0
         self._groped[robots] = 0
+        self._tie.reset(robots)
 
     def set_modes(self, modes: Sequence[str]) -> None:
         """Start and end walks by each supervisor's mode. With no supervisor, robots always walk."""
@@ -138,6 +140,7 @@ class Controller:
             self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
             self.latents[robots[taken]] = latents[taken]
             self._scales[robots[taken]] = correction.scale[taken]
+            self._tie.lift[robots[taken]] = self._ages[robots[taken]] = 0
         return usable
 
     @property
@@ -178,6 +181,7 @@ class Controller:
     def _motion(self) -> Array:
         moved = in_level_frame(self.estimator.reckoned, self._anchors)
         moved[:, :2] *= self._scales[:, None]
+        moved[:, 2] += self._tie.lift
         return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
 
     def _step(self, command: Array, motion: Array) -> Array:
@@ -188,6 +192,9 @@ class Controller:
             self.level = self.guard.level_keeper.may_rest(
                 self.in_mode(Mode.HALTING), *where
             ).tolist()
+            self._ages += 1
+            feet = self.odometry.legs[:, :, 2] @ tilt_matrix(self._state.orientation).swapaxes(1, 2)
+            self._tie.update(self.guard.heights, self.latents, motion, feet, self._ages > _STALE)
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
         self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
         self._rested[~driven] = np.inf

@@ -1,0 +1,93 @@
+"""What the guard makes of flights, and the height map that a robot without depth stands on."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from drawn_maps import drawn_patch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nvm_control.guard.envelope import Envelope
+from nvm_control.guard.gaps import HeightMap
+from nvm_control.guard.steepness import measure
+from nvm_control.guard.surroundings import Surroundings
+from nvm_control.guard.verdict import Hazard
+from nvm_control.policy.height_tie import HeightTie
+from nvm_perception.mapping.patch import CELL
+
+ENVELOPE = Envelope(step=0.25, gap=0.35, rise=0.19, tread=0.26, slope_degrees=20)
+
+
+def hazards_near(surroundings, patch):
+    surroundings.update(0, patch)
+    return set(surroundings.hazards[0, 38:62, 40:56].ravel().tolist()) - {Hazard.NONE}
+
+
+@settings(max_examples=40)
+@given(st.floats(0.1, 0.26), st.floats(0.2, 0.3), st.floats(-np.pi, np.pi), st.booleans())
+def test_a_flight_is_measured_to_a_centimetre_at_any_heading(rise, tread, heading, down):
+    way, noise = np.exp(1j * heading), np.random.default_rng(0).normal(0, 0.005, (96, 96))
+
+    def ground(places):
+        steps = ((places / way).real - 0.4) / tread
+        heights = rise * np.ceil(steps).clip(0) * (-1 if down else 1) + noise
+        return np.where(down & (steps > 0) & (steps % 1 < 0.5), np.nan, heights)  # In its shadow.
+
+    places = way * (np.arange(0.24, 1.6, CELL / 2)[:, None] + 1j * np.linspace(-0.24, 0.24, 13))
+    flight = measure(drawn_patch(ground).ground, places)
+    assert flight.rise == pytest.approx(rise, abs=0.005)
+    assert flight.tread == pytest.approx(tread, abs=0.014)
+
+
+@pytest.mark.parametrize("rise", [-0.23, 0.23])
+def test_a_steep_flight_is_refused_before_it_and_nowhere_on_it(rise):
+    def seen_from(x):
+        def ground(places):
+            return rise * np.ceil((places.real + x) / 0.31).clip(0, 6)
+
+        return drawn_patch(lambda places: ground(places) - ground(np.array([-0.18, 0.18])).mean())
+
+    surroundings = Surroundings(1, ENVELOPE, 0.42)
+    assert hazards_near(surroundings, seen_from(-0.45))
+    for x in np.arange(0.3, 1.75, 0.03):
+        assert not hazards_near(surroundings, seen_from(x)), x
+    assert hazards_near(surroundings, seen_from(1.9))  # From its end, the way back is refused.
+
+
+def test_on_a_flight_its_nosings_are_no_shelves_but_a_person_still_counts():
+    def ground(places):
+        return 0.18 * np.round(places.real / 0.26) + 0.05
+
+    surroundings = Surroundings(1, ENVELOPE, 0.42)
+    nosing = drawn_patch(ground, lambda places: abs(places.real - 0.32) < 0.03, span=(0.37, 0.41))
+    assert not hazards_near(surroundings, nosing)
+    legs = drawn_patch(ground, lambda places: abs(places - 0.52) < 0.07, span=(0.45, 0.9))
+    assert Hazard.WALL in hazards_near(surroundings, legs)
+
+
+@pytest.mark.parametrize(("height", "refused"), [(0.33, False), (-0.33, True)])
+def test_trusted_ground_may_hide_a_step_up_but_never_excuses_a_drop(height, refused):
+    patch = drawn_patch(lambda places: height * (places.real > 0.4))
+    patch = replace(patch, trusted=patch.ground == 0)
+    assert bool(hazards_near(Surroundings(1, ENVELOPE, 0.42), patch)) == refused
+
+
+@pytest.mark.parametrize(("underside", "refused"), [(0.405, True), (0.435, False)])
+def test_the_room_under_a_table_is_not_that_of_its_noisiest_cell(underside, refused):
+    patch = drawn_patch(solid=lambda places: abs(places.real - 0.4) < 0.05, span=(underside, 0.6))
+    noise = np.random.default_rng(0).normal(0, 0.012, patch.low.shape).astype("f4")
+    patch = replace(patch, low=patch.low + noise * (patch.low > 0))
+    assert bool(hazards_near(Surroundings(1, ENVELOPE, 0.42), patch)) == refused
+
+
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_stale_map_stays_under_the_feet_while_the_odometry_sinks(stale):
+    heights, tie = HeightMap(0, -0.6, 0.025, (72, 48), 0.125), HeightTie(1)
+    latent = np.repeat(1.4 * (np.arange(72) > 24), 48)[None]  # A step under the front feet.
+    feet = np.array([[[x, y, -0.3 + 0.175 * (x > 0)] for x in (0.2, -0.2) for y in (-0.1, 0.1)]])
+    for step in range(500):
+        swing = np.outer([0, 1, 1, 0] if step % 24 < 12 else [1, 0, 0, 1], [0, 0, 0.07])
+        motion = np.array([[0, 0, tie.lift[0] - 4e-4 * step, 0]])
+        tie.update(heights, latent, motion, feet + swing, np.array([stale and step > 25]))
+    assert motion[0, 2] == pytest.approx(0 if stale else -0.2, abs=0.015)
