@@ -6,7 +6,7 @@
   <maintainer email="nvm@example.invalid">The NVM project</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- From pip, as pyproject.toml pins them: rosbags and tyro. -->
+  <!-- From pip, as pyproject.toml pins them: aiohttp, pycollada, rosbags, trimesh and tyro. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -24,6 +24,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -22,6 +22,7 @@ setup(
             "a1_bridge = nvm_control.nodes.a1_bridge:main",
             "go2_bridge = nvm_control.nodes.go2_bridge:main",
             "nvm = nvm_control.cli:main",
+            "nvm_markers = nvm_control.nodes.markers:main",
             "nvm_player = nvm_control.nodes.player:main",
             "nvm_recorder = nvm_control.nodes.recorder:main",
             "policy = nvm_control.nodes.policy:main",
@@ -30,6 +31,7 @@ setup(
             "doctor = nvm_control.commands.doctor:Doctor",
             "env = nvm_control.commands.env:Env",
             "replay = nvm_control.commands.replay:Replay",
+            "view = nvm_control.commands.view:View",
         ],
         "nvm.policies": [
             "find = nvm_control.policy.policy:find_policy",

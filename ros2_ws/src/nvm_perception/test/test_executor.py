@@ -9,14 +9,20 @@ from rclpy.node import Node
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from nvm_perception.nodes import executor as ours
 from nvm_perception.nodes.base import own_node
 from nvm_perception.nodes.executor import NodeExecutor
 
 
-@pytest.fixture
-def node():
+@pytest.fixture(params=[ours.TESTED_RELEASE, "none"], ids=["direct", "public"])
+def node(request, monkeypatch):
+    monkeypatch.setattr(ours, "TESTED_RELEASE", request.param)
     with own_node(lambda **options: Node("served", **options), f"test_{os.getpid()}", {}) as made:
         yield made
+
+
+def test_the_release_that_is_served_directly_is_the_one_under_test():
+    assert ours.is_tested_release() == (os.environ.get("ROS_DISTRO", "jazzy") == "jazzy")
 
 
 def rclpy_executor(node):

@@ -5,6 +5,7 @@ import av
 import bag_forms
 import numpy as np
 import pytest
+import trimesh
 from programs import ATTENTION_NAV, error_of, result_of
 
 from nvm_control.policy.policy import Policy
@@ -84,13 +85,27 @@ def test_turned_boxes_are_drawn_where_mujoco_s_rays_meet_them():
     assert ((red[..., 2] > red[..., 0]) != met).mean() < 0.002
 
 
+def test_a_box_of_triangles_covers_and_is_covered_as_the_box_itself():
+    lens, camera = Intrinsics.from_fov(160, 90), Mount((-2, 0.3, 1), (0, 25, -10)).optical_pose()
+    box, wall = block((0, 0.6), (-0.3, 0.4), (0, 0.5)), block((-0.2, 0.3), (0, 1), (0, 0.3))
+    red, blue, dark = [0, 0, 255], [255, 0, 0], np.zeros((SHADOW_SIDE, SHADOW_SIDE), np.float32)
+    mesh = trimesh.creation.box(bounds=[(0, -0.3, 0), (0.6, 0.4, 0.5)])
+    triangles = [(np.array(mesh.vertices), np.array(mesh.faces, "i4"), np.array(red, float))]
+    view = camera, lens, 0, camera[:3], dark
+    as_box = draw_boxes(np.vstack([wall, box]), np.array([blue, red]), *view)
+    as_mesh = draw_boxes(np.vstack([wall]), np.array([blue]), *view, triangles)
+    one, other = (own[..., 2] > own[..., 0] for own in (as_box, as_mesh))
+    assert (one != other).sum() < 0.02 * one.sum()
+
+
 def test_no_wall_or_ceiling_hides_the_robot():
     floor = block((-9, 9), (-9, 9), (-1, 0))
     around = [block((-9, 9), (-0.6, -0.5), (0, 2)), block((-9, 9), (-9, 9), (0.6, 0.7))]
     pictures = [
         Scene(np.vstack(own), A1).draw(STANDING, LEGS) for own in ([floor], [floor, *around])
     ]
-    alone, indoors = ((own[..., 2] > 3 * own[..., 0].astype(int)).sum() for own in pictures)
+    # The ground is warm and the sky is bluish, and only the robot is grey.
+    alone, indoors = (np.isin(own[..., 0] - own[..., 2], range(12)).sum() for own in pictures)
     assert alone == indoors > 1000
 
 

@@ -1,11 +1,10 @@
 """Whole walks in the simulator: what their reports lead with, and how exactly they replay."""
 
 import json
-import os
-import shutil
 
 import numpy as np
 import pytest
+from browser import chromium
 from recorded_walk import SAMPLES
 from standing_bags import replayed
 from walk_recordings import DEPTH, walk
@@ -131,23 +130,14 @@ def test_a_long_bag_is_thinned_but_not_its_peaks_or_the_seconds_before_a_fall():
 
 @pytest.mark.slow
 def test_the_report_works_in_a_browser_and_names_stay_text(tmp_path):
-    from selenium import webdriver
     from selenium.webdriver.support.select import Select
 
-    browser, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (browser and driver):
-        pytest.skip("needs chromium and chromedriver")
     name = "/</script><img src=x onerror=\"document.title='run'\">/*SCRIPT*/"
     rows = fall("late_targets")
     [message for topic, _, message in rows if topic == "/cmd_vel"][9].linear.x = 1e308
     renamed = [[name if topic == DEPTH else topic, *rest] for topic, *rest in rows]
     replayed(tmp_path, renamed, policy=FALLER)
-    options = webdriver.ChromeOptions()
-    options.binary_location = browser
-    flags = ["headless", "disable-gpu", "disable-background-networking", "disable-component-update"]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as page:
+    with chromium() as page:
 
         def views():
             drawn = [page.find_element("id", id) for id in ("depth", "legs", "path", "time")]

@@ -24,6 +24,7 @@ ROS = ("rclpy", "launch", "launch_ros", "ament_index_python", *(path.name for pa
 ROSDEP_KEYS = {
     *("ament_index_python", "launch", "launch_ros", "rclpy", "realsense2_camera"),
     *("robot_state_publisher", "builtin_interfaces", "rcl_interfaces", "std_srvs"),
+    "visualization_msgs",
     *(f"{n}_msgs" for n in ("diagnostic", "geometry", "nav", "rosgraph", "sensor", "std", "tf2")),
     *(
         f"python3-{n}"

@@ -94,7 +94,7 @@ def test_a_model_given_as_a_robot_is_told_what_to_do(tmp_path):
         ('type="revolute"', 'type="fixed"', "four legs of three joints, and has limbs of 2, 3"),
         ('xyz="1 0 0"', 'xyz="0 0 1"', "FR_hip_joint, in the FR leg, must turn about x"),
         ('xyz="0 1 0"', 'xyz="0 1 0', "urdf: it is not a URDF or an MJCF"),
-        ("0 0 -0.19", "0 0 -0.22", "must mirror each other, and thigh_length"),
+        ('"0 0 -0.19" /', '"0 0 -0.22" /', "must mirror each other, and thigh_length"),
         ("<link", '<x:macro xmlns:x="http://www.ros.org/wiki/xacro"/><link', "expand its macros"),
         ('link="trunk"', 'link="body"', "MuJoCo cannot read it"),
     ],

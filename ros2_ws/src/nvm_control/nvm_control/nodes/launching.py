@@ -7,6 +7,7 @@ from ament_index_python import PackageNotFoundError, get_package_prefix, get_pac
 from launch import Action
 from launch.actions import LogInfo
 
+from nvm_control.robot.looks import shapes_of
 from nvm_control.robot.spec import robot_named
 from nvm_control.robot.urdf import build_urdf
 from nvm_perception.nodes.launching import Arguments, node
@@ -19,7 +20,7 @@ PILOT_ARGUMENTS = {
     "stamped_cmd_vel": ("false", "cmd_vel carries TwistStamped."),
     "odom_tf": ("true", "Publish the transform from odom. False where a filter does."),
     "depth_unit": ("0.0", "Metres in one count of depth; 0 for the encoding's own."),
-    "rviz": ("false", "Show the robot, its depth and its memory."),
+    "rviz": ("false", "Show the robot, its depth, its maps, the guard and the round."),
 }
 
 
@@ -40,12 +41,14 @@ def pilot_nodes(
         node(given, "nvm_perception", "nvm_inference", shared, **options),
         node(given, "nvm_control", "policy", shared | steering, **options),
     ]
-    urdf = build_urdf(robot_named(given["robot"] or "a1"))
+    robot = robot_named(given["robot"] or "a1")
+    urdf = build_urdf(robot, shapes_of(robot))
     model = {"robot_description": urdf, "use_sim_time": simulated}
     actions.append(_if_installed(given, "robot_state_publisher", model))
     if given.flag("rviz"):
         layout = Path(get_package_share_directory("nvm_control"), "rviz", "nvm.rviz")
-        words = ["-d", str(layout)]
+        words, drawn = ["-d", str(layout)], {"robot": given["robot"], "use_sim_time": simulated}
+        actions.append(node(given, "nvm_control", "nvm_markers", drawn | depth))
         actions.append(_if_installed(given, "rviz2", {"use_sim_time": simulated}, arguments=words))
     return actions
 

@@ -23,6 +23,7 @@ _BEARINGS = np.linspace(-np.pi, np.pi, 180, endpoint=False)
 class NavigationOutput:
     def __init__(self, node: NvmNode, policy: Policy, controller: Controller) -> None:
         owns_tf = node.parameter("odom_tf", True, "False if a filter publishes odom to base_link.")
+        self.frame = topics.ODOM_FRAME if owns_tf else topics.OWN_ODOM_FRAME  # As on `/tf`.
         self._controller = controller
         self._transforms = Transforms(node, policy.memory.vision.mount, owns_tf)
         self._odometry_out = node.create_publisher(Odometry, topics.ODOM, 50)

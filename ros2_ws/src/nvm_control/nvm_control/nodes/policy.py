@@ -163,7 +163,7 @@ class PolicyNode(NvmNode):
             return
         header = Header(stamp=joints.header.stamp, frame_id=topics.ODOM_FRAME)
         if self._sensed is None:
-            self._origin_out.publish(header)
+            self._origin_out.publish(Header(stamp=header.stamp, frame_id=self._navigation.frame))
             self._setup_out.publish(String(data=str(self._setup)))
             self._guard_out.publish(String())
         self._controller.sense(stamp, state)

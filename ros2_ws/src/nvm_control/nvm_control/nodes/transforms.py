@@ -1,10 +1,18 @@
 """The odometry and the calibrated camera on `/tf`, where `tf2_msgs` is installed."""
 
+import numpy as np
 from geometry_msgs.msg import Transform, TransformStamped
 from std_msgs.msg import Header
 
 from nvm_perception.camera import Mount
-from nvm_perception.geometry import IDENTITY_POSE, Array, quat_multiply, yaw_of, yaw_quat
+from nvm_perception.geometry import (
+    IDENTITY_POSE,
+    Array,
+    quat_multiply,
+    quat_to_matrix,
+    yaw_of,
+    yaw_quat,
+)
 from nvm_perception.nodes import compose
 from nvm_perception.nodes.base import LATCHED, NvmNode
 from nvm_perception.ros import topics
@@ -26,7 +34,10 @@ def _message(*links: tuple[Header, str, Array]) -> "TFMessage":
 
 class Transforms:
     def __init__(self, node: NvmNode, mount: Mount, owns_odometry: bool = True) -> None:
-        """Unless it `owns_odometry`, `base_link` is the root, for another node to place."""
+        """Unless it `owns_odometry`, `base_link` is the root, for another node to place.
+
+        The estimator's own frame, in which the maps lie, then hangs from the trunk.
+        """
         self._owns_odometry = owns_odometry
         if TFMessage is not None:
             self._moving = node.create_publisher(TFMessage, "/tf", 100)
@@ -38,8 +49,11 @@ class Transforms:
 
     def publish(self, header: Header, pose: Array) -> None:
         if TFMessage is not None:
-            level = IDENTITY_POSE.copy()
-            level[3:] = quat_multiply(pose[3:] * (1, -1, -1, -1), yaw_quat(yaw_of(pose[3:])))
+            level, back = IDENTITY_POSE.copy(), pose[3:] * (1, -1, -1, -1)
+            level[3:] = quat_multiply(back, yaw_quat(yaw_of(pose[3:])))
             trunk = Header(stamp=header.stamp, frame_id=topics.TRUNK_FRAME)
-            links = [(header, topics.TRUNK_FRAME, pose)] if self._owns_odometry else []
-            self._moving.publish(_message(*links, (trunk, topics.LEVEL_FRAME, level)))
+            odometry = header, topics.TRUNK_FRAME, pose
+            if not self._owns_odometry:
+                origin = np.concatenate([quat_to_matrix(back) @ -pose[:3], back])
+                odometry = trunk, topics.OWN_ODOM_FRAME, origin
+            self._moving.publish(_message(odometry, (trunk, topics.LEVEL_FRAME, level)))

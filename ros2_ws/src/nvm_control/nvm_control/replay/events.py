@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -75,6 +75,7 @@ class Events:
         self, timeline: Timeline, sources: Sources, findings: Findings, robot: RobotSpec
     ) -> None:
         self.depth_frames, self._robot = 0, robot
+        self.listeners: list[Callable[[Moment], None]] = []  # Each hears every moment.
         self._timeline, self._sources, self._findings = timeline, sources, findings
         self._streams, self._states = StreamChecks(findings), StateMaker(sources.missing, robot)
         self._frame_pacer, self._step_pacer = Pacer(FRAME_PERIOD), Pacer(CONTROL_PERIOD)
@@ -88,7 +89,7 @@ class Events:
         readers = self._context, self._streams.check, health.check, self._step, self._frame
         for moment in self._timeline.moments(self._findings):
             self._latest |= moment.records
-            for read in readers:
+            for read in (*self.listeners, *readers):
                 try:
                     if event := read(moment):
                         yield event

@@ -15,6 +15,7 @@ from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.camera import resample
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.mapper import Mapper
+from nvm_perception.mapping.patch import Patch
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.pose.correction import Correction
 
@@ -32,16 +33,18 @@ class Recall:
     latent: Array
     terrain: Array | None
     correction: Correction = field(default_factory=lambda: Correction.none(1))
+    patch: Patch | None = None  # The near map, where it was made.
 
 
 class Rerun:
-    def __init__(self, policy: Policy, sources: Sources) -> None:
+    def __init__(self, policy: Policy, sources: Sources, always_maps: bool = False) -> None:
         self.controller, memory = policy.controller(), policy.memory
         self.borrowed = 0  # Recorded latents that stood in, where the bag could not rebuild them.
         self.lacked = ""  # What the bag lacked for the last step, if anything.
         self._memory, self._sources = memory, sources
         self._keeper = FrameKeeper(self.controller.track, memory.vision, memory.corrects_poses)
-        self._mapper = Mapper(self._keeper)
+        # The guard needs no map for recorded targets, whose commands have been through it.
+        self._mapper, self._maps = Mapper(self._keeper), always_maps or not sources.recorded_policy
         mount = sources.setup.mount if sources.setup else memory.vision.mount
         self.as_recorded = policy.id == sources.recorded_policy and mount == memory.vision.mount
         self._waiting: deque[Frame] = deque(maxlen=_KEPT)
@@ -153,27 +156,28 @@ class Rerun:
             depth = resample(frame.depth, frame.lens or self._sources.lens, vision.intrinsics)
             if keeper.see(_ROBOT, depth[None], np.array([frame.time]), not frame.afresh)[0]:
                 stack = keeper.stack.depth[0].copy(), keeper.poses_in_odom(0)
-                correction = keeper.correction(_ROBOT)
+                correction, patch = keeper.correction(_ROBOT), None
                 if not self._sources.no_state:
                     self.controller.estimator.fuse(_ROBOT, np.array([frame.time]), correction)
-                    self._map(frame)
-                self._running.append(self._thread.submit(self._recall, frame, *stack, correction))
+                    patch = self._map(frame) if self._maps else None
+                found = frame, *stack, correction, patch
+                self._running.append(self._thread.submit(self._recall, *found))
         self._collect(_MAX_RUNNING)
         made, self._unreported = self._unreported, []
         return made
 
-    def _map(self, frame: Frame) -> None:
-        """For the guard. Recorded targets hold commands that have been through it."""
-        if not self._sources.recorded_policy:
-            lens, stamps = frame.lens or self._sources.lens, np.array([frame.time])
-            upright = np.array([not frame.afresh])
-            (patch,) = self._mapper.see(_ROBOT, frame.depth[None], lens, stamps, upright)
-            self.controller.guard.surroundings.update(0, patch)
+    def _map(self, frame: Frame) -> Patch:
+        lens, stamps = frame.lens or self._sources.lens, np.array([frame.time])
+        upright = np.array([not frame.afresh])
+        (patch,) = self._mapper.see(_ROBOT, frame.depth[None], lens, stamps, upright)
+        self.controller.guard.surroundings.update(0, patch)
+        return patch
 
-    def _recall(self, frame: Frame, depth: Array, poses: Array, correction: Correction) -> Recall:
-        return Recall(
-            frame, poses[0], *self._memory.recall(depth, poses, correction.turns), correction
-        )
+    def _recall(
+        self, frame: Frame, depth: Array, poses: Array, correction: Correction, patch: Patch | None
+    ) -> Recall:
+        recalled = self._memory.recall(depth, poses, correction.turns)
+        return Recall(frame, poses[0], *recalled, correction, patch)
 
     def _collect(self, leaving: int) -> None:
         while len(self._running) > leaving:

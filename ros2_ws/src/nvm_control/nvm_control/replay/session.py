@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
 
+from nvm_control.policy.controller import Controller
 from nvm_control.policy.policy import Policy
 from nvm_control.replay.depth_checks import DepthChecks
 from nvm_control.replay.diagnosis import ranked
@@ -20,7 +21,7 @@ from nvm_control.replay.rerun import Recall, Rerun
 from nvm_control.replay.sources import Sources, depth_unit_of
 from nvm_control.replay.states import STAND_INS
 from nvm_control.replay.step_review import StepReview
-from nvm_control.replay.timeline import Timeline
+from nvm_control.replay.timeline import Moment, Timeline
 from nvm_control.robot.state import RobotState
 from nvm_perception.bags.bag import Bag
 from nvm_perception.geometry import Array
@@ -32,6 +33,18 @@ _NO_TARGETS = np.full(12, np.nan)
 # rad. The live nodes round each stamp to 0.2 µs. A memory that corrects its
 # poses passes that on, and a probe on a stair's edge magnifies it.
 _EXACT, _EXACT_IF_CORRECTED = 1e-4, 1e-3
+
+
+class Onlooker(Protocol):
+    """Is shown a replay as it goes. Each kind of event comes in the order of its times."""
+
+    def hear(self, moment: Moment) -> None: ...
+
+    def see(self, frame: Frame) -> None: ...
+
+    def step(self, step: Step, controller: Controller) -> None: ...
+
+    def recall(self, recall: Recall) -> None: ...
 
 
 class _Difference:
@@ -68,14 +81,21 @@ def what_is_used(bag: Bag, sources: Sources, policies: Sequence[Policy]) -> dict
 
 class Session(ExitStack):
     def __init__(
-        self, bag: Bag, sources: Sources, policies: Sequence[Policy], out: Path, write_bag: bool
+        self,
+        bag: Bag,
+        sources: Sources,
+        policies: Sequence[Policy],
+        out: Path,
+        write_bag: bool,
+        onlookers: Sequence[Onlooker] = (),
     ) -> None:
         """The first policy is the one replayed; a second is compared with it."""
         super().__init__()
         self._bag, self._sources, self._policies, self._out = bag, sources, policies, out
         self._timeline, self._findings = Timeline(bag, sources), Findings()
         self._plots = Plots(self._timeline.duration)
-        self._reruns = [Rerun(policy, sources) for policy in policies]
+        self._onlookers = onlookers
+        self._reruns = [Rerun(policy, sources, bool(onlookers)) for policy in policies]
         memory = policies[0].memory
         self._depth_checks = DepthChecks(
             sources.lens, memory.vision, self._findings, policies[0].robot
@@ -97,6 +117,7 @@ class Session(ExitStack):
     def run(self, on_progress: Callable[[float], None]) -> dict[str, Any]:
         sources, policy = self._sources, self._policies[0]
         events = Events(self._timeline, sources, self._findings, policy.robot)
+        events.listeners += [onlooker.hear for onlooker in self._onlookers]
         for event in events:
             if isinstance(event, Frame):
                 self._on_frame(event)
@@ -134,6 +155,8 @@ class Session(ExitStack):
         if self._state:
             self._plots.add("Age of depth (ms)", "depth", times, np.array([1000 * frame.age]))
         self._plots.add_pictures(frame.time, frame.depth, None)
+        for onlooker in self._onlookers:
+            onlooker.see(frame)
         self._keep(self._reruns[0].see(frame))
         for other in self._reruns[1:]:
             other.see(frame)
@@ -153,6 +176,8 @@ class Session(ExitStack):
             self._check_exactness(step, np.abs(targets[1] - targets[0]).max())
         self._walked += float(np.hypot(*first.controller.odometry.moved[0, :2]))
         self._review.add(step, first.controller, targets)
+        for onlooker in self._onlookers:
+            onlooker.step(step, first.controller)
 
     def _check_exactness(self, step: Step, apart: float) -> None:
         if lacked := self._reruns[0].lacked:
@@ -171,6 +196,8 @@ class Session(ExitStack):
                 self._findings.note("correction", time, f"Depth has found that {warning}.")
             if self._memory_bag:
                 self._memory_bag.add(recall, self._policies[0].id)
+            for onlooker in self._onlookers:
+                onlooker.recall(recall)
 
     def _note_the_bag(self) -> None:
         note, timeline, sources = self._findings.note, self._timeline, self._sources

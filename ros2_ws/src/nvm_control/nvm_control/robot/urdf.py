@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from nvm_control.robot.joints import JOINT_NAMES, Link, Vector
+from nvm_control.robot.shapes import Shape, Shapes, own_shapes
 from nvm_control.robot.spec import ROBOTS, RobotSpec, robot_named
 
 URDF_PATH = Path(__file__).with_name("a1.urdf")
@@ -15,23 +16,40 @@ def _numbers(values: Iterable[float]) -> str:
     return " ".join(f"{value + 0:.6g}" for value in values)
 
 
-def _add_link(root: Element, link: Link, robot: RobotSpec) -> None:
+def _add_link(root: Element, link: Link, robot: RobotSpec) -> Element:
     element = SubElement(root, "link", name=link.name)
     inertial = SubElement(element, "inertial")
     SubElement(inertial, "origin", xyz=_numbers(link.centre_of_mass))
     SubElement(inertial, "mass", value=str(link.mass))
     names = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
     SubElement(inertial, "inertia", dict(zip(names, _numbers(link.inertia).split(), strict=True)))
-    for use in ("visual", "collision"):
-        shape = SubElement(element, use)
-        SubElement(shape, "origin", xyz=_numbers(link.shape_centre))
-        geometry = SubElement(shape, "geometry")
-        if link.name.endswith("foot"):
-            SubElement(geometry, "sphere", radius=str(robot.foot_radius))
-        else:
-            SubElement(geometry, "box", size=_numbers(link.size))
-        if use == "visual":
-            SubElement(shape, "material", name="grey")
+    collision = SubElement(element, "collision")
+    SubElement(collision, "origin", xyz=_numbers(link.shape_centre))
+    geometry = SubElement(collision, "geometry")
+    if link.name.endswith("foot"):
+        SubElement(geometry, "sphere", radius=str(robot.foot_radius))
+    else:
+        SubElement(geometry, "box", size=_numbers(link.size))
+    return element
+
+
+def _add_visual(link: Element, shape: Shape) -> None:
+    visual = SubElement(link, "visual")
+    SubElement(visual, "origin", xyz=_numbers(shape.xyz), rpy=_numbers(shape.rpy))
+    radius, length = _numbers([shape.size[0] / 2]), _numbers([shape.size[2]])
+    sizes = {
+        "box": {"size": _numbers(shape.size)},
+        "cylinder": {"radius": radius, "length": length},
+        "sphere": {"radius": radius},
+        "mesh": {
+            "filename": shape.file.as_uri() if shape.file else "",
+            "scale": _numbers(shape.size),
+        },
+    }
+    SubElement(SubElement(visual, "geometry"), shape.kind, sizes[shape.kind])
+    name = bytes(round(255 * min(max(share, 0), 1)) for share in shape.colour).hex()
+    material = SubElement(visual, "material", name=name)
+    SubElement(material, "color", rgba=_numbers([*shape.colour, 1]))
 
 
 def _add_joint(root: Element, link: Link, parent: str, robot: RobotSpec) -> None:
@@ -60,19 +78,19 @@ def _add_fixed(root: Element, name: str, origin: Vector) -> Element:
     return SubElement(root, "link", name=name)
 
 
-def build_urdf(robot: RobotSpec) -> str:
-    root = Element("robot", name=robot.name)
-    SubElement(SubElement(root, "material", name="grey"), "color", rgba="0.6 0.6 0.63 1")
+def build_urdf(robot: RobotSpec, shapes: Shapes | None = None) -> str:
+    """`shapes` are its looks; by default our own."""
+    root, shapes = Element("robot", name=robot.name), shapes or own_shapes(robot)
     for link in robot.links:
-        _add_link(root, link, robot)
+        element = _add_link(root, link, robot)
+        for shape in shapes[link.name]:
+            _add_visual(element, shape)
         if link.parent:
             _add_joint(root, link, link.parent, robot)
     _add_fixed(root, "imu", robot.imu_position)
     head = _add_fixed(root, "head", robot.head.centre)
     size = _numbers(2 * half for half in robot.head.half_sizes)
-    for use in ("visual", "collision"):
-        SubElement(SubElement(SubElement(head, use), "geometry"), "box", size=size)
-    SubElement(head[0], "material", name="grey")
+    SubElement(SubElement(SubElement(head, "collision"), "geometry"), "box", size=size)
     ElementTree.indent(root)
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(root, "unicode")}\n'
 

@@ -30,7 +30,7 @@ Result = dict[str, Any]
 _LINE_INTERVAL = 10.0  # s between lines of progress in a log or a pipe.
 # The extra that brings each optional library.
 _EXTRAS = {
-    **dict.fromkeys(("mujoco", "numba", "scipy", "trimesh", "collada", "pypcd4"), "sim"),
+    **dict.fromkeys(("mujoco", "numba", "scipy", "pypcd4"), "sim"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "nav_msgs", "geometry_msgs", "std_msgs"), "demo"),
     **dict.fromkeys(("torch", "pydantic", "onnx", "cma", "tensorboard"), "train"),
     "ray": "cluster",

@@ -55,12 +55,12 @@ def camera_info(head: Header, lens: Intrinsics) -> CameraInfo:
     return info
 
 
-def cloud(head: Header, points: Array) -> PointCloud2:
-    """From (k, 4) float32 rows of `CLOUD_FIELDS`."""
+def cloud(head: Header, points: Array, fields: tuple[str, ...] = CLOUD_FIELDS) -> PointCloud2:
+    """From (k, 4) float32 rows of the `fields`."""
     message = PointCloud2(header=head, height=1, width=len(points), data=_octets(points))
     message.point_step, message.row_step, message.is_dense = 16, points.nbytes, True
     message.fields = [
         PointField(name=name, offset=4 * index, datatype=PointField.FLOAT32, count=1)
-        for index, name in enumerate(CLOUD_FIELDS)
+        for index, name in enumerate(fields)
     ]
     return message

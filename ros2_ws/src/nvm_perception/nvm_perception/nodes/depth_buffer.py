@@ -70,6 +70,8 @@ class DepthBuffer(NvmNode):
         self._patch: Image | None = None
         self._lost_out = self.create_publisher(Header, topics.MEMORY_LOST, LATCHED)
         self.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
+        self._frame = topics.ODOM_FRAME  # The estimator's, by its name on `/tf`.
+        self.create_subscription(Header, topics.ODOM_ORIGIN, self._on_origin, LATCHED)
         self.create_subscription(Path, topics.STANDBY_PATH, self._on_standby_path, LATCHED)
         # The legs are published before their odometry, and rclpy serves them in this order.
         self.create_subscription(Image, topics.LEGS, self._on_legs, 50)
@@ -107,6 +109,9 @@ class DepthBuffer(NvmNode):
 
     def _on_mode(self, mode: String) -> None:
         self._upright = mode.data in topics.UPRIGHT_MODES
+
+    def _on_origin(self, origin: Header) -> None:
+        self._frame = origin.frame_id
 
     def _on_standby_path(self, path: Path) -> None:
         self._standby = PoseTrack(1)
@@ -181,7 +186,7 @@ class DepthBuffer(NvmNode):
     def _map(self, frame: _Frame) -> None:
         when = np.array([stamp_of(frame)]), np.array([self._upright])
         (patch,) = self._mapper.see(_ROBOT, frame.whole, frame.lens, *when)
-        header = Header(stamp=frame.header.stamp, frame_id=topics.ODOM_FRAME)
+        header = Header(stamp=frame.header.stamp, frame_id=self._frame)
         self._patch = compose.image(header, patch.rows())
         self._map_out.publish(self._patch)
         if self._placed_out.get_subscription_count() and (placed := self._mapper.frames.get(0)):
@@ -205,12 +210,12 @@ class DepthBuffer(NvmNode):
         yield compose.image(header, self._keeper.correction(_ROBOT).rows())
         yield compose.image(header, stack.depth[0].reshape(-1, stack.depth.shape[-1]))
         poses = [
-            PoseStamped(header=compose.header(taken, topics.ODOM_FRAME), pose=compose.pose(pose))
+            PoseStamped(header=compose.header(taken, self._frame), pose=compose.pose(pose))
             for taken, pose in zip(
                 stack.stamps[0].clip(0), self._keeper.poses_in_odom(0), strict=True
             )
         ]
-        yield Path(header=Header(stamp=header.stamp, frame_id=topics.ODOM_FRAME), poses=poses)
+        yield Path(header=Header(stamp=header.stamp, frame_id=self._frame), poses=poses)
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Reading standard messages. Those of rclpy and of a bag have the same fields, so both serve."""
 
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -31,6 +32,7 @@ _YUV_ENCODINGS = {
 }
 
 _COMPRESSED_HEADER = struct.Struct("<iff")
+_FLOAT32 = 7  # As a `PointField` says it.
 _SATURATED = 65535  # Some drivers mark a hole so.
 _SAME_SHAPE = 0.03  # Decimation pads an image by a few pixels.
 
@@ -99,6 +101,16 @@ def pixels_of(image: Message, kind: str) -> Array:
     return np.ndarray(
         (image.height, image.width), dtype, data, strides=(image.step, dtype.itemsize)
     )
+
+
+def points_of(cloud: Message, names: Sequence[str]) -> Array:
+    """(k, len(names)) of a `PointCloud2`'s float32 fields."""
+    offsets = {field.name: field.offset for field in cloud.fields if field.datatype == _FLOAT32}
+    step, data = cloud.point_step, np.frombuffer(cloud.data, np.uint8)
+    if any(offsets.get(name, step) + 4 > step for name in names) or len(data) % step:
+        raise InputError(f"a cloud must hold {', '.join(names)} as float32")
+    octets = data.reshape(-1, step)[:, [offsets[name] + i for name in names for i in range(4)]]
+    return np.ascontiguousarray(octets).view(">f4" if cloud.is_bigendian else "<f4")
 
 
 def decode_colour(image: Message) -> Array:

@@ -19,6 +19,7 @@ ROUND_MARK, ROUND_ACCOUNT = "nvm/round/mark", "nvm/round/account"
 GLOBAL_TOPICS = ("clock", "tf", "tf_static")  # ROS puts these at the root.
 
 ODOM_FRAME, TRUNK_FRAME, CAMERA_FRAME = "odom", "trunk", "nvm_camera_optical_frame"
+OWN_ODOM_FRAME = "nvm_odom"  # The estimator's on `/tf`, where `odom` is another node's.
 RECKONED_FRAME = "nvm_reckoned"  # Of the legs and the IMU alone. It is not on `/tf`.
 ROUND_FRAME = "round"  # A round's submaps, laid end to end. It is true only near the robot.
 BASE_FRAME = "base_link"  # The trunk, by the name that Nav2 and robot_localization expect.

@@ -1,5 +1,6 @@
-"""Shaded boxes through a pinhole, with no OpenGL. Each is tested over the pixels it can cover."""
+"""Shaded boxes and triangles through a pinhole, with no OpenGL."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numba
@@ -14,6 +15,7 @@ SHADOW_SIDE, SHADOW_SPAN = 160, 1.6  # Pixels and metres of the square under the
 _NEAR, FAR = 0.05, 14.0  # m
 _SKY = np.array([48.0, 38.0, 32.0])  # BGR
 _LIGHT = np.array([-0.3, -0.48, 0.82])
+_LAMP = np.array([-0.25, -0.7, -0.67])  # The way to the light on triangles, in the optical frame.
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
 _TILE = 0.5  # m
 _ROWS, _COLUMNS = 8, 16  # Pixels, of a patch
@@ -132,6 +134,48 @@ def _shade(
     return picture
 
 
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _lit(points: Array, a: int, b: int, c: int) -> float:
+    """The cosine between a triangle's normal and the way to the lamp."""
+    along, square = 0.0, 1e-30
+    for axis in range(3):
+        i, j = (axis + 1) % 3, (axis + 2) % 3
+        normal = (points[b, i] - points[a, i]) * (points[c, j] - points[a, j])
+        normal -= (points[b, j] - points[a, j]) * (points[c, i] - points[a, i])
+        along, square = along + normal * _LAMP[axis], square + normal**2
+    return along / np.sqrt(square)
+
+
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
+def _fill(
+    picture: Array, depth: Array, points: Array, faces: Array, colour: Array, lens: Array
+) -> None:
+    """Triangles of (v, 3) points in the optical frame. `lens` is fx, fy, cx, cy."""
+    u = points[:, 0] / points[:, 2] * lens[0] + lens[2]
+    v = points[:, 1] / points[:, 2] * lens[1] + lens[3]
+    for face in range(len(faces)):
+        a, b, c = _three(faces[face])
+        area = (u[b] - u[a]) * (v[c] - v[a]) - (u[c] - u[a]) * (v[b] - v[a])
+        if min(points[a, 2], points[b, 2], points[c, 2]) < _NEAR or area == 0:
+            continue
+        left, right = int(np.ceil(min(u[a], u[b], u[c]))), int(max(u[a], u[b], u[c])) + 1
+        top, bottom = int(np.ceil(min(v[a], v[b], v[c]))), int(max(v[a], v[b], v[c])) + 1
+        bright = -1.0
+        for row in range(max(top, 0), min(bottom, depth.shape[0])):
+            for column in range(max(left, 0), min(right, depth.shape[1])):
+                of_b = ((column - u[a]) * (v[c] - v[a]) - (u[c] - u[a]) * (row - v[a])) / area
+                of_c = ((u[b] - u[a]) * (row - v[a]) - (column - u[a]) * (v[b] - v[a])) / area
+                of_a = 1 - of_b - of_c
+                far = 1 / (of_a / points[a, 2] + of_b / points[b, 2] + of_c / points[c, 2])
+                if min(of_a, of_b, of_c) < -1e-6 or far >= depth[row, column]:
+                    continue
+                if bright < 0:
+                    bright = 0.45 + 0.7 * max(-np.sign(area) * _lit(points, a, b, c), 0)
+                depth[row, column] = far
+                for channel in range(3):
+                    picture[row, column, channel] = min(bright * colour[channel], 255)
+
+
 def draw_boxes(
     boxes: Array,
     colours: Array,
@@ -140,11 +184,13 @@ def draw_boxes(
     ground: int,
     trunk: Array,
     shadow: Array,
+    meshes: Iterable[tuple[Array, Array, Array]] = (),
 ) -> Array:
     """(h, w, 3) BGR of (k, 10) oriented boxes in (k, 3) colours, from a (7,) optical pose.
 
     The first `ground` boxes are tiled, darker the lower they lie beneath the (3,) `trunk`, and
-    take its `shadow`: the shares of light lost in a square around it, indexed [y, x].
+    take its `shadow`: the shares of light lost in a square around it, indexed [y, x]. Each of the
+    `meshes` is (v, 3) vertices, (f, 3) faces and a colour.
     """
     matrix, into_box = pose_matrix(camera), quat_to_matrix(boxes[:, 6:]).swapaxes(1, 2)
     origins = (into_box @ (camera[:3] - boxes[:, :3])[..., None])[..., 0]
@@ -163,4 +209,8 @@ def draw_boxes(
     )
     traced = _trace(origins, turns, halves, _areas(boxes, matrix, lens), across, down)
     parts = origins, turns, halves, lights, colours
-    return _shade(traced, parts, (across, down), matrix, ground, trunk.copy(), shadow)
+    picture = _shade(traced, parts, (across, down), matrix, ground, trunk.copy(), shadow)
+    pinhole = np.array([lens.fx, lens.fy, lens.cx, lens.cy])
+    for vertices, faces, colour in meshes:
+        _fill(picture, traced[0], (vertices - matrix[:, 3]) @ matrix[:, :3], faces, colour, pinhole)
+    return picture

@@ -3,13 +3,21 @@
 import cv2
 import numpy as np
 
-from nvm_control.robot.joints import JOINT_NAMES
+from nvm_control.robot.figure import figure_of, link_poses
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.camera import Intrinsics, Mount
-from nvm_perception.geometry import Array, compose, quat_to_matrix, wrap_angle, yaw_of, yaw_quat
+from nvm_perception.geometry import (
+    Array,
+    compose,
+    pose_matrix,
+    quat_to_matrix,
+    wrap_angle,
+    yaw_of,
+    yaw_quat,
+)
 from nvm_sim_training.drawing.raster import FAR, SHADOW_SIDE, SHADOW_SPAN, draw_boxes
 from nvm_sim_training.mujoco.physics import Physics
-from nvm_sim_training.terrain.builders import bounds, corners, reaching
+from nvm_sim_training.terrain.builders import bounds, reaching
 from nvm_sim_training.terrain.course import UNTURNED
 
 SIZE = (640, 400)
@@ -18,33 +26,27 @@ FROM_BEHIND = Mount(position=(-1.7, -0.45, 1.2), rpy_degrees=(0, 29, 12))
 
 _VIEW_DOWN = 46.0  # Degrees
 _FOLLOWING, _SWINGING = 0.2, 0.04  # Shares of the way to the trunk's place and heading, a picture.
-_GROUND, _LEG, _FLAG = (205, 215, 220), (135, 125, 120), (90, 200, 60)  # BGR
-_PARTS = {"trunk": (40, 130, 245), "hip": (80, 80, 80), "foot": (35, 35, 35)}
+_GROUND, _FLAG = (205, 215, 220), (90, 200, 60)  # BGR
 _MOVER, _NO_BOXES = (170, 110, 60), np.empty((0, 10))
-_SHOULDER = 0.028  # m by which a hip is drawn wider than its shape, to hold the thigh.
+_OUTLINE = 300  # Vertices of a mesh, at most, that cast its shadow.
 _SIGHTED = np.array([[0, 0, 0], [0.3, 0, 0], [-0.25, 0, 0]])  # In the trunk's frame.
 _CEILING = 1.9  # m above the trunk, from which nothing is drawn.
 _WIDER = 0.4  # m. What hangs this far above the trunk goes if it comes so near to hiding it.
 _CUT = 0.12  # m below the trunk, down to which whatever hides the robot is cut away.
 
+_Mesh = tuple[Array, Array, Array]  # Vertices, faces and a colour.
 
-def robot_boxes(pose: Array, joint_pos: Array, robot: RobotSpec) -> tuple[Array, Array]:
-    """(k, 10) oriented boxes of a robot with its trunk at a (7,) pose, and their colours."""
-    angles = dict(zip(JOINT_NAMES, joint_pos, strict=True))
-    poses, shapes = {"trunk": pose}, [(pose, robot.head.centre, robot.head.half_sizes, "trunk")]
-    for link in robot.links:
-        if link.parent:
-            half = angles.get(f"{link.name}_joint", 0.0) / 2
-            turn = [np.cos(half), *(np.sin(half) * np.array(link.axis or (0, 0, 0)))]
-            poses[link.name] = compose(poses[link.parent], np.array([*link.origin, *turn]))
-        part = link.name.split("_")[-1]
-        wider = np.array([0, _SHOULDER * (part == "hip"), 0])
-        centre = link.shape_centre + np.sign(link.origin[1]) * wider
-        shapes.append((poses[link.name], centre, np.divide(link.size, 2) + wider, part))
-    frames, centres, halves, parts = map(np.array, zip(*shapes, strict=True))
-    placed = compose(frames, np.hstack([centres, np.tile(UNTURNED, (len(parts), 1))]))
-    colours = np.array([_PARTS.get(part, _LEG) for part in parts])
-    return np.hstack([placed[:, :3], halves, placed[:, 3:]]), colours
+
+def _robot_meshes(pose: Array, joint_pos: Array, robot: RobotSpec) -> list[_Mesh]:
+    matrices = pose_matrix(link_poses(pose, joint_pos, robot))
+    return [
+        (
+            piece.vertices @ matrices[piece.link, :, :3].T + matrices[piece.link, :, 3],
+            piece.faces,
+            255 * np.array(piece.colour[::-1]),
+        )
+        for piece in figure_of(robot)
+    ]
 
 
 def moving_boxes(physics: Physics) -> Array:
@@ -57,11 +59,12 @@ def course_boxes(physics: Physics) -> Array:
     return physics.around.course(0).oriented()
 
 
-def _shadow(body: Array, trunk: Array) -> Array:
+def _shadow(body: list[_Mesh], trunk: Array) -> Array:
     shadow = np.zeros((SHADOW_SIDE, SHADOW_SIDE), np.float32)
-    pixels = ((corners(body)[..., :2] - trunk[:2]) / SHADOW_SPAN + 0.5) * SHADOW_SIDE
-    for outline in pixels.astype(np.int32):
-        cv2.fillConvexPoly(shadow, cv2.convexHull(outline), 0.45)
+    for vertices, _, _ in body:
+        some = vertices[:: len(vertices) // _OUTLINE + 1, :2]
+        pixels = ((some - trunk[:2]) / SHADOW_SPAN + 0.5) * SHADOW_SIDE
+        cv2.fillConvexPoly(shadow, cv2.convexHull(pixels.astype(np.int32)), 0.45)
     return cv2.GaussianBlur(shadow, (7, 7), 0)
 
 
@@ -99,21 +102,19 @@ class Scene:
 
     def draw(self, pose: Array, joint_pos: Array, moving: Array = _NO_BOXES) -> Array:
         """(h, w, 3) BGR, for the trunk's (7,) pose, (12,) joint angles and (k, 10) movers."""
-        camera, (body, colours) = self._follow(pose), robot_boxes(pose, joint_pos, self._robot)
+        camera, body = self._follow(pose), _robot_meshes(pose, joint_pos, self._robot)
         near = reaching(self._outlines, camera[:3], FAR)
         near = near[self._outlines[near, 2] < pose[2] + _CEILING]
         ground = _cut_away(self._boxes[near], camera[:3], pose)
-        shadow, boxes = _shadow(body, pose), [ground, body, moving]
-        colours = np.vstack(
-            [np.tile(_GROUND, (len(ground), 1)), colours, np.tile(_MOVER, (len(moving), 1))]
-        )
+        shadow, boxes = _shadow(body, pose), [ground, moving]
+        colours = np.vstack([np.tile(_GROUND, (len(ground), 1)), np.tile(_MOVER, (len(moving), 1))])
         if self.flag is not None:
             boxes.append(
                 np.array([[*self.flag + np.array([0, 0, 0.5]), 0.02, 0.02, 0.5, *UNTURNED]])
             )
             colours = np.vstack([colours, _FLAG])
         return draw_boxes(
-            np.vstack(boxes), colours, camera, self._lens, len(ground), pose[:3], shadow
+            np.vstack(boxes), colours, camera, self._lens, len(ground), pose[:3], shadow, body
         )
 
     def _follow(self, pose: Array) -> Array:
