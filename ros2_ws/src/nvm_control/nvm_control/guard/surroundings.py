@@ -13,9 +13,15 @@ from nvm_perception.mapping.patch import CELL, SIDE, Patch
 
 SCAN_REACH = 1.75  # m, which a patch holds on every side of a robot that has moved on a little.
 
-_LEVEL, _BODY = 0.1, 0.24  # m from the feet's level, and each way from the trunk
-_STEP_AWAY, _TWO_TREADS = 0.12, 0.44  # The same. On a flight, there is ground above and below.
+_LEVEL, _BODY = 0.09, 0.24  # m of height, within so many each way from the trunk
+_STEP_AWAY, _TWO_TREADS = 0.12, 0.44  # Likewise. On a flight, there is ground above and below.
 _RANGES = np.arange(CELL / 2, SCAN_REACH, CELL / 2)
+
+
+def _level_of(heights: Array) -> float | None:
+    """Their median, if they are level but for the highest and the lowest twentieth."""
+    ordered, stray = np.sort(heights), len(heights) // 20
+    return float(np.median(ordered)) if ordered[-1 - stray] - ordered[stray] < _LEVEL else None
 
 
 class Surroundings:
@@ -35,10 +41,11 @@ class Surroundings:
 
     def update(self, robot: int, patch: Patch) -> None:
         hazards, around = self.hazards[robot], patch.ground_within(_TWO_TREADS)
-        self.is_level[robot] = np.abs(patch.ground_within(_BODY)).max() < _LEVEL
+        level = _level_of(patch.ground_within(_BODY))
+        self.is_level[robot] = level is not None
         self.on_flight[robot] |= min(around.max(), -around.min()) > _STEP_AWAY
         self.on_flight[robot] &= not self.is_level[robot]
-        judged = judge(patch, self.envelope, self._height, self.on_flight[robot])
+        judged = judge(patch, self.envelope, self._height, level, self.on_flight[robot])
         hazards[1:-1, 1:-1] = judged[1:-1, 1:-1]
         self.corners[robot], (x, y) = patch.corner, np.nonzero(hazards == Hazard.MOVER)
         self.movers[robot] = patch.corner + CELL * (x + 0.5 + 1j * (y + 0.5))

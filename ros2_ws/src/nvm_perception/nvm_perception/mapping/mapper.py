@@ -5,7 +5,7 @@ import numpy as np
 from nvm_perception.camera import Intrinsics
 from nvm_perception.depth.own_legs import erase_legs
 from nvm_perception.geometry import Array, pose_matrix, quat_to_matrix, yaw_of
-from nvm_perception.mapping.near_map import NearMap
+from nvm_perception.mapping.near_map import NearMap, floor_under
 from nvm_perception.mapping.patch import Patch
 from nvm_perception.mapping.placed_frame import PlacedFrame
 from nvm_perception.mapping.view import View, lose_filled_holes, thinned
@@ -53,6 +53,6 @@ class Mapper:
         cameras, yaws = pose_matrix(keeper.camera_at(robots, stamps)), yaw_of(trunks[:, 3:])
         for k, robot in enumerate(robots):
             self.maps[robot].add(View(depth[k], lens, cameras[k]), trunks[k, :2], yaws[k], soles[k])
-            stance = np.r_[trunks[k, :2], soles[k, :, 2].mean(), yaws[k]]
+            stance = np.r_[trunks[k, :2], floor_under(soles[k]), yaws[k]]
             self.frames[robot] = PlacedFrame(depth[k], lens, cameras[k], stance)
         return [self.maps[robot].patch() for robot in robots]

@@ -63,6 +63,11 @@ class _Cells:
         return counts.reshape(self.side, -1), highest.reshape(self.side, -1)
 
 
+def floor_under(soles: Array) -> float:
+    """The mean height of the ground under (4, 3) soles. Of each end's two, the lower is down."""
+    return float(soles[:, 2].reshape(2, 2).min(1).mean())
+
+
 class NearMap:
     def __init__(self) -> None:
         self._layers = np.empty((len(_LAYERS), _SIZE, _SIZE), "f4")
@@ -75,7 +80,7 @@ class NearMap:
 
     def add(self, view: View, trunk: Array, heading: float, feet: Array) -> None:
         """A frame, with the trunk's (2,) place, its yaw, and (4, 3) soles at that time."""
-        self._trunk, self._floor = trunk, float(feet[:, 2].mean())
+        self._trunk, self._floor = trunk, floor_under(feet)
         self._follow()
         self._frames += 1
         way = np.array([np.cos(heading), np.sin(heading)])
