@@ -29,8 +29,8 @@ class Looker:
         self.mount = Mount(rpy_degrees=(0, pitch, 0)).optical_pose()
         self.surroundings = Surroundings(1, Envelope(0.25, 0.35, 0.19, 0.26, 20), 0.42)
 
-    def look(self, x=0.0, yaw=0.0):
-        yaw, trunk = np.array(yaw, float), np.array([x, 0, 0.33])
+    def look(self, x=0.0, yaw=0.0, floor=0.0):
+        yaw, trunk = np.array(yaw, float), np.array([x, 0, floor + 0.33])
         camera = compose(np.r_[trunk, yaw_quat(yaw)], self.mount)[None]
         boxes, first = np.array([self.boxes], float), np.array([0])
         depth = render_depth(boxes, np.array([len(self.boxes)]), first, camera, self.lens, 4.0)
@@ -38,7 +38,7 @@ class Looker:
             stereo.apply_all(depth, self.lens, *np.array([[3], [0.16], [0.003]]), self.rng)
         depth, lens = thinned(self.spoil(depth)[0], self.lens)
         lose_filled_holes(depth)
-        feet = rotate_z(FEET, yaw) + trunk * (1, 1, 0)
+        feet = rotate_z(FEET, yaw) + (x, 0, floor)
         self.map.add(View(depth, lens, pose_matrix(camera[0])), trunk[:2], yaw, feet)
         return self
 
@@ -151,3 +151,12 @@ def test_a_patch_outlasts_its_message():
         np.testing.assert_allclose(one, other, atol=1e-5)
     with pytest.raises(InputError, match="a near map is"):
         Patch.from_rows(patch.rows()[1:])
+
+
+def test_a_wall_upstairs_is_none_at_a_step_beneath_it():
+    upstairs = [-9, -9, 2.8, 9, 9, 3], [1.0, -9, 3, 1.1, 9, 4]
+    looker = Looker(FLOOR, [1.0, -9, 0, 9, 9, 0.17], *upstairs)
+    for x in np.arange(0, 0.3, 0.05):
+        looker.look(x, floor=3.0)
+    assert looker.first() == at(Hazard.WALL, 1.0)
+    assert looker.walk(0, 0.4).first(end=1.4) is None

@@ -91,6 +91,7 @@ class NearMap:
         inside &= (z < view.eye[2] + _OVERHEAD) & (z > self._floor - _STOREY)
         index = row.astype(np.intp) * _SEEN + column.astype(np.intp)
         ground, other = inside & level, inside & ~level
+        self._forget_other_storeys(cells, view)
         seen = self._add_ground(cells, view, index[ground], z[ground])
         index, z = index[other], z[other]
         above = z > cells.ground.take(index) + _SAME
@@ -129,10 +130,18 @@ class NearMap:
             to, of = ([slice(max(s, 0), _SIZE + min(s, 0)) for s in way] for way in (-steps, steps))
             self._layers[:, to[0], to[1]] = old[:, of[0], of[1]]
 
+    def _forget_other_storeys(self, cells: _Cells, view: View) -> None:
+        """A cell holds one storey, or a rail upstairs would join a riser below it as one wall."""
+        lowest, highest = self._floor - _STOREY, view.eye[2] + _OVERHEAD + _SAME
+        gone = (cells.low > highest) | (cells.top < lowest)
+        cells.solid_evidence[gone], cells.low[gone], cells.top[gone] = 0, NONE, NONE
+        gone = (cells.ground > highest) | (cells.ground < lowest)
+        cells.ground_evidence[gone], cells.ground[gone] = 0, NONE
+
     def _add_ground(self, cells: _Cells, view: View, index: Array, z: Array) -> Array:
         """Returns where ground is in this frame."""
         counts, highest = cells.gather(index, z)
-        known = np.abs(cells.ground - self._floor) < _STOREY
+        known = cells.ground > NONE
         expected = np.where(known, cells.ground, np.float32(self._floor))
         sight = view.look_at(cells.x, cells.y, expected)
         # How far below the expected ground the ray ends, which a grazing ray's length overstates.
