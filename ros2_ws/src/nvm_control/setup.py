@@ -25,12 +25,14 @@ setup(
             "nvm_markers = nvm_control.nodes.markers:main",
             "nvm_player = nvm_control.nodes.player:main",
             "nvm_recorder = nvm_control.nodes.recorder:main",
+            "nvm_round = nvm_control.nodes.round:main",
             "policy = nvm_control.nodes.policy:main",
         ],
         "nvm.commands": [
             "doctor = nvm_control.commands.doctor:Doctor",
             "env = nvm_control.commands.env:Env",
             "replay = nvm_control.commands.replay:Replay",
+            "round = nvm_control.commands.round:Rounds",
             "view = nvm_control.commands.view:View",
         ],
         "nvm.policies": [

@@ -23,6 +23,9 @@ setup(
         "nvm.terrains": [
             "benchmark = nvm_sim_training.terrain.generators:GENERATORS",
         ],
+        "nvm.simulators": [
+            "rounds = nvm_sim_training.demo.rounds:RoundSimulator",
+        ],
         "nvm.rewards": [
             "ours = nvm_sim_training.env.rewards:REWARDS",
         ],

@@ -7,6 +7,9 @@ from nvm_control.policy.policy import Policy
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.state import RobotState
+from nvm_control.rounds.follower import RoundFollower
+from nvm_control.rounds.recorder import RoundRecorder
+from nvm_control.rounds.round import Round
 from nvm_perception.camera import Intrinsics
 from nvm_perception.files.calibration import read_calibration
 from nvm_sim_training.evaluation.benchmark import Trial, evaluate
@@ -21,6 +24,9 @@ __all__ = [
     "Intrinsics",
     "Policy",
     "RobotState",
+    "Round",
+    "RoundFollower",
+    "RoundRecorder",
     "Trial",
     "Variation",
     "block",

@@ -34,7 +34,6 @@ from nvm_perception.ros.pacer import Pacer
 OVERLAY, PATCHES = "attention/overlay", "attention/patches"
 GOAL, STATUS = "goal_pose", "attention/status"
 
-_COLOUR_TOPICS = ("camera/color/image_raw", "camera/camera/color/image_raw")
 _TIMEOUT = 0.5  # s without a usable image, after which the robot is told to stop.
 _OVERLAY_WIDTH = 320
 _ROBOT_FRAMES = ("base_link", topics.TRUNK_FRAME)
@@ -70,7 +69,7 @@ class AttentionNav(NvmNode):
         self._depth = DepthInput(self, self._on_depth, depth_topic)
         colour_topic = self.parameter("colour_topic", "", "For an agent that sees colour.")
         if self._sees_colour:
-            for name in [colour_topic] if colour_topic else _COLOUR_TOPICS:
+            for name in [colour_topic] if colour_topic else topics.COLOUR_TOPICS:
                 kind = CompressedImage if topics.is_compressed(name) else Image
                 self.create_subscription(kind, name, self._on_colour, qos_profile_sensor_data)
         self._statuses = self.create_publisher(String, STATUS, LATCHED)

@@ -71,18 +71,23 @@ class Replay(BagReading):
     def run(self) -> Result:
         check_range("--depth-unit", self.depth_unit, 1e-6, 10)
         from nvm_control.replay.report import report_folder, write_report
+        from nvm_control.replay.round_account import round_account
         from nvm_control.replay.session import Session, what_is_used
 
         if self.dry_run:
             return what_is_used(*self._open())
         with report_folder(self.out, self.bag, self.write_bag) as folder:
+            bag, sources, policies = self._open()
             with (
-                Session(*self._open(), folder, self.write_bag) as session,
+                Session(bag, sources, policies, folder, self.write_bag) as session,
                 progress_bar("replaying") as advance,
             ):
                 report = session.run(advance)
+            if account := round_account(bag):
+                report |= {"round_plan": account.pop("plan", None), "round": account}
             write_report(report, folder)
-        summary = {key: report[key] for key in report if key not in ("plots", "pictures", "poses")}
+        drawn = ("plots", "pictures", "poses", "round_plan")
+        summary = {key: report[key] for key in report if key not in drawn}
         return summary | {"report": str(self.out / "report.html")}
 
     def _open(self) -> tuple["Bag", "Sources", list["Policy"]]:
@@ -104,4 +109,5 @@ class Replay(BagReading):
             for found in result["findings"]
         ]
         made = f"{result['depth_frames']} depth frames gave {result['latents']} latents."
-        return "\n".join([*(lines or ["No findings."]), f"{made} Open {result['report']}."])
+        told = ["The round:", *result["round"]["lines"]] if "round" in result else []
+        return "\n".join([*(lines or ["No findings."]), *told, f"{made} Open {result['report']}."])

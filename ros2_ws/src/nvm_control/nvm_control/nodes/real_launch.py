@@ -32,6 +32,8 @@ ARGUMENTS = {
     "depth_topic": ("", "Raw or compressedDepth. By default a RealSense's."),
     "depth_profile": ("424,240,30", "Width, height and rate. Over USB 2, use 480,270,30."),
     "record": ("", "Record all that `nvm replay` needs to this new bag."),
+    "round": ("", "A recorded round, which it repeats on `nvm round go`."),
+    "pictures": ("", "A folder for a picture of each of that round's places."),
 }
 
 
@@ -57,6 +59,18 @@ def _recorder(given: Arguments, depth_topic: str) -> Action:
     return node(given, "nvm_control", "nvm_recorder", values | stamped, on_exit=warn, **_OUTLIVING)
 
 
+def _round(given: Arguments) -> Action:
+    """It ends at Ctrl-C, before the robot lies down."""
+    if not home_path(given["round"]).is_file():
+        raise InputError(f"round:={given['round']} is not a file")
+    values = launching.policy_parameters(given) | {
+        name: given[name] for name in ("round", "pictures")
+    }
+    return node(
+        given, "nvm_control", "nvm_round", values | {"pause": float(bool(given["pictures"]))}
+    )
+
+
 def real_robot(
     given: Arguments, bridge: str, values: Mapping[str, Any], robot: str
 ) -> list[Action]:
@@ -72,6 +86,8 @@ def real_robot(
         actions.append(_camera_driver(given))
     if given["record"]:
         actions.append(_recorder(given, depth_topic))
+    if given["round"]:
+        actions.append(_round(given))
     flags = {name: given.flag(name) for name in ("dry_run", "require_remote")}
     values = {**launching.policy_parameters(given), **values, **flags}
     actions += launching.pilot_nodes(given, False, depth_topic, **_OUTLIVING)

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs import msg as nav
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, Imu, JointState, PointCloud2
 from std_msgs.msg import Header, String
 
 from nvm_control.hardware.disk import RESERVE_MB, check_new_bag, free_megabytes
@@ -36,6 +36,8 @@ _OURS = {
     topics.LATENT: Image,
     topics.CORRECTION: Image,
     topics.REMOTE_VEL: Twist,
+    topics.ROUND_MARK: String,
+    topics.ROUND_POSE: PoseStamped,
     "diagnostics": DiagnosticArray,
 }
 _LATCHED = {
@@ -44,6 +46,9 @@ _LATCHED = {
     SETUP_TOPIC: String,
     topics.MEMORY_LOST: Header,
     topics.ODOM_ORIGIN: Header,
+    **dict.fromkeys((topics.ROUND_STATUS, topics.ROUND_PLACES, topics.ROUND_ACCOUNT), String),
+    **dict.fromkeys((topics.ROUND_TAUGHT, topics.ROUND_WALKED), nav.Path),
+    topics.ROUND_MAP: PointCloud2,
 }
 _QUEUE = 200
 _LOW_DISK = 120  # s of recording left

@@ -57,3 +57,21 @@ class Transforms:
                 origin = np.concatenate([quat_to_matrix(back) @ -pose[:3], back])
                 odometry = trunk, topics.OWN_ODOM_FRAME, origin
             self._moving.publish(_message(odometry, (trunk, topics.LEVEL_FRAME, level)))
+
+
+class MovingFrame:
+    """One that hangs from the estimator's frame, by whichever name that has."""
+
+    def __init__(self, node: NvmNode, name: str) -> None:
+        self._name, self._parent = name, topics.ODOM_FRAME
+        if TFMessage is not None:
+            self._moving = node.create_publisher(TFMessage, "/tf", 100)
+            node.create_subscription(Header, topics.ODOM_ORIGIN, self._on_origin, LATCHED)
+
+    def publish(self, header: Header, pose: Array) -> None:
+        if TFMessage is not None:
+            parent = Header(stamp=header.stamp, frame_id=self._parent)
+            self._moving.publish(_message((parent, self._name, pose)))
+
+    def _on_origin(self, origin: Header) -> None:
+        self._parent = origin.frame_id or self._parent

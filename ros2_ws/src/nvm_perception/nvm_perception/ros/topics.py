@@ -1,6 +1,7 @@
 """The names by which the nodes, and a recording of them, find each other. All are relative."""
 
 DEPTH_TOPICS = ("camera/depth/image_rect_raw", "camera/camera/depth/image_rect_raw")
+COLOUR_TOPICS = ("camera/color/image_raw", "camera/camera/color/image_raw")
 FRAMES, FRAME_POSES = "nvm/frames", "nvm/frame_poses"
 LATENT, TERRAIN, NEAR_MAP = "nvm/latent", "nvm/terrain", "nvm/near_map"
 JOINT_STATES, IMU, ODOM, CMD_VEL = "joint_states", "imu", "odom", "cmd_vel"

@@ -42,12 +42,17 @@ class Demo(Simulated):
     """
 
     terrain: str | None = None
-    """A terrain of either suite, a scene or a course file. By default `showcase` or `stairs`."""
+    """A terrain of either suite, a scene or a course file. By default `showcase` or `stairs`.
+
+    `round` teaches it a round, which it then repeats, without the nodes.
+    """
     record: Path | None = None
     """Record all that `nvm replay` needs to this new bag."""
 
     def run(self) -> Result:
         parameters = self.sim_parameters()
+        if self.terrain in ("round", "rounds"):
+            return self._round(self.terrain)
         from nvm_sim_training.demo.runs import Teacher, default_terrain, open_policy, walker_for
         from nvm_sim_training.demo.walk import follow_course, walk
         from nvm_sim_training.drawing.screens import choose_screen
@@ -66,9 +71,25 @@ class Demo(Simulated):
                 result = follow_course(walker_for(terrain, self.seed, policy), self.seconds, screen)
         return result | {"video": screen and screen.file}
 
+    def _round(self, terrain: str) -> Result:
+        if self.record or self.seconds:
+            raise InputError(
+                "a round is shown whole, without the nodes: drop --record and --seconds"
+            )
+        from nvm_sim_training.demo.rounds import RoundSimulator, show_round
+        from nvm_sim_training.drawing.screens import choose_screen
+
+        simulator = RoundSimulator(terrain, self.seed, self.policy, self.robot, self.calibration)
+        with choose_screen(self.headless, self.video) as screen:
+            return show_round(simulator, screen) | {"video": screen and screen.file}
+
     def describe(self, result: Result) -> str:
         from nvm_control.guard.verdict import explain
+        from nvm_control.rounds.status import told
 
+        if "places" in result:
+            video = [f"The video is {result['video']}."] * bool(result["video"])
+            return "\n".join(["It was taught a round, and repeated it:", *told(result), *video])
         end = "fell" if result["fell"] else "finished" if result["finished"] else "stayed up"
         walked = f"The robot walked {result['distance_m']} m in {result['seconds']} s and {end}."
         walked += f" At the end, {explain(result['guard'])}." if result["guard"] else ""

@@ -14,8 +14,8 @@ from nvm_perception.files.command_line import Command, Result, check_range, prog
 class Evaluate(Command):
     """Score a policy under the benchmark's rules."""
 
-    suite: Literal["paper", "field", "hazards"] = "paper"
-    """The paper's four terrains; a building's; or what the robot must not walk into or off."""
+    suite: Literal["paper", "field", "hazards", "rounds"] = "paper"
+    """The paper's four terrains; a building's; what the robot must not walk into or off; rounds."""
     robot: str | None = None
     """a1, go2, or a robot's description file. By default the policy's own, or an A1."""
     policy: Path | None = None
@@ -26,8 +26,8 @@ class Evaluate(Command):
     """A course file or a folder of them, in place of the suite's terrains."""
     terrains: tuple[str, ...] = ()
     """Only these generated terrains. Each keeps the rules of its own suite."""
-    episodes: int = 128
-    """For each terrain, and at least one for each course file."""
+    episodes: int | None = None
+    """For each terrain, and at least one for each course file. By default 128, or 40 rounds."""
     seed: int = 0
     blind: bool = False
     """Show the student flat ground, whatever is there."""
@@ -48,6 +48,9 @@ class Evaluate(Command):
             raise InputError("a teacher has no camera: drop --policy, --blind and --calibration")
         if self.courses and self.terrains:
             raise InputError("--terrains chooses among generated terrains: drop it, or --courses")
+        if self.suite == "rounds":
+            yield from self._rounds()
+            return
         from nvm_control.robot.spec import robot_named
         from nvm_sim_training.evaluation.benchmark import SUITES, Trial, outcomes_of
         from nvm_sim_training.evaluation.report import claimed, write_report, write_scores
@@ -68,7 +71,7 @@ class Evaluate(Command):
             keep_motion=bool(self.report),
         )
         courses = read_courses(self.courses) if self.courses else []
-        terrains = self.terrains or SUITES[self.suite]
+        terrains, episodes = self.terrains or SUITES[self.suite], self.episodes or 128
         report = claimed(self.report) if self.report else nullcontext()
         with report, runnable(self.policy) as (policy, teacher):
             if teacher and (self.blind or self.calibration):
@@ -76,7 +79,7 @@ class Evaluate(Command):
             trial = replace(trial, policy=policy, teacher=teacher or self.teacher)
             trial = trial.calibrated_by(self.calibration)
             with progress_bar("evaluating") as advance:
-                for outcomes in outcomes_of(trial, self.episodes, courses, terrains, advance):
+                for outcomes in outcomes_of(trial, episodes, courses, terrains, advance):
                     result = {
                         "terrains": {n: asdict(score(found)) for n, found in outcomes.items()}
                     }
@@ -88,7 +91,36 @@ class Evaluate(Command):
                 with progress_bar("filming failures") as advance:
                     write_report(self.report, outcomes, advance)
 
+    def _rounds(self) -> Iterator[Result]:
+        if self.teacher or self.terrains or self.blind or self.pause:
+            raise InputError("a round takes none of --teacher, --terrains, --blind and --pause")
+        from nvm_control.robot.spec import robot_named
+        from nvm_sim_training.evaluation import rounds
+        from nvm_sim_training.evaluation.benchmark import Trial
+        from nvm_sim_training.evaluation.report import claimed, write_scores
+        from nvm_sim_training.evaluation.runs import runnable
+        from nvm_sim_training.terrain.course_file import read_courses
+
+        robot = robot_named(self.robot) if self.robot else None
+        courses = read_courses(self.courses) if self.courses else []
+        report = claimed(self.report) if self.report else nullcontext()
+        with report, runnable(self.policy) as (policy, teacher), progress_bar("rounds") as advance:
+            if teacher:
+                raise InputError("a teacher has no camera, so it cannot repeat a round")
+            trial = Trial(policy, seed=self.seed, robot=robot, guard=not self.no_guard)
+            trial, count = trial.calibrated_by(self.calibration), self.episodes or rounds.BUILDINGS
+            for attempts in rounds.attempts_of(trial, count, courses, advance):
+                result = {"terrains": {"rounds": rounds.score_rounds(attempts)}}
+                yield result
+                if self.report:
+                    unfinished = {"unfinished": True} if len(attempts) < count else {}
+                    write_scores(self.report, result | unfinished)
+                    rounds.write_attempts(self.report, attempts)
+
     def describe(self, result: Result) -> str:
+        if self.suite == "rounds":
+            return _describe_rounds(result["terrains"]["rounds"])
+
         def rate(score: Result, key: str) -> str:
             low, high = score[f"{key}_interval"]
             return f"{score[key]:5.1f} ({low:.1f}-{high:.1f})"
@@ -112,3 +144,15 @@ class Evaluate(Command):
             lines.append(f"Every episode is in {self.report / 'episodes.csv'}. To see a failure:")
             lines.append(f"  nvm course {self.report / 'failures' / 'NAME.json'} --watch")
         return "\n".join(lines)
+
+
+def _describe_rounds(score: Result) -> str:
+    (low, high), error = score["success_interval"], score["path_error_rms"]
+    counts = (f"{score[key]} {key}" for key in ("falls", "touches", "stops", "wrong_arrivals"))
+    lines = [
+        f"{score['success']:.1f}% ({low:.1f}-{high:.1f}) of {score['episodes']} rounds succeeded.",
+        f"In {score['metres']} m, teaching included: {', '.join(counts).replace('_', ' ')}.",
+    ]
+    if error is not None:
+        lines.append(f"{score['taught']} repeats kept within {error:.2f} m rms of the taught path.")
+    return "\n".join(lines + [f"{n} {cause}" for cause, n in score["failures"].items()])

@@ -49,7 +49,7 @@ def write_scores(folder: Path, scores: Mapping[str, Any]) -> None:
         file.write(json.dumps(scores).encode())
 
 
-def _as_text(label: str) -> str:
+def as_text(label: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
     return re.sub(r"^(?=\s*[=+@-])", "'", printable(label))
 
@@ -74,7 +74,7 @@ def _write_episodes(folder: Path, rows: list[dict[str, object]]) -> None:
 def _row(terrain: str, number: int, record: EpisodeRecord, traversed: float) -> dict[str, object]:
     """The course and the clip are added once their files are whole."""
     outcome = int(not record.cause), round(traversed, 3), record.seconds, *record.place
-    cells = _as_text(terrain), number, *outcome, record.cause, record.remark, "", ""
+    cells = as_text(terrain), number, *outcome, record.cause, record.remark, "", ""
     return dict(zip(_COLUMNS, cells, strict=True))
 
 

@@ -33,7 +33,7 @@ def _percent(share: float) -> float:
     return round(100 * float(np.clip(share, 0, 1)), 1)
 
 
-def _wilson(share: float, count: int) -> tuple[float, float]:
+def wilson(share: float, count: int) -> tuple[float, float]:
     """Unlike the normal interval, it stays honest at 0% and 100%."""
     centre = (share + _Z**2 / (2 * count)) / (1 + _Z**2 / count)
     half = _Z * np.sqrt(share * (1 - share) / count + _Z**2 / (4 * count**2)) / (1 + _Z**2 / count)
@@ -64,7 +64,7 @@ def score(batches: Sequence[Outcomes]) -> Score:
         traversing=_percent(mean),
         traversing_interval=(_percent(mean - half), _percent(mean + half)),
         success=_percent(success),
-        success_interval=_wilson(success, count),
+        success_interval=wilson(success, count),
         episodes=count,
         falls=int(sum(batch.fell.sum() for batch in batches)),
         torque_p99=_p99(torques),

@@ -88,10 +88,19 @@ function listSources() {
   }
 }
 
+function tellRound() {
+  byId("round").hidden = false;
+  byId("account").textContent = report.round.lines.join("\n");
+  byId("plan").parentElement.hidden = !report.round_plan;
+  if (report.round_plan) byId("plan").src = report.round_plan;
+  byId("legend").textContent = report.round.legend;
+}
+
 byId("title").textContent = `Replay of ${report.bag}`;
 byId("summary").textContent = summary();
 listFindings();
 listSources();
+if (report.round) tellRound();
 
 const marks = report.findings.filter((found) => found === ending || found.kind === "guard_stop");
 const moveOnPath = report.poses.length && drawPath(byId("path"), report.poses, marks.map((found) => [nearest(report.poses, found.time_s), found]));

@@ -1,0 +1,1 @@
+"""Rounds: a walk that is taught once, and then repeated."""
