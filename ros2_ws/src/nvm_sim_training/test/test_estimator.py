@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from programs import result_of
-from scripted_walk import FLOOR, ROBOT, EstimatedWalk
+from scripted_walk import FLOOR, ROBOT, EstimatedWalk, Walk
 
 from nvm_perception.geometry import quat_from_rpy, wrap_angle, yaw_of
 from nvm_perception.pose.correction import Correction
@@ -156,3 +156,12 @@ def test_up_a_stairwell_it_keeps_its_height_and_its_place():
     score = result_of("evaluate", "--terrains", "stairwell", "--episodes", 3)["terrains"]
     assert 0 < score["stairwell"]["height_error_p90"] < 0.12
     assert 0 < score["stairwell"]["position_error_p90"] < 4
+
+
+@pytest.mark.parametrize("yaw", [0, 0.4])
+def test_going_down_a_flight_its_edges_tell_how_far_the_feet_have_slid(yaw):
+    treads = np.array([[0.3 * n, -9, -9, 0.3 * n + 0.3, 9, -0.17 * n] for n in range(20)])
+    walk = Walk(treads, drift=(-0.05, 0, 0, 0), true=np.array([0.15, 0, 0.4, yaw]))
+    walk.go(5, 0.4, up=-0.4 * np.cos(yaw) * 0.17 / 0.3)
+    assert not walk.losses
+    assert np.abs(walk.errors()[:5, 0]).max() < 0.03

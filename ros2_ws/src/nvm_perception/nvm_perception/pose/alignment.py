@@ -2,7 +2,7 @@
 
 Noise gives every measured normal a little of every direction, which would let a bare floor or a
 straight edge pull the pose along itself. So ground only tells height and tilt, and faces only tell
-the one or two directions that many of them share.
+the one or two directions that many of them share. A brink counts as a face.
 """
 
 from dataclasses import dataclass
@@ -11,12 +11,14 @@ import numpy as np
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array
+from nvm_perception.pose.brinks import match_brinks
 from nvm_perception.pose.surfaces import (
     DEPTH_ERROR,
     INVERSE_NOISE,
     LEVEL,
     PER_KIND,
     SAME_WAY,
+    SAMPLES_SHAPE,
     Surfaces,
 )
 
@@ -24,6 +26,7 @@ _GATES = (0.05, 0.025, 0.012)  # m. In each round, matches this far apart count 
 _ALONG_THE_MOST = 0.85  # The cosine within which a face is taken to lie as most do.
 _ENOUGH_FACES = 8
 _SHARED = 8.0  # Matches share errors: this many are worth one independent match.
+_BRINK_ERROR = 0.006  # m. A pixel covers about 0.02 of ground, and the edge is anywhere in it.
 _CONTRADICTION = 0.05  # m
 _ENOUGH_WITNESSES = 12
 _BEHIND = 0.02  # m
@@ -46,7 +49,9 @@ def align(
     points = (samples[..., :3] @ to_level + cameras[:, :, None, :, 3]).reshape(count, -1, 3)
     normals = (samples[..., 3:6] @ to_level).reshape(count, -1, 3)
     real = samples[..., 6].reshape(count, -1) > 0
-    is_face = np.arange(points.shape[1]) // PER_KIND % 2 == 1
+    kinds = np.arange(points.shape[1]) % SAMPLES_SHAPE[0] // PER_KIND
+    is_face, brinks, edges = kinds > 0, np.flatnonzero(kinds > 1), new.samples[:, 2 * PER_KIND :]
+    new_brinks = edges[..., :3] @ camera[..., :3].swapaxes(1, 2) + camera[:, None, :, 3]
     facing, prior = normals @ camera[..., :3], np.eye(6) / spread[:, None] ** 2
     motion, rows = np.zeros((count, 6)), np.arange(count)[:, None]
     for gate in _GATES:
@@ -58,6 +63,11 @@ def align(
         apart = (1 - _dot(planes, local)) * reach
         matched = real & in_view & (-_dot(planes, facing) * reach > SAME_WAY)
         variance = DEPTH_ERROR**2 + (INVERSE_NOISE * local[..., 2] * reach) ** 2
+        matched[:, brinks], variance[:, brinks] = False, _BRINK_ERROR**2
+        if edges[..., 6].any():
+            old = moved[:, brinks], normals[:, brinks]
+            apart[:, brinks], near = match_brinks(*old, new_brinks, edges[..., 6] > 0)
+            matched[:, brinks] = near & real[:, brinks]
         trust = matched / (1 + apart**2 / (gate**2 + variance)) ** 2
         if gate == _GATES[0]:
             slopes = _slopes(points, normals, is_face, trust)
@@ -67,7 +77,7 @@ def align(
         pull = weighted @ apart[..., None] - prior @ motion[..., None]
         motion += (covariance @ pull)[..., 0]
 
-    last = slice(-2 * PER_KIND, None)
+    last = slice(-SAMPLES_SHAPE[0], 2 * PER_KIND - SAMPLES_SHAPE[0])
     depth = new.depth[rows, pixels[:, last]]
     witness = (real & in_view)[:, last] & (depth > 0)
     drop = (moved[:, last, 2] - camera[:, 2:, 3]) * (1 - depth / local[:, last, 2].clip(1e-3))

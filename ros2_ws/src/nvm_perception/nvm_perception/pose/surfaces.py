@@ -12,9 +12,10 @@ import numpy as np
 
 from nvm_perception.camera import Intrinsics
 from nvm_perception.geometry import Array
+from nvm_perception.pose.brinks import BRINKS, find_brinks
 
-PER_KIND = 64  # Samples of ground, and then as many of faces.
-SAMPLES_SHAPE = (2 * PER_KIND, 7)  # Point, unit normal towards the camera, and 1 if it is real.
+PER_KIND = 64  # Samples of ground, and then as many of faces. Those of brinks follow.
+SAMPLES_SHAPE = (2 * PER_KIND + BRINKS, 7)  # Point, normal towards the camera, and 1 if it is real.
 LEVEL = 0.85  # Ground has normals whose upward part is above this,
 UPRIGHT = 0.4  # and faces below this.
 SAME_WAY = 0.8  # The cosine between two normals of one surface.
@@ -98,6 +99,7 @@ def find_surfaces(depth: Array, lens: Intrinsics, up: Array) -> Surfaces:
     normals = -planes[at] / np.maximum(size[at], 1e-6)[..., None]
     real[:, PER_KIND:, 0] &= _is_built(points, normals, real[..., 0], up)
     samples = np.concatenate([points, normals, real], -1, dtype=np.float32)
+    samples = np.hstack([samples, find_brinks(depth, lens, up)])
     return Surfaces(depth.reshape(count, -1), planes, samples, patches)
 
 
