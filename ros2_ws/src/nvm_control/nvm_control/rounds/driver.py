@@ -5,6 +5,7 @@ from enum import Enum
 import numpy as np
 
 from nvm_control.rounds import detours, manoeuvres, steering
+from nvm_control.rounds.courtesy import Courtesy
 from nvm_control.rounds.manoeuvres import Move, Routine
 from nvm_control.rounds.nearby import LEAST_ROOM, Nearby
 from nvm_control.rounds.senses import Moment
@@ -46,7 +47,7 @@ class Driver:
         self._stops = np.union1d(way.corners, way.firm)
         self._detour: Array | None = None  # In `odom`.
         self._rejoins, self._barred, self._planned = 0, False, np.inf
-        self._routine, self._presses_on = Routine(), False
+        self._routine, self._presses_on, self._courtesy = Routine(), False, Courtesy()
         self._still: tuple[Moment, float] | None = None  # Where it stands, and for how many s.
         self._tries, self._tried_at = 0, point
 
@@ -87,7 +88,8 @@ class Driver:
     def command(self, moment: Moment, elapsed: float, nearby: Nearby, walls: Array) -> Command:
         """`elapsed` is the s since the last. `walls` are the taught ones, in the round's frame."""
         self._planned += elapsed
-        if nearby.is_level and (command := manoeuvres.giving_way(nearby, moment)):
+        way = self.heading * np.exp(-1j * self._localiser.turn) or np.exp(1j * moment.yaw)
+        if nearby.is_level and (command := self._courtesy.command(nearby, moment, way, elapsed)):
             self.doing, self._still, self._routine = Doing.GIVING_WAY, None, Routine()
             return command
         if self._is_stuck(moment, elapsed):
@@ -183,15 +185,13 @@ class Driver:
         self._tried_at = self._tried_at if self._tries else self.point
         self._tries, self._still = self._tries + 1, None
         # The guard may find room where the planner finds none, so it is asked once.
-        self._presses_on = self._barred and self._tries == 2
+        self._presses_on = self._barred and self._tries == 2 and manoeuvres.can_turn(nearby, moment)
         if self._presses_on:
             return
         if not nearby.is_level:
             self._routine = Routine(Move(1.0))
             return
         look = manoeuvres.glances(float(np.angle(self.heading)) - self._localiser.turn)
-        room = manoeuvres.making_room(nearby, moment)
-        if self._barred and self._tries == 1:
-            self._routine = Routine(*look)
-        else:
-            self._routine = Routine(room, *look * (self._tries % 2 == 0))
+        # Turning shows what has gone, but with no room to turn it must first make some.
+        looks = manoeuvres.can_turn(nearby, moment) and self._tries % 2 == self._barred
+        self._routine = Routine(*look) if looks else Routine(manoeuvres.making_room(nearby, moment))

@@ -6,18 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_control.rounds import steering
-from nvm_control.rounds.nearby import AMPLE_ROOM, LEAST_ROOM, Nearby
+from nvm_control.rounds.nearby import AMPLE_ROOM, BODY, LEAST_ROOM, Nearby
 from nvm_control.rounds.senses import Moment
 from nvm_control.rounds.steering import STAND, Command
 from nvm_perception.geometry import wrap_angle
 
-_HEEDED, _BESIDE = 2.0, 0.8  # m ahead and to each side, within which it waits for what moves.
-_BERTH, _WORTH = 0.6, 0.08  # m that it leaves a person's lane, and the least that it shifts for.
-_SIDESTEPS = np.linspace(0, 0.7, 15) * np.array([[1], [-1]])  # m
 _SHIFTS = np.outer(np.exp(1j * np.radians([180, 135, -135, 90, -90])), np.linspace(0, 0.35, 8))
-_SHIFT_SPEED, _GLANCE = 0.25, 0.5  # m/s and rad
+_GLANCE = 0.5  # rad
 _NEAR, _FACING = 0.05, 0.12  # m and rad, within which a move is made.
-_BODY = np.array([-0.2, 0, 0.2])  # m along the trunk
+_TURNING_ROOM = 0.33  # m from the trunk's axis
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Move:
         """None once it is made."""
         if self.to is not None:
             there = abs(self.to - moment.trunk) < _NEAR
-            return None if there else steering.shifting(moment, self.to, _SHIFT_SPEED)
+            return None if there else steering.shifting(moment, self.to)
         if self.yaw is not None:
             there = bool(abs(wrap_angle(np.array(self.yaw - moment.yaw))) < _FACING)
             return None if there else steering.facing(moment, self.yaw)
@@ -65,7 +62,7 @@ def making_room(nearby: Nearby, moment: Moment) -> Move:
     """A short way back or aside, to where there is most room, over level ground that is known."""
     heading = np.exp(1j * moment.yaw)
     places = moment.trunk + heading * _SHIFTS
-    room = nearby.level_room(places[..., None] + heading * _BODY).min(2).clip(max=AMPLE_ROOM)
+    room = nearby.level_room(places[..., None] + heading * BODY).min(2).clip(max=AMPLE_ROOM)
     passable = (room >= np.minimum(room[:, :1] - 0.02, LEAST_ROOM)) & ~nearby.is_unknown(places)
     # With room all round, a step back shows the ground that was under the camera.
     worth = room - 0.2 * _SHIFTS.real + 0.05 * np.abs(_SHIFTS)
@@ -73,21 +70,7 @@ def making_room(nearby: Nearby, moment: Moment) -> Move:
     return Move(2.5, to=complex(places.flat[best]))
 
 
-def giving_way(nearby: Nearby, moment: Moment) -> Command | None:
-    """With somebody moving ahead, it stands, and out of their lane if there is room. Else None."""
-    heading = np.exp(1j * moment.yaw)
-    movers = (nearby.movers - moment.trunk) / heading
-    movers = movers[(movers.real > 0) & (movers.real < _HEEDED) & (np.abs(movers.imag) < _BESIDE)]
-    if not len(movers):
-        return None
-    places = moment.trunk + 1j * heading * _SIDESTEPS
-    room = nearby.level_room(places[..., None] + heading * _BODY).min(2)
-    passable = (room >= np.minimum(room[:, :1], LEAST_ROOM + _NEAR)) & ~nearby.is_unknown(places)
-    berth = np.minimum(np.abs(_SIDESTEPS - np.median(movers.imag)), _BERTH)
-    worth = np.where(
-        np.logical_and.accumulate(passable, 1), berth - np.abs(_SIDESTEPS) / 2, -np.inf
-    )
-    best = np.argmax(worth)
-    if berth.flat[best] < berth[0, 0] + _WORTH:
-        return STAND
-    return steering.shifting(moment, complex(places.flat[best]), _SHIFT_SPEED)
+def can_turn(nearby: Nearby, moment: Moment) -> bool:
+    """Whether nothing is so near that a foot might land on it."""
+    body = moment.trunk + np.exp(1j * moment.yaw) * BODY
+    return bool(nearby.room(body).min() > _TURNING_ROOM)

@@ -14,6 +14,7 @@ _TURN_GAIN, _MOST_TURN = 2.0, 0.8  # 1/s and rad/s
 _SIDE_GAIN, _MOST_SIDE = 0.9, 0.15  # 1/s and m/s
 _ON_COURSE, _OFF_COURSE = 0.25, 0.8  # rad. Between them it slows; beyond, it turns on the spot.
 _SQUARE = 0.5  # Of those angles, before stairs.
+_SHIFT = 0.3  # m/s
 _CREEP = 0.15  # m/s. A policy marks time if it is told less.
 
 
@@ -41,10 +42,10 @@ def facing(moment: Moment, yaw: float) -> Command:
     return 0.0, _turn(float(wrap_angle(np.array(yaw - moment.yaw)))), 0.0
 
 
-def shifting(moment: Moment, to: complex, speed: float) -> Command:
+def shifting(moment: Moment, to: complex) -> Command:
     """Towards a place, without turning."""
     way = (to - moment.trunk) * np.exp(-1j * moment.yaw)
-    way *= speed / max(abs(way), 1e-9)
+    way *= _SHIFT / max(abs(way.real), abs(way.imag), 1e-9)
     return float(way.real), 0.0, float(way.imag)
 
 

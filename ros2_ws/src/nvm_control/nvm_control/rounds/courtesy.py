@@ -1,0 +1,74 @@
+"""Giving way: the robot stands for whoever moves ahead of it, and gets out of their lane.
+
+Beside a person it never turns or marks time. It only moves away, so that no foot goes towards them.
+"""
+
+import numpy as np
+
+from nvm_control.rounds import steering
+from nvm_control.rounds.nearby import BODY, LEAST_ROOM, Nearby
+from nvm_control.rounds.senses import Moment
+from nvm_control.rounds.steering import STAND, Command
+from nvm_perception.geometry import Array
+
+_HEEDED, _BESIDE = 2.0, 0.7  # m ahead and to each side, within which it waits for what moves.
+_BERTH, _LEAST_BERTH = 0.6, 0.45  # m from their lane that it would like, and that lets them pass
+_WORTH = 0.08  # m, the least that it shifts for.
+_CLOSE, _APPROACH = 1.0, 0.35  # Somebody is coming who is so many m near, or has come so many.
+_CROSSED = 0.12  # m to one side, from which it no longer steps to that side.
+# s for which they are heeded out of view: if they were not coming, if they were, and if it is in
+# their lane. Right before the camera, or beside it, nobody shows.
+_LINGER, _PASSING, _BLOCKING = 0.6, 2.0, 5.0
+_SIDESTEPS = np.linspace(0, 0.7, 15) * np.array([[1], [-1]])  # m
+_STEP = 0.3  # m back
+_RETREAT = np.linspace(0, _STEP, 4) * np.exp(1j * np.radians([[180], [150], [-150]]))
+_SPARE = 0.05  # m
+
+
+class Courtesy:
+    def __init__(self) -> None:
+        self._person: complex | None = None  # In `odom`, like the next.
+        self._first = 0j  # Where they were first seen.
+        self._unseen, self._side = 0.0, 0.0  # s; and where it has begun to step, 1 for the left
+
+    def command(self, nearby: Nearby, moment: Moment, way: complex, elapsed: float) -> Command | None:
+        """None if nobody is there. They are taken to walk along the `way`, a unit direction."""
+        self._track(nearby, moment, way, elapsed)
+        if self._person is None:
+            return None
+        at = (self._person - moment.trunk) / way
+        is_coming = at.real < _CLOSE or ((self._first - self._person) / way).real > _APPROACH
+        is_in_lane = is_coming and abs(at.imag) < _LEAST_BERTH
+        if self._unseen > (_BLOCKING if is_in_lane else _PASSING if is_coming else _LINGER):
+            self._person = None
+            return None
+        passable = _passable(nearby, moment, moment.trunk + 1j * way * _SIDESTEPS)
+        if is_coming:  # There is no time to cross before them, or to think again.
+            passable &= _SIDESTEPS * (at.imag if abs(at.imag) > _CROSSED else -self._side) <= 0
+        berth = np.minimum(np.abs(_SIDESTEPS - at.imag), _BERTH)
+        best = np.argmax(np.where(passable, berth - np.abs(_SIDESTEPS) / 4, -np.inf))
+        shift = 0j
+        if berth.flat[best] >= berth[0, 0] + _WORTH:
+            self._side = float(np.sign(_SIDESTEPS.flat[best]))
+            shift = 1j * self._side
+        if is_in_lane and (at.real < _CLOSE or berth.flat[best] < _LEAST_BERTH):
+            free = _passable(nearby, moment, moment.trunk + way * _RETREAT)[:, -1]
+            shift += _RETREAT[free.argmax(), -1] / _STEP * free.any()
+        return steering.shifting(moment, moment.trunk + way * shift) if shift else STAND
+
+    def _track(self, nearby: Nearby, moment: Moment, way: complex, elapsed: float) -> None:
+        movers = (nearby.movers - moment.trunk) / way
+        ahead = movers[(movers.real > 0) & (movers.real < _HEEDED) & (np.abs(movers.imag) < _BESIDE)]
+        self._unseen = (self._unseen + elapsed) * (not len(ahead))
+        if len(ahead):
+            person = moment.trunk + way * complex(ahead.real.min(), np.median(ahead.imag))
+            if self._person is None:
+                self._first, self._side = person, 0.0
+            self._person = person
+
+
+def _passable(nearby: Nearby, moment: Moment, places: Array) -> Array:
+    """Which of (k, n) places the trunk can come to, along each row."""
+    room = nearby.level_room(places[..., None] + np.exp(1j * moment.yaw) * BODY).min(2)
+    enough = room >= np.minimum(room[:, :1] - _SPARE / 2, LEAST_ROOM + _SPARE)
+    return np.logical_and.accumulate(enough & ~nearby.is_unknown(places), 1)
