@@ -31,7 +31,9 @@ class Courtesy:
         self._first = 0j  # Where they were first seen.
         self._unseen, self._side = 0.0, 0.0  # s; and where it has begun to step, 1 for the left
 
-    def command(self, nearby: Nearby, moment: Moment, way: complex, elapsed: float) -> Command | None:
+    def command(
+        self, nearby: Nearby, moment: Moment, way: complex, elapsed: float
+    ) -> Command | None:
         """None if nobody is there. They are taken to walk along the `way`, a unit direction."""
         self._track(nearby, moment, way, elapsed)
         if self._person is None:
@@ -58,7 +60,9 @@ class Courtesy:
 
     def _track(self, nearby: Nearby, moment: Moment, way: complex, elapsed: float) -> None:
         movers = (nearby.movers - moment.trunk) / way
-        ahead = movers[(movers.real > 0) & (movers.real < _HEEDED) & (np.abs(movers.imag) < _BESIDE)]
+        ahead = movers[
+            (movers.real > 0) & (movers.real < _HEEDED) & (np.abs(movers.imag) < _BESIDE)
+        ]
         self._unseen = (self._unseen + elapsed) * (not len(ahead))
         if len(ahead):
             person = moment.trunk + way * complex(ahead.real.min(), np.median(ahead.imag))

@@ -6,7 +6,7 @@ import numpy as np
 
 from nvm_control.rounds import detours, manoeuvres, steering
 from nvm_control.rounds.courtesy import Courtesy
-from nvm_control.rounds.manoeuvres import Move, Routine
+from nvm_control.rounds.manoeuvres import Routine
 from nvm_control.rounds.nearby import LEAST_ROOM, Nearby
 from nvm_control.rounds.senses import Moment
 from nvm_control.rounds.steering import STAND, Command
@@ -26,6 +26,7 @@ _WATCHED, _HELD_BACK = _points(1.6), _points(0.8)  # For things in the way; and 
 _REJOINED, _LONGEST = _points(0.6), _points(4)  # Past the thing; and from the robot, at most
 _WANTED_ROOM = 0.3  # m. With less, the path is left.
 _SHORT_OF, _AT_PLACE, _AT_CORNER = 0.07, 0.18, 0.45  # m along the way, and m in any direction
+_ON_STAIRS = 0.3  # rad to each side
 _REPLAN = 0.3  # s
 _STUCK, _MOVED, _TURNED = 2.5, 0.1, 0.25  # It is stuck after s without so many m or rad.
 _SPOT = 1.0  # m along the way, within which it is the same trouble.
@@ -188,10 +189,11 @@ class Driver:
         self._presses_on = self._barred and self._tries == 2 and manoeuvres.can_turn(nearby, moment)
         if self._presses_on:
             return
-        if not nearby.is_level:
-            self._routine = Routine(Move(1.0))
+        yaw = float(np.angle(self.heading)) - self._localiser.turn
+        if not nearby.is_level:  # Any step there is a risk, so it looks about only once.
+            self._routine = Routine(*manoeuvres.glances(yaw, _ON_STAIRS) * (self._tries == 2))
             return
-        look = manoeuvres.glances(float(np.angle(self.heading)) - self._localiser.turn)
+        look = manoeuvres.glances(yaw)
         # Turning shows what has gone, but with no room to turn it must first make some.
         looks = manoeuvres.can_turn(nearby, moment) and self._tries % 2 == self._barred
         self._routine = Routine(*look) if looks else Routine(manoeuvres.making_room(nearby, moment))

@@ -47,8 +47,9 @@ def write(path: Path, links: Sequence[Link], marks: Sequence[Mark], charge: floa
         ],
     }
     with replacing(home_path(path)) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.writestr(_ABOUT, json.dumps(about), zipfile.ZIP_DEFLATED, 1)
-        archive.writestr(_SUBMAPS, b"".join(link.packed for link in links))
+        # With no dates: a robot's clock may be unset, and a zip holds none before 1980.
+        archive.writestr(zipfile.ZipInfo(_ABOUT), json.dumps(about), zipfile.ZIP_DEFLATED, 1)
+        archive.writestr(zipfile.ZipInfo(_SUBMAPS), b"".join(link.packed for link in links))
 
 
 def read(path: Path) -> tuple[list[Link], list[Mark], float | None]:

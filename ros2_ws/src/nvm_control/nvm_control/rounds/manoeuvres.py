@@ -53,9 +53,9 @@ class Routine:
         return None
 
 
-def glances(yaw: float) -> tuple[Move, ...]:
+def glances(yaw: float, angle: float = _GLANCE) -> tuple[Move, ...]:
     """To each side of a heading. The near map forgets a thing only where it sees through it."""
-    return Move(2.0, yaw=yaw + _GLANCE), Move(2.5, yaw=yaw - _GLANCE), Move(2.0, yaw=yaw)
+    return Move(2.0, yaw=yaw + angle), Move(2.5, yaw=yaw - angle), Move(2.0, yaw=yaw)
 
 
 def making_room(nearby: Nearby, moment: Moment) -> Move:

@@ -91,7 +91,7 @@ class Round:
             {
                 "name": name,
                 "at": self.path[p, :3].round(2).tolist(),
-                "metres": round(self.metres[p], 1),
+                "metres": round(float(self.metres[p]), 1),
             }
             for name, p in self.marks
         ]

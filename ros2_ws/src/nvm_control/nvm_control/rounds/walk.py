@@ -21,10 +21,11 @@ from nvm_perception.mapping.submap import CELL
 
 SURE = 0.33  # m of standard deviation, under which it claims a place.
 
-_LOST, _BESIDE_STAIRS = 1.0, 0.25  # m of standard deviation: in any direction, and across a flight
+_LOST, _BESIDE_STAIRS = 1.0, 0.35  # m of standard deviation: in any direction, and across a flight
 _ASTRAY, _OFF_PATH = 2.0, WIDEST + 0.5  # m
 _OFF_HEIGHT, _HEIGHT_DRIFT = 0.6, 0.1  # m, and m for each metre
 _FIRST_LOOK, _SECOND_LOOK = 1.2, 4.0  # s. The second is for a person who was in view to leave.
+_MOSTLY = 3.0
 _TURNED_AWAY = 0.5  # rad from the taught view
 _CHANGED = 0.8  # m of outline, about one small piece of furniture
 _ON_THE_WAY, _IN_VIEW = 0.8, round(4 / SPACING)  # m from it, and its points each way
@@ -133,10 +134,12 @@ class Walk:
     def _find_start(self, moment: Moment, elapsed: float) -> Command:
         if command := self._finding[0].command(moment, elapsed):
             return command
-        if self.localiser.last is None:
+        if (last := self.localiser.last) is None:
             return STAND
         self._finding.pop(0)
-        if self.localiser.agrees or (not self._finding and self.localiser.agrees is None):
+        # With little in view, or only more than was taught, the first metres will tell.
+        may_be = self.localiser.agrees is None or last.shared > _MOSTLY * last.gone + last.new / 2
+        if self.localiser.agrees or (may_be and not self._finding):
             self._has_begun = True
         elif not self._finding:
             self._finding = [Routine()]
