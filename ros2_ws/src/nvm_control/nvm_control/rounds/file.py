@@ -14,6 +14,7 @@ from nvm_control.rounds.links import Link
 from nvm_perception.errors import InputError, printable
 from nvm_perception.files.runs import replacing
 from nvm_perception.files.user_files import check_keys, check_number, home_path
+from nvm_perception.geometry import Array
 
 FORMAT = 1
 MAX_LINKS, MAX_PLACES = 10_000, 1000  # A link is about a metre.
@@ -23,7 +24,7 @@ Mark = tuple[str, int]  # A place's name, and the number of its point on the pat
 _ABOUT, _SUBMAPS = "round.json", "submaps.bin"
 _MAX_BYTES = {_ABOUT: 30_000_000, _SUBMAPS: 300_000_000}
 _MAX_NAME, _MAX_SIDE, _MAX_POINTS = 80, 400, 200  # Letters; a link's cells, and its points
-_MAX_STRIDE = 3.0  # m between two points
+_MAX_STRIDE, _MAX_REACH = 3.0, 30.0  # m between two points, and from their link
 
 
 def place_name(name: Any) -> str:
@@ -99,7 +100,10 @@ def _links(values: Any, submaps: bytes) -> list[Link]:
     for value in _listed(values, "links", 1, MAX_LINKS):
         check_keys(value, ("shift", "rise", "path", "size", "packed"), within="a link")
         rows = [
-            [check_number(number, "a path", 1e4, "m") for number in _listed(row, "a point", 5, 5)]
+            [
+                check_number(number, "a path", _MAX_REACH, "m")
+                for number in _listed(row, "a point", 5, 5)
+            ]
             for row in _listed(value["path"], "a path", 1, _MAX_POINTS)
         ]
         end = start + _whole(value["packed"], "packed", 0, len(submaps) - start)
@@ -125,7 +129,7 @@ def _marks(values: Any, points: int) -> list[Mark]:
     return marks
 
 
-def check_path(points: Any) -> None:
+def check_path(points: Array) -> None:
     """Of (n, 3) points with the links laid end to end."""
     if np.abs(np.diff(points, axis=0)).max(initial=0) > _MAX_STRIDE:
         raise InputError(f"the round's path has a jump of over {_MAX_STRIDE:g} m")

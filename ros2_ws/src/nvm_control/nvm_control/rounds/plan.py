@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from nvm_perception.geometry import Array
+from nvm_perception.mapping.submap import CELL
 
 LEGEND = "Black is walls, blue the taught path, orange the walked one, and numbers are the places."
 
@@ -41,6 +42,8 @@ class Plan:
         self._panels = np.full((len(self.heights), side, side, 3), 255, np.uint8)
         column, row = self._pixels(walls).T
         self._panels[self.storey_of(walls), row, column] = _WALL
+        cell = np.ones((int(CELL * self._zoom) + 1,) * 2, np.uint8)
+        self._panels[:] = [cv2.erode(panel, cell) for panel in self._panels]
         self.add_path(taught, _TAUGHT, 3)
         for panel, height in zip(self._panels, self.heights, strict=True):
             metres = 10 ** np.floor(np.log10(side / 3 / self._zoom))

@@ -12,8 +12,10 @@ from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import robot_named
 from nvm_control.rounds.follower import RoundFollower
 from nvm_control.rounds.plan import Plan
+from nvm_control.rounds.recorder import RoundRecorder
 from nvm_control.rounds.round import Round
 from nvm_perception.errors import InputError
+from nvm_perception.geometry import Array
 from nvm_sim_training.drawing.picture import PANEL, SCENE, dashboard, depth_panel
 from nvm_sim_training.drawing.scene import Scene, course_boxes
 from nvm_sim_training.drawing.screens import RATE, STEPS_PER_PICTURE, Screen
@@ -22,6 +24,7 @@ from nvm_sim_training.evaluation.benchmark import Trial
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.mujoco.single import choose_course
 from nvm_sim_training.terrain.builders import block, course_of, moved, stairs
+from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.movers import person
 from nvm_sim_training.terrain.offices import Errand, office_errand
 
@@ -46,7 +49,7 @@ def split_level() -> Errand:
     ground = [block((-1.3, edge), (-1.5, 1.5), (-0.1, 0)), flight]
     way = {"route": np.array([(2.6, 0), (9.7, 0), (0, 0)]), "finish_x": 10.0}
 
-    def course(parts: list[Any], **task: Any) -> Any:
+    def course(parts: list[Array], **task: Any) -> Course:
         return course_of(
             SHOWCASE, parts + ground, untouchable=tuple(range(len(parts))), **way, **task
         )
@@ -113,7 +116,8 @@ class _Film:
         self._screen, self._steps, self._due = screen, 0, time.monotonic()
         self._scene: Scene | None = None
         self._plan: Plan | None = taught.plan(side=PANEL[0]) if taught else None
-        self._last: Any = None
+        self._last: Array | None = None  # The follower's pose.
+        self._drawn = 0.0  # m of the recording that are on the plan
 
     def __call__(self, robots: WholeRobots, drivers: Sequence[Any]) -> bool:
         self._steps += 1
@@ -134,7 +138,7 @@ class _Film:
             time.sleep(max(self._due - time.monotonic(), 0))
         return self._screen.show(dashboard(physics, caption, panels, notice, self._scene))
 
-    def _located(self, follower: RoundFollower) -> Any:
+    def _located(self, follower: RoundFollower) -> Array:
         assert self._plan is not None
         if (pose := follower.pose) is None:
             return self._plan.panel(0)
@@ -142,10 +146,10 @@ class _Film:
         self._last = pose
         return self._plan.panel(int(self._plan.storey_of(pose[None])[0]), pose[:3])
 
-    def _recorded(self, recorder: Any) -> Any:
-        if self._last is None or recorder.length > self._last[0] + 0.5:
-            self._last = recorder.length, recorder.finish().plan(side=PANEL[0]).panel(0)
-        return self._last[1]
+    def _recorded(self, recorder: RoundRecorder) -> Array:
+        if self._plan is None or recorder.length > self._drawn + 0.5:
+            self._plan, self._drawn = recorder.finish().plan(side=PANEL[0]), recorder.length
+        return self._plan.panel(0)
 
 
 def show_round(simulator: RoundSimulator, screen: Screen | None) -> dict[str, Any]:

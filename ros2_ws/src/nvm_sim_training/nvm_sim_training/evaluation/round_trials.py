@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from nvm_control.rounds.follower import RoundFollower
+from nvm_control.rounds.follower import PATIENCE, RoundFollower
 from nvm_control.rounds.recorder import RoundRecorder
 from nvm_control.rounds.round import Round
-from nvm_control.rounds.status import State
+from nvm_control.rounds.status import State, Visit
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.joystick import Joystick
@@ -24,6 +24,7 @@ REACHED, WRONG = 0.3, 1.0  # m from a place
 WRONG_ARRIVAL, STOPPED = "a wrong arrival", "stopped"
 
 _START_OFFSET, _START_YAW = 0.3, np.radians(15)
+_AMPLE = 5  # Times what it took, where the benchmark sets no time.
 _NO_FINISH = 1e4  # m
 _SAMPLED = 10  # Control steps between the points of a walked path.
 _STUCK, _STUCK_WITHIN = 20.0, 0.1  # s and m, after which the person who teaches gives up.
@@ -158,7 +159,9 @@ def repeat(
         pose[:2] = lesson.path[0][:2] + np.array([offset.real, offset.imag])
     pilot = walks.robots.pilot
     followers = [RoundFollower(pilot, one, robot=n, **options) for n, one in enumerate(rounds)]
-    walks.judge.allowed[:] = [2 * lesson.seconds for lesson in lessons] or np.inf
+    laps, pause = options.get("laps", 1), options.get("pause", 0)
+    ample = [laps * (_AMPLE * (one.seconds + PATIENCE) + pause * len(one.places)) for one in rounds]
+    walks.judge.allowed[:] = [2 * lesson.seconds for lesson in lessons] or ample
 
     def drive(robot: int) -> Array:
         follower, outing, here = followers[robot], walks.outings[robot], walks.pose[robot, :3]
@@ -173,14 +176,15 @@ def repeat(
         outing.report = follower.report()
         outing.remark = "; ".join(filter(None, [follower.status, outing.remark]))
     for lesson, follower, outing in zip(lessons, followers, walks.outings, strict=False):
-        outing.cause = _verdict(lesson, outing, follower)
+        outing.cause = verdict(lesson, outing, follower.visits)
     return walks.outings
 
 
-def _verdict(lesson: Outing, outing: Outing, follower: RoundFollower) -> str:
-    claims = zip(follower.visits, outing.places, lesson.places, strict=False)
+def verdict(lesson: Outing, outing: Outing, visits: Sequence[Visit]) -> str:
+    """Why a repeat fails, if it does. With no cause of its own, it said that it had arrived."""
+    claims = zip(visits, outing.places, lesson.places, strict=False)
     errors = [apart(here, place) for visit, here, place in claims if visit.sure]
-    if follower.state == State.ARRIVED:
+    if not outing.cause:
         errors.append(apart(outing.path[-1], lesson.path[-1]))
     if max(errors, default=0) > WRONG:
         return WRONG_ARRIVAL
