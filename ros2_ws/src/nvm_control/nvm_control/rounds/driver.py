@@ -78,11 +78,8 @@ class Driver:
         self.passed = int(self._stops[self._stops < self.point].max(initial=self.passed))
         within = _AT_PLACE if self._is_place(stop) else _AT_CORNER
         is_there = self._is_abreast(stop) or self._barred or self._tries > 0
-        if (
-            stop - self.point <= _BRAKING
-            and is_there
-            and abs(self.way.places[stop] - here) < within
-        ):
+        is_near = stop - self.point <= _BRAKING and abs(self.way.places[stop] - here) < within
+        if is_near and is_there:
             self.point = self.passed = stop
             self._detour, self._planned = None, np.inf
 
@@ -150,9 +147,8 @@ class Driver:
         firm = way.firm[way.firm > self.passed].min(initial=self._stops[-1])
         span = slice(self.point, min(firm, self.point + _LONGEST) + 1)
         path = self._localiser.in_odom(way.places[span])
-        open_to = ~(way.uneven | way.backwards)[span] & (
-            np.abs(path - moment.trunk) < detours.REACH
-        )
+        in_reach = np.abs(path - moment.trunk) < detours.REACH
+        open_to = in_reach & ~way.uneven[span] & ~way.backwards[span]
         path = path[np.logical_and.accumulate(open_to)]
         if len(path) < 2 or not nearby.is_level:
             return

@@ -75,8 +75,8 @@ def match(
     shared = seen_trust @ _at(1 - _off(taught), on_taught)
     new = seen_trust * _at(_off(taught) * taught.clear, on_taught)
     gone = known_trust @ _at(emptied, in_view)
-    shared, added, gone = (CELL * float(cells) for cells in (shared, new.sum(), gone))
-    return Match(offset, covariance, shared, added, gone, placed[new > 0.5])
+    metres = CELL * float(shared), CELL * float(new.sum()), CELL * float(gone)
+    return Match(offset, covariance, *metres, placed[new > 0.5])
 
 
 def _off(submap: Submap) -> Array:
