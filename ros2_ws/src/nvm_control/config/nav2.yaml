@@ -1,11 +1,13 @@
 # Nav2 (Jazzy) for the A1 and the Go2, with no map: goals are given in `odom`. docs/nav2.md explains it.
-# Names and types are checked against the source of Nav2 1.3.13. It has never been run.
+# It has run with Nav2 1.3.13, against the emulator.
 
 bt_navigator:
   ros__parameters:
     global_frame: odom
     robot_base_frame: base_link
     odom_topic: odom
+    # ms. With Nav2's own 20, a goal fails whenever the robot's nodes keep a server waiting.
+    default_server_timeout: 1000
 
 controller_server:
   ros__parameters:
@@ -85,9 +87,10 @@ global_costmap:
       update_frequency: 2.0
       publish_frequency: 1.0
       rolling_window: true
-      width: 20
-      height: 20
-      resolution: 0.05
+      # A goal must lie in this window, so within 50 m along each axis of `odom`.
+      width: 100
+      height: 100
+      resolution: 0.1
       footprint: "[[0.35, 0.17], [0.35, -0.17], [-0.37, -0.17], [-0.37, 0.17]]"
       plugins: [hazards, inflation]
       hazards:

@@ -46,6 +46,12 @@ def test_nav2_starts_within_our_network_bounds(tmp_path, monkeypatch):
     assert {f"{name}={value}" for name, value in bounds.items()} <= set(variables)
 
 
+def test_a_goal_may_be_fifty_metres_away_and_the_robot_still_fits_through_a_door():
+    window = read_yaml(PACKAGE / "config/nav2.yaml")["global_costmap"]["global_costmap"]
+    window = window["ros__parameters"]
+    assert min(window["width"], window["height"]) >= 100 and window["resolution"] <= 0.1
+
+
 @pytest.mark.parametrize("name", ["a1", "go2"])
 def test_the_footprint_holds_each_robot(name):
     robot, config = robot_named(name), read_yaml(PACKAGE / "config/nav2.yaml")

@@ -77,6 +77,17 @@ def test_a_button_asks_only_what_it_may(mode, may_go, press, asked):
             until(lambda: heard == asked)
 
 
+def test_a_halt_also_pauses_the_round():
+    paused = []
+    with plain_node() as node:
+        node.create_service(
+            Trigger, topics.ROUND_STOP, lambda _, answer: paused.append(True) or answer
+        )
+        buttons = Buttons(node, False)
+        with spinning(node):
+            until(lambda: buttons.press("halt", "") and paused)
+
+
 def test_with_no_bridge_a_press_says_so():
     with plain_node() as node:
         assert "use the remote" in Buttons(node, False).press("stop", "").text

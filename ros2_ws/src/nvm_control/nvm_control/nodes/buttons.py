@@ -21,12 +21,16 @@ class Buttons:
         self.mode, self.places = "", "[]"
         requests = ("stand", "stop", "walk") if may_go else ("stand", "stop")
         self._clients = {name: node.create_client(Trigger, f"a1/{name}") for name in requests}
+        self._pause = node.create_client(Trigger, topics.ROUND_STOP)
         self._go = node.create_publisher(String, topics.ROUND_GO, 1) if may_go else None
         node.create_subscription(String, topics.MODE, self._on_mode, LATCHED)
         node.create_subscription(String, topics.ROUND_PLACES, self._on_places, LATCHED)
 
     def press(self, button: str, place: str) -> Answer:
         """From any thread but the one that spins."""
+        # Or the round would go on by itself at the next walk, whoever asked for that.
+        if button in ("halt", "stop") and self._pause.service_is_ready():
+            self._pause.call_async(Trigger.Request())
         try:
             if button == "stop":
                 return Answer(True, self._ask("stop"))

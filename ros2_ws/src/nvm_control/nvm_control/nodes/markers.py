@@ -48,6 +48,7 @@ def _cloud(header: Header, cells: Cells) -> PointCloud2:
     points[:, 2] += cells.side * (
         np.arange(len(points)) - (counts.cumsum() - counts).repeat(counts)
     )
+    points[:, 2] -= cells.side  # Or rviz's boxes would bury the learned memory.
     points.view("u1")[:, 12:15] = cells.colours.repeat(counts, 0)[:, ::-1]
     return compose.cloud(header, points, ("x", "y", "z", "rgb"))
 
@@ -57,7 +58,7 @@ def _marker(name: str, kind: int, frame: str, size: float, colour: tuple[float, 
     marker = Marker(header=Header(frame_id=frame), ns=name, type=kind, frame_locked=True)
     marker.color = ColorRGBA(r=colour[0], g=colour[1], b=colour[2], a=1.0)
     if kind == Marker.TEXT_VIEW_FACING:
-        marker.scale.z = size
+        marker.scale.z, marker.scale.x = size, size / 2  # Or rviz makes a space half a metre wide.
     else:
         marker.scale.x, marker.scale.y = size, size * (kind == Marker.POINTS)
     return marker

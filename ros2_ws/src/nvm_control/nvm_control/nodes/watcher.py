@@ -1,7 +1,6 @@
 """The live page's ears on a robot. No publisher ever waits for them."""
 
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,7 @@ from nvm_control.nodes.body_input import NEWEST, BodyInput
 from nvm_control.nodes.buttons import Buttons
 from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 from nvm_control.ros.setup_note import SETUP_TOPIC, SetupNote
-from nvm_control.view import round_parts
+from nvm_control.view.round_parts import ROUND_PARTS
 from nvm_control.view.scribe import Body, Scribe
 from nvm_control.view.stores import ALWAYS, Store
 from nvm_control.view.trail import Trail
@@ -33,6 +32,11 @@ from nvm_perception.ros import topics
 from nvm_perception.ros.messages import Message, pixels_of, points_of, pose_of, stamp_of
 
 _REPORTS = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+_ROUND_KINDS = {
+    **dict.fromkeys((topics.ROUND_TAUGHT, topics.ROUND_WALKED), nav.Path),
+    topics.ROUND_MAP: PointCloud2,
+    topics.ROUND_PLACES: String,
+}
 _DISCOVERY_TIME = 1.5  # s in which every robot that is running has shown itself.
 _TRAIL_PERIOD = 0.5  # s
 
@@ -91,14 +95,8 @@ class Watcher(NvmNode):
             (Header, topics.ODOM_ORIGIN, self._on_origin, LATCHED),
         ):
             self.create_subscription(kind, name, hear, qos)
-        for kind, name, part, draw in (
-            (nav.Path, topics.ROUND_TAUGHT, "taught", round_parts.path_part),
-            (nav.Path, topics.ROUND_WALKED, "walked", round_parts.path_part),
-            (PointCloud2, topics.ROUND_MAP, "storeys", round_parts.storeys_part),
-            (String, topics.ROUND_PLACES, "places", round_parts.places_part),
-        ):
-            keep = partial(self._keep, kind, part, draw)
-            self.create_subscription(kind, name, keep, LATCHED, raw=True)
+        for name, kind in _ROUND_KINDS.items():
+            self.create_subscription(kind, name, partial(self._keep, name), LATCHED, raw=True)
         self.create_timer(_TRAIL_PERIOD, self._draw_trail)
         self.create_timer(1.0, self._say_round_status)
 
@@ -124,9 +122,10 @@ class Watcher(NvmNode):
     def _on_diagnostics(self, report: DiagnosticArray) -> None:
         self._scribe.diagnostics(time.monotonic(), report)
 
-    def _keep(self, kind: type, part: str, draw: Callable[[Any], dict], cdr: bytes) -> None:
+    def _keep(self, name: str, cdr: bytes) -> None:
         """A long path is slow to read, so that too waits until a page asks."""
-        self._store.put(part, ALWAYS, lambda: draw(deserialize_message(cdr, kind)))
+        part, make = ROUND_PARTS[name]
+        self._store.put(part, ALWAYS, lambda: make(deserialize_message(cdr, _ROUND_KINDS[name])))
 
     def _on_round_pose(self, stamped: PoseStamped) -> None:
         self._scribe.placing(time.monotonic(), stamp_of(stamped), pose_of(stamped.pose))

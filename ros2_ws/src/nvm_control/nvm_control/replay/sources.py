@@ -18,11 +18,11 @@ from nvm_perception.ros import topics
 from nvm_perception.ros.messages import decode_depth, lens_for, unpacked
 
 _JOINT_STATE, _IMAGE = "sensor_msgs/msg/JointState", "sensor_msgs/msg/Image"
-_STRING = "std_msgs/msg/String"
+_STRING, _PATH = "std_msgs/msg/String", "nav_msgs/msg/Path"
 _TWISTS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _BY_NAME = {
     "targets": ((_JOINT_STATE,), topics.JOINT_TARGETS),
-    "stacks": (("nav_msgs/msg/Path",), topics.FRAME_POSES),
+    "stacks": ((_PATH,), topics.FRAME_POSES),
     "latent": ((_IMAGE,), topics.LATENT),
     "correction": ((_IMAGE,), topics.CORRECTION),
     "odometry": (("nav_msgs/msg/Odometry",), topics.ODOM),
@@ -32,6 +32,11 @@ _BY_NAME = {
     "mode": ((_STRING,), topics.MODE),
     "setup": ((_STRING,), SETUP_TOPIC),
     "diagnostics": (("diagnostic_msgs/msg/DiagnosticArray",), "diagnostics"),
+    # Only the live page reads these, and each goes by its topic's name.
+    topics.ROUND_POSE: (("geometry_msgs/msg/PoseStamped",), topics.ROUND_POSE),
+    topics.ROUND_MAP: (("sensor_msgs/msg/PointCloud2",), topics.ROUND_MAP),
+    **{name: ((_STRING,), name) for name in (topics.ROUND_STATUS, topics.ROUND_PLACES)},
+    **{name: ((_PATH,), name) for name in (topics.ROUND_TAUGHT, topics.ROUND_WALKED)},
 }
 _OTHER_SENSOR = re.compile(r"camera|optical|lidar|livox|ouster|\b(zed|oak)", re.IGNORECASE)
 _FIRST_FRAMES = 30  # Among which one must be readable.

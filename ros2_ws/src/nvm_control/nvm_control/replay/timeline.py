@@ -13,13 +13,18 @@ from nvm_control.replay.findings import Findings
 from nvm_control.replay.sources import Sources
 from nvm_perception.bags.bag import Bag, stamp_as_written_ns
 from nvm_perception.bags.records import Record
+from nvm_perception.ros import topics
 
 _HORIZON = 2 * SECOND  # How late a message may be recorded and still find its place.
 _MAX_LEAD = int(MAX_DEPTH_AGE * SECOND)  # How far a stamp may lie ahead of its receipt.
 _MAX_HELD, _MAX_HELD_BYTES = 100_000, 256 << 20
 _MAX_HEAD_START = 600 * SECOND
 _STAMPED_BY_THE_CAMERA = ("depth", "lens", "stacks", "latent", "correction")
-_UNSTAMPED = ("command", "stamped_command", "remote", "mode", "setup", "diagnostics", "health")
+_UNSTAMPED = (
+    *("command", "stamped_command", "remote", "mode", "setup", "diagnostics", "health"),
+    *(topics.ROUND_STATUS, topics.ROUND_PLACES, topics.ROUND_MAP),
+    *(topics.ROUND_TAUGHT, topics.ROUND_WALKED),
+)
 _SENSORS = {"depth": "camera", "imu": "IMU"}  # Each may have a clock of its own.
 _USUAL_DEPTH_LAG = SECOND // 20
 _EARLY_FRAMES = 15

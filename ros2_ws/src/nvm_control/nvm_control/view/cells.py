@@ -12,7 +12,7 @@ from nvm_perception.memory.terrain_view import depth_picture, height_colours
 
 _DEPTH_COLUMNS = 90  # At most, of the points that are drawn.
 _FINE_CELL = 0.025  # m, of the learned memory.
-_LIFT = 0.01  # m by which that is drawn above the near map, which would otherwise hide it.
+_LIFT = 0.02  # m by which that is drawn above the near map, which would otherwise hide it.
 _GROUND, _TRUSTED, _VOID = (170, 181, 195), (205, 212, 221), (214, 72, 62)
 _SOLID, _MOVING = (176, 137, 84), (205, 70, 190)
 

@@ -8,6 +8,7 @@ import numpy as np
 from nvm_control.view.cells import Cells, encoded
 from nvm_perception.errors import InputError, printable
 from nvm_perception.geometry import Array, level_change
+from nvm_perception.ros import topics
 from nvm_perception.ros.messages import Message, points_of, vector_of
 
 _MOST_PLACES, _MOST_WALL_POINTS = 200, 100_000
@@ -50,3 +51,12 @@ def storeys_part(cloud: Message) -> dict[str, Any]:
 def placing_part(in_round: Array, in_odom: Array) -> dict[str, Any]:
     """From the trunk's (7,) poses at one time."""
     return {"pose": level_change(in_round, in_odom).round(4).tolist()}
+
+
+# By topic: the part's name, and how it is made.
+ROUND_PARTS = {
+    topics.ROUND_TAUGHT: ("taught", path_part),
+    topics.ROUND_WALKED: ("walked", path_part),
+    topics.ROUND_MAP: ("storeys", storeys_part),
+    topics.ROUND_PLACES: ("places", places_part),
+}
