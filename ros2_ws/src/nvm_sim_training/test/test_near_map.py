@@ -38,7 +38,7 @@ class Looker:
             stereo.apply_all(depth, self.lens, *np.array([[3], [0.16], [0.003]]), self.rng)
         depth, lens = thinned(self.spoil(depth)[0], self.lens)
         lose_filled_holes(depth)
-        feet = rotate_z(FEET, yaw) + (x, 0, floor)
+        feet = rotate_z(FEET, yaw) + np.array([x, 0, floor])
         self.map.add(View(depth, lens, pose_matrix(camera[0])), trunk[:2], yaw, feet)
         return self
 
