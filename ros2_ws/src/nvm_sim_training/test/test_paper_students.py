@@ -93,6 +93,16 @@ def test_a_sample_holds_the_steps_that_its_frames_served():
         assert ages.unique(dim=0).tolist() == [[7, 8, 9, 10, 11]]
 
 
+def test_a_cloned_student_drives_where_the_processor_has_bfloat16(monkeypatch):
+    monkeypatch.setattr("nvm_sim_training.env.sight.multiplies_bfloat16", lambda _device: True)
+    _, student = tiny("student", {"memory": "NaiveCNN"})
+    with torch.no_grad():
+        for _ in range(15):
+            student._step(1.0)
+    latent, _, arrived = student._sight.newest()
+    assert arrived.any() and latent[arrived].abs().sum(1).min() > 0
+
+
 def test_cloning_is_taught_the_robot_s_own_left_and_right():
     """The teacher acts in a mirror for half of each stride, and the student never does."""
     _, student = tiny("student", {"memory": "NaiveCNN", "commands": {"halts": 0}})

@@ -118,7 +118,7 @@ class Sight:
             prepared = memory.prepare(stacks.depth[robots].float(), transforms[robots])
             if read:
                 with low_precision(position):
-                    self._latents[slot, robots] = memory.refine(*prepared)
+                    self._latents[slot, robots] = memory.refine(*prepared).float()
             if first < kept:
                 samples.append([column[: kept - first].half() for column in prepared])
         return order[:kept], [torch.cat(column) for column in zip(*samples, strict=True)]
