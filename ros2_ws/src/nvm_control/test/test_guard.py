@@ -227,7 +227,7 @@ def test_a_narrow_corridor_is_walked_but_the_head_is_not_swung_into_its_wall():
 def test_it_sidesteps_round_a_post_with_room_for_its_feet_and_not_along_a_wall(beside):
     post = complex(1, beside)
     walker = GuardedRobot(solid=lambda places: abs(places - post) < 0.05)
-    assert walker.walk(AHEAD, 5).place.real > 1.5
+    assert walker.walk(AHEAD, 6).place.real > 1.5
     assert abs(walker.swept(0) - post).min() > 0.29
     walker = GuardedRobot(0.5, solid=beyond(1))
     assert walker.walk(AHEAD, 5).verdicts[-1] == "stop:wall:ahead" and walker.place.imag < 0.5

@@ -66,6 +66,16 @@ def test_on_a_flight_its_nosings_are_no_shelves_but_a_person_still_counts():
     assert Hazard.WALL in hazards_near(surroundings, legs)
 
 
+@pytest.mark.parametrize("first", [0.16, 0.19, 0.22, 0.24])
+def test_a_second_step_is_no_shelf_though_the_first_riser_does_not_show(first):
+    def ground(places):
+        return first * (places.real > 0.4) + 0.17 * (places.real > 0.68)
+
+    surroundings = Surroundings(1, replace(ENVELOPE, rise=0.22), 0.44)
+    surroundings.update(0, drawn_patch(ground))
+    assert not surroundings.hazards[0, 48:75, 40:56].any()
+
+
 @pytest.mark.parametrize(("height", "refused"), [(0.33, False), (-0.33, True)])
 def test_trusted_ground_may_hide_a_step_up_but_never_excuses_a_drop(height, refused):
     patch = drawn_patch(lambda places: height * (places.real > 0.4))

@@ -32,6 +32,7 @@ _FROM_MOVERS = (0.45, 0.75)
 _FROM_SHOULDERS = (0.0, -0.055)
 _DRIFT = 0.2  # m more from a drop behind, which was seen some metres of odometry ago.
 _SPLAY = 0.13  # m beside the flanks that a foot may land, and that is kept clear where it can be.
+_TROT = 0.035  # m. With a wall's margin, that is as wide as nine strides in ten.
 _SHIFTS = np.arange(-20, 21)  # Lanes to the left, by which it may go round.
 _WAY_ROUND, _HIDDEN = 0.55, 0.1  # m past a hindrance that must be clear, and that must be known.
 _CRAMPED = 2  # Lanes of shift that it is worth to have one more clear beside the flanks.
@@ -88,7 +89,8 @@ class Clearance:
 
         y, sides = np.linspace(-1, 1, _LANES) * (flank + _SPLAY), (-flank, flank)
         front = np.where(np.abs(y) < cheek + _FROM_WALLS[1], nose - hip, _STRIDE)
-        forward = hip + _ALONG + 1j * y[:, None], _needs(y, sides, sides, front)
+        reach = flank + _TROT * sidesteps
+        forward = hip + _ALONG + 1j * y[:, None], _needs(y, sides, (-reach, reach), front)
         self._lane = y[1] - y[0]
         self._wide = hip + _ALONG + 1j * self._lane * _centred(_LANES + len(_SHIFTS) - 1)[:, None]
         if not sidesteps:

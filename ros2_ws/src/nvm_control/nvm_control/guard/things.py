@@ -58,13 +58,13 @@ def find_shelves(
     ground: Array, low: Array, top: Array, level: float, step: float, height: float
 ) -> Array:
     """Shelves, seats and rails over a floor at `level`, whose tops may look like a step."""
-    under = np.where(ground < level + step - LEAST_STEP / 2, ground, _NONE)
-    floor = grids.lowest(under, NEXT_STEP)
+    surface = np.maximum(ground, top)
     # Beside a thing's outline, a stereo camera draws the floor nearly a step too high.
-    is_floor = grids.highest(under, BESIDE + CELL) - floor < _STEPPED_OVER + CELL / 2
-    is_floor &= np.abs(floor - level) < LEAST_STEP
-    # A board's edge may be too thin to show.
-    low = np.where(low > NONE, low, np.maximum(ground, top) - CELL / 2)
+    raised = np.where(ground > level + _STEPPED_OVER + CELL / 2, ground, _NONE)
+    highest_tread = np.maximum(surface - _STEPPED_OVER, level + step - LEAST_STEP / 2)
+    is_floor = grids.lowest(raised, BESIDE + CELL) > highest_tread
+    is_floor &= np.abs(grids.lowest(ground, NEXT_STEP) - level) < LEAST_STEP
+    low = np.where(low > NONE, low, surface - CELL / 2)  # A board's edge may be too thin to show.
     beneath = np.where((low > NONE) & is_floor, low - level, np.float32(np.nan))
     stands = (beneath < step - _STEPPED_OVER) & (top - level > _STEPPED_OVER)
     aloft = (beneath > step - CELL / 2) & (beneath < height - _ROUGH_ROOM)
