@@ -167,6 +167,7 @@ def run_command(program: str, group: str) -> None:
     on_stop_signals(_interrupt)  # So that clean-ups run.
     result, failure = _last_result(command, f"{program} {name}")
     if result is not None:
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # As into `head`: it ends, with no traceback.
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         if command.json:
             print(json.dumps(result | {"unfinished": True} if failure else result))
