@@ -97,6 +97,21 @@ def test_blind_on_a_staircase_it_balances_under_the_policy_until_it_is_asked():
     assert np.median(batch.x - start) > 0.25
 
 
+def test_without_its_policy_it_balances_on_a_staircase_and_later_walks_off_it():
+    batch, last_riser = on_stairs("a1", 6)
+    batch.run(0.5)
+    batch.robots.kill("policy")
+    batch.until_halted(7)
+    batch.run(10)  # Longer than a track of poses lasts.
+    assert (upright := ~batch.fell).sum() >= 5, batch.story()
+    assert all(s.is_balancing and s.needs_standby for s in np.array(batch.supervisors)[upright])
+    batch.robots.restart("policy")
+    batch.run(1)
+    batch.robots.request("walk", batch.everyone)
+    batch.run(8, lambda: batch.x > last_riser)
+    assert (batch.x > last_riser).sum() >= 5, batch.story()
+
+
 def test_a_hot_robot_stops_short_of_stairs_and_gaps_and_may_back_away():
     banks = [block((-2, 1.2), WIDE, (-1, 0)), block((1.4, 9), WIDE, (-1, 0))]
     batch = Batch([*staircases(2, 1.2, 4)[0], course_of("gap", banks, finish_x=8)] * 2, speed=0.8)

@@ -140,7 +140,7 @@ class Supervisor:
             blind = now - self._ready_at > READY_TIMEOUT and not self.halted
             self.halt(halt, now)
             assert self._halt
-            self._halt.awaits_depth = blind or (self._halt.awaits_depth and halt == self.halted)
+            self._halt.has_map = blind or (self._halt.has_map and halt == self.halted)
         if not np.isfinite(targets).all():
             self._give_up("the joint targets hold a NaN", now)
         # What the standby has answered since is newer than a late answer.
@@ -208,7 +208,7 @@ class Supervisor:
             return f"{refusal}: switch it on, or launch with require_remote:=false"
         if now - self._ready_at > READY_TIMEOUT:
             return self.stranger(now) or "the policy is not ready: it has no fresh depth"
-        if self.mode == Mode.STAND:
+        if self.mode == Mode.STAND or self.needs_standby:
             was_misled = bool(self.stays_up) and self._level is not False
             self._rest_due = now + _GETAWAY_TIME * was_misled
             self._enter(Mode.WALK, self._sent, now)
@@ -328,6 +328,7 @@ class Supervisor:
 
     def _give_up(self, cause: str, now: float) -> None:
         if not self.needs_standby:
+            self._end_walk(now).has_map |= not self.halted
             self.halt(cause, now)
             self.needs_standby, self._standby_at = True, now
 
@@ -344,7 +345,7 @@ class Supervisor:
             self._enter(Mode.LIMP, LIMP, now)
         elif (halt := self._halt) and halt.is_over(now):
             is_sound, rests = not self.halted, halt.lies_down or bool(self._must_rest())
-            halt.is_balancing = not self.needs_standby and halt.must_balance(self._level, is_sound)
+            halt.is_balancing = halt.must_balance(self._level, is_sound)
             self.stays_up = _UNEVEN * (halt.is_balancing and rests)
             if not halt.is_balancing:
                 self._hold_stance(halt, now)

@@ -35,6 +35,11 @@ class PoseTrack:
         """False just after the clock stepped back, when a stamp may be of either clock."""
         return self.span[1] >= self._settled_at
 
+    def replace_newest(self, poses: Array) -> None:
+        """By (n, 7) others, under the same stamp."""
+        newest = (self._added - 1) % _LENGTH
+        self._poses[newest] = self._reckoned[newest] = poses
+
     def add(
         self, stamp: float, poses: Array, legs: Array | None = None, reckoned: Array | None = None
     ) -> None:
