@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -92,11 +93,13 @@ def environment():
             shutil.rmtree(workspace, ignore_errors=True)
             build(workspace)
             (workspace / "built").touch()
-    prefixes = [workspace / "install" / name for name in PACKAGES]
+    # An installed tf2_msgs has more than ours, and robot_state_publisher cannot start without it.
+    names = [name for name in PACKAGES if name != "tf2_msgs" or not find_spec(name)]
+    prefixes = [workspace / "install" / name for name in names]
     found = {
         "AMENT_PREFIX_PATH": prefixes,
         "LD_LIBRARY_PATH": [prefix / "lib" for prefix in prefixes],
-        "PYTHONPATH": list(workspace.glob("install/*/lib/python*/site-packages")),
+        "PYTHONPATH": [path for one in prefixes for path in one.glob("lib/python*/site-packages")],
     }
     return {
         name: ":".join([*map(str, paths), *filter(None, [os.environ.get(name)])])
