@@ -102,6 +102,13 @@ def test_maps_are_drawn_from_where_the_robot_was_when_they_were_made():
     np.testing.assert_allclose(near[-1], post, atol=0.002)
 
 
+def test_the_near_map_does_not_rise_with_the_feet_that_swing():
+    trotting = LEGS.reshape(4, 3).copy()
+    trotting[[0, 3], 1:] = 1.1, -2.2
+    body = Body(0, np.array([0, 0, 0.3, 1, 0, 0, 0]), trotting.ravel())
+    assert body.floor(A1) == pytest.approx(0.3 - SOLES, abs=0.002)
+
+
 @given(st.floats(-3, 3), st.floats(-3, 3))
 def test_a_round_is_placed_so_that_the_robot_is_where_it_says_in_it(one, other):
     in_round, in_odom = (np.array([yaw, 5, 3 * yaw, *yaw_quat(yaw)]) for yaw in (one, other))

@@ -23,6 +23,7 @@ from nvm_control.view.trail import Trail
 from nvm_perception.camera import Intrinsics, Mount
 from nvm_perception.errors import printable
 from nvm_perception.geometry import Array, compose, quat_to_matrix
+from nvm_perception.mapping.near_map import floor_under
 from nvm_perception.mapping.patch import Patch
 from nvm_perception.memory.terrain_view import depth_picture
 from nvm_perception.ros.messages import Message
@@ -47,9 +48,9 @@ class Body(NamedTuple):
     joint_pos: Array  # (12,)
 
     def floor(self, robot: RobotSpec) -> float:
-        """The mean height of the soles."""
+        """The height from which the near map counts its own."""
         feet = foot_positions(self.joint_pos[None], robot)[0] @ quat_to_matrix(self.pose[3:]).T
-        return float(self.pose[2] + feet[:, 2].mean() - robot.foot_radius)
+        return float(self.pose[2] + floor_under(feet) - robot.foot_radius)
 
 
 class Bodies(deque[Body]):
