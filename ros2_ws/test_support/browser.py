@@ -26,8 +26,8 @@ def chromium():
         "no-sandbox"
     ] * (os.geteuid() == 0):
         options.add_argument(f"--{flag}")
-    # It draws without a GPU, and yields to the robot's nodes as the emulator does.
-    service = webdriver.ChromeService(driver, popen_kw={"preexec_fn": lambda: os.nice(8)})
+    # It draws without a GPU, and yields to the robot's nodes as the viewer does.
+    service = webdriver.ChromeService(driver, popen_kw={"preexec_fn": lambda: os.nice(19)})
     with webdriver.Chrome(options, service) as page:
         yield page
 

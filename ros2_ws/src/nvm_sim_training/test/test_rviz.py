@@ -21,6 +21,7 @@ from nvm_control.nodes import markers, transforms
 from nvm_perception.camera import Mount
 from nvm_perception.files.user_files import read_yaml
 from nvm_perception.geometry import IDENTITY_POSE, compose, quat_from_rpy
+from nvm_perception.mapping.patch import CELL
 from nvm_perception.nodes import compose as composed
 from nvm_perception.nodes.base import LATCHED, own_node
 from nvm_perception.nodes.executor import NodeExecutor
@@ -88,6 +89,7 @@ def test_every_display_has_its_topic_and_the_maps_name_the_frame_that_they_are_i
         assert all(sim.count_publishers(sim.resolve_topic_name(name)) for name in shown)
         floor = sim.estimated_pose[2] - sim.robot.physics.pose[0, 2]
     assert clouds.pop(markers.DEPTH_CLOUD).header.frame_id == topics.CAMERA_FRAME
-    for cloud in clouds.values():
+    for name, cloud in clouds.items():
         assert cloud.header.frame_id == "nvm_odom"
-        assert np.median(points_of(cloud, "z")) == pytest.approx(floor, abs=0.04)
+        sunk = CELL * (name == markers.NEAR_CLOUD)  # So that it does not bury the other.
+        assert np.median(points_of(cloud, "z")) == pytest.approx(floor - sunk, abs=0.03)

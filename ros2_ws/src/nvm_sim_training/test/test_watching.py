@@ -113,11 +113,12 @@ def test_a_browser_with_the_token_watches_the_emulator_and_halts_it(monkeypatch)
         for name, value in (programs.in_slow_motion() | {"NVM_VIEW_TOKEN": TOKEN}).items():
             monkeypatch.setenv(name, value)
         rig = stack.enter_context(Rig({"terrain": "flat"}))
-        address, _ = stack.enter_context(viewing("--namespace", rig.nodes.namespace))
+        address, viewer = stack.enter_context(viewing("--namespace", rig.nodes.namespace))
         page.get(address.partition("?")[0])
         assert "needs its token" in text_of(page, "body") and errors_of(page)
         rig.start()
         operator = rig.operator
+        assert os.getpriority(os.PRIO_PROCESS, viewer.pid) == 19
 
         def shows(part, text):
             until(lambda: text in text_of(page, f"[data-part={part}]"), operator.wait)

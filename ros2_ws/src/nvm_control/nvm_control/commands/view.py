@@ -44,9 +44,9 @@ class View(BagReading):
         from nvm_control.view import access, server, stores
 
         if not self.bag:
-            from nvm_perception.nodes.base import yield_to_control
+            from nvm_perception.nodes.base import yield_to_all
 
-            yield_to_control()
+            yield_to_all()
         token = access.token_for(self.host)
         with ExitStack() as stack:
             listener = stack.enter_context(server.listen(self.host, self.port))

@@ -12,7 +12,7 @@ from sensor_msgs.msg import Image, PointCloud2
 from std_msgs.msg import ColorRGBA, Header, String
 from visualization_msgs.msg import Marker, MarkerArray
 
-from nvm_control.guard.verdict import Action, Verdict, explain
+from nvm_control.guard.verdict import explain
 from nvm_control.nodes.body_input import NEWEST, BodyInput
 from nvm_control.robot.spec import robot_named
 from nvm_control.view.cells import Cells, depth_cells, near_cells
@@ -23,7 +23,7 @@ from nvm_perception.geometry import IDENTITY_POSE, Array
 from nvm_perception.mapping.patch import Patch
 from nvm_perception.memory.terrain_view import depth_picture
 from nvm_perception.nodes import compose
-from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_control
+from nvm_perception.nodes.base import LATCHED, NvmNode, run_node, yield_to_all
 from nvm_perception.nodes.depth_input import DepthInput
 from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.ros import topics
@@ -36,7 +36,7 @@ WORDS, ROUND = "nvm/view/words", "nvm/view/round"
 _PERIOD, _LIFETIME = 0.2, 1.0  # s
 _MOST_WALL_POINTS, _COLUMNS = 20_000, 34
 _ABOVE = np.array([0, 0, 0.4])  # m from the trunk to the guard's words.
-_RED, _AMBER, _WHITE = (1.0, 0.35, 0.3), (1.0, 0.8, 0.2), (1.0, 1.0, 1.0)
+_AMBER, _WHITE = (1.0, 0.8, 0.2), (1.0, 1.0, 1.0)  # Red words would not show over a drop.
 _PATHS = {"taught": ((0.2, 0.85, 0.4), 0.05), "walked": ((0.3, 0.6, 1.0), 0.025)}  # With m wide.
 
 
@@ -139,10 +139,8 @@ class Markers(NvmNode):
             text * bool(self.count_publishers(self.resolve_topic_name(name)))
             for name, text in self._said.items()
         )
-        stops = (verdict := Verdict.parse(guard)) is not None and verdict.action == Action.STOP
-        colour = _RED if stops else _AMBER
         markers = [
-            _label("guard", explain(guard), topics.LEVEL_FRAME, _ABOVE, colour),
+            _label("guard", explain(guard), topics.LEVEL_FRAME, _ABOVE, _AMBER),
             _label("round", status, topics.LEVEL_FRAME, 1.8 * _ABOVE, _WHITE),
         ]
         for marker in markers:
@@ -177,7 +175,7 @@ class Markers(NvmNode):
 
 
 def main() -> None:
-    yield_to_control()
+    yield_to_all()
     run_node(Markers, lambda node: NodeExecutor(node).spin())
 
 

@@ -33,7 +33,7 @@ from nvm_perception.ros.topics import GLOBAL_TOPICS
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 _START_UP = 15.0  # s in which waiting for another node is not worth a warning.
-_NICENESS = 8
+_NICENESS, _MOST_NICENESS = 8, 19
 _PERCEPTION_PRIORITY = 10  # Below the policy's.
 
 Value = TypeVar("Value", str, bool, int, float)
@@ -163,6 +163,11 @@ def own_node(
 def yield_to_control() -> None:
     """On a busy machine, let joint targets go first. Only threads started later follow suit."""
     os.nice(_NICENESS)
+
+
+def yield_to_all() -> None:
+    """For what only draws the robot: perception goes first too, with or without real time."""
+    os.nice(_MOST_NICENESS)
 
 
 def spin_perception(node: Node) -> None:
