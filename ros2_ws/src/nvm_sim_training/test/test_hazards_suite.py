@@ -24,14 +24,14 @@ def drawn(kind, count=40, top=TopSpeeds()):  # noqa: B008
     return [HAZARDS[kind](rng, top) for _ in range(count)]
 
 
-def slid(course, hazards=True, obeys=True):
+def slid(course, hazards=True, obeys=True, crowding_fails=True):
     """The judge of a robot that is slid along as it is told, with its legs still."""
     policy = Policy()
     world = start_world(
         [course], policy.drive, Conditions(), np.random.default_rng(0), policy.robot
     )
     physics, judge = world.physics, Judge(world.physics, [course], hazards)
-    physics.pose[0, :2] = 0
+    physics.pose[0, :2], judge.crowding_fails = 0, crowding_fails
     while judge.running[0]:
         physics.velocity[0, 0] = judge.command()[0, 0] * obeys
         physics.pose[0, 0] += physics.velocity[0, 0] * CONTROL_PERIOD
@@ -82,6 +82,12 @@ def test_walking_up_to_a_person_fails_at_15_cm():
     judge, x = slid(course)
     assert judge.causes[0] == "walked up to a person"
     assert 1.44 - 0.27 - x == pytest.approx(0.15, abs=0.02)
+
+
+def test_where_crowding_is_only_counted_a_touch_still_fails():
+    course = course_of("hall", [floor()], finish_x=3, movers=(person([(1.5, 0.1, 0)], 1),))
+    judge, _ = slid(course, crowding_fails=False)
+    assert judge.crowded[0] and judge.causes[0] == "a leg touched a person"
 
 
 def test_among_hazards_not_even_a_foot_may_touch():

@@ -8,7 +8,7 @@ from nvm_control.rounds.senses import Footing, Moment
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.patch import CELL, NONE
 
-LEAST_ROOM = 0.23  # m from the middle of the trunk, with which the guard lets it pass a thing.
+LEAST_ROOM = 0.25  # m from the middle of the trunk, with which the guard lets it pass a thing.
 AMPLE_ROOM = 0.48
 BODY = np.array([-0.2, 0, 0.25])  # m along the trunk, at which its room is measured.
 

@@ -148,7 +148,8 @@ class Evaluate(Command):
 
 def _describe_rounds(score: Result) -> str:
     (low, high), error = score["success_interval"], score["path_error_rms"]
-    counts = (f"{score[key]} {key}" for key in ("falls", "touches", "stops", "wrong_arrivals"))
+    counted = "falls", "touches", "close_passes", "stops", "wrong_arrivals"
+    counts = (f"{score[key]} {key}" for key in counted)
     lines = [
         f"{score['success']:.1f}% ({low:.1f}-{high:.1f}) of {score['episodes']} rounds succeeded.",
         f"In {score['metres']} m, teaching included: {', '.join(counts).replace('_', ' ')}.",

@@ -54,6 +54,8 @@ class Judge:
         self.seconds = np.zeros(count)  # That each episode has lasted.
         self.allowed = np.array([time_allowed(course) for course in courses])  # s
         self.allowed = self.allowed.clip(STOPPING_SECONDS * hazards)
+        self.crowded = np.zeros(count, bool)  # It moved towards a person who was too near.
+        self.crowding_fails = True
         self.resting = np.zeros(count, bool)  # Told to lie down: the trunk may touch.
         self._joysticks = {i: Joystick(c) for i, c in enumerate(courses) if c.route is not None}
         self._reached = np.zeros(count, int)  # Waypoints
@@ -149,4 +151,5 @@ class Judge:
                     cause = "a leg touched " + ("a person" if mover.person else "something moving")
                     self.fail(np.arange(physics.count) == robot, cause)
                 elif mover.person and crowds(physics, robot, parts, self._velocity[robot]):
-                    self.fail(np.arange(physics.count) == robot, "walked up to a person")
+                    self.crowded[robot] = True
+        self.fail(self.crowded & self.crowding_fails, "walked up to a person")

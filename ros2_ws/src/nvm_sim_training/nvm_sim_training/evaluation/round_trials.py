@@ -40,6 +40,7 @@ class Outing:
     cause: str = ""  # Empty for a pass.
     remark: str = ""  # What the robot said at the end.
     fell: bool = False
+    crowded: bool = False  # As `Judge` has it.
     seconds: float = 0.0
     path: list[Array] = field(default_factory=list)
     places: list[Array] = field(default_factory=list)  # Where each was marked, or claimed.
@@ -72,6 +73,7 @@ class _Walks:
             replace(trial, conditions=trial.field_conditions), courses, rng
         )
         self.robots, self.judge = WholeRobots(world, student), Judge(world.physics, courses)
+        self.judge.crowding_fails = False  # Here people walk up to the robot, also from behind.
         self.outings = [Outing() for _ in courses]
 
     @property
@@ -100,6 +102,7 @@ class _Walks:
                 judge.fail(judge.running.copy(), "cut short")
         for robot, outing in enumerate(self.outings):
             outing.cause, outing.fell = judge.causes[robot], bool(judge.fell[robot])
+            outing.crowded = bool(judge.crowded[robot])
             outing.seconds = round(float(judge.seconds[robot]), 2)
 
     def end(self, robot: int, cause: str = "") -> None:

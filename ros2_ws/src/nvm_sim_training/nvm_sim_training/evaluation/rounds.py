@@ -25,7 +25,7 @@ from nvm_sim_training.terrain.offices import Errand, office_errand
 
 BUILDINGS = 40
 
-_BATCH = 8  # Robots that walk side by side.
+_BATCH = 10  # Robots that walk side by side.
 _STREAM = 0x20D5
 
 
@@ -109,6 +109,7 @@ def score_rounds(attempts: Sequence[Attempt]) -> dict[str, Any]:
         "taught": len(strayed),
         "falls": falls,
         "touches": sum("touched" in w.cause or "person" in w.cause for w in walks if not w.fell),
+        "close_passes": sum(walk.crowded for walk in walks),
         "stops": sum(walk.cause == STOPPED for walk in walks),
         "wrong_arrivals": causes[WRONG_ARRIVAL],
         "path_error_rms": round(float(np.sqrt(np.mean(off**2))), 3) if len(off) else None,
