@@ -60,6 +60,13 @@ def test_the_default_task_is_the_shipped_go2_s(begin):
     assert begin("teacher", preset="field").config == TrainingConfig()
 
 
+def test_the_commands_that_a_config_leaves_out_make_room_for_those_that_it_names():
+    commands = TrainingConfig().changed({"commands": {"free": 0.7}}, "a file").commands
+    assert commands.free == 0.7 and 0.25 < commands.halts < 0.3
+    with pytest.raises(InputError, match="add up to 1 at most"):
+        TrainingConfig().changed({"commands": {"free": 0.7, "halts": 0.4}}, "a file")
+
+
 @pytest.mark.parametrize("robot", ["a1", "go2"])
 @pytest.mark.parametrize("start", [None, "shipped"])
 def test_with_no_flags_a_student_is_the_shipped_robot_s(begin, capsys, robot, start):

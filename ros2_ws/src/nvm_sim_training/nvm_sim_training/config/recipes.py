@@ -26,6 +26,7 @@ _PAPER = {
     "commands": {"halts": 0, "backwards": 0, "free": 0, "turns": 0, "speeds": [0.4, 0.4]},
     "rewards": {"others": 0, "forward": 2.0, "energy": -0.003, "body_height": -5.0, "style": 1.0},
     **{"fall_cost": 1, "catch_speed": None, "leg_odometry": False, "easiest": 0},
+    "map_error": 0.007,
     **{"steps": 500_000_000, "head_start": 0},  # It has no gait clock to trot by.
     "ppo": {"first_noise": 0.6, "last_noise": 0.22, "discount": 0.985},
 }

@@ -1,7 +1,8 @@
 """The sections of a training config."""
 
+import math
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -26,20 +27,30 @@ def check_ranges(section: object, *names: str) -> None:
 class CommandMix:
     """Shares of the commands that the robots get. The rest go on along the course."""
 
-    halts: Share = 0.27
-    backwards: Share = 0.03
-    free: Share = 0.03  # Any mix of walking, turning and side-stepping.
-    turns: Share = 0.02  # On the spot, wherever the robot is. It must then turn back.
+    halts: Share = 0.36
+    backwards: Share = 0.02
+    free: Share = 0.025  # Any mix of walking, turning and side-stepping.
+    turns: Share = 0.015  # On the spot, wherever the robot is. It must then turn back.
     usual_speed: Speed = 0.4  # m/s, for half of the onward commands.
     speeds: tuple[Speed, Speed] = (0.08, 0.9)  # For the other half.
-    walk_seconds: tuple[Seconds, Seconds] = (2.0, 7.0)  # That an onward command lasts.
-    halt_seconds: tuple[Seconds, Seconds] = (0.5, 2.5)  # A few halts last far longer.
+    walk_seconds: tuple[Seconds, Seconds] = (0.5, 5.0)  # That an onward command lasts.
+    # A few last far longer. The brief ones are the guard's, which topple a robot on stairs.
+    halt_seconds: tuple[Seconds, Seconds] = (0.1, 1.6)
     limits: CommandLimits = COMMAND_LIMITS  # In training, and then on the robot.
 
     def __post_init__(self) -> None:
         check_ranges(self, "speeds", "walk_seconds", "halt_seconds")
         if self.halts + self.backwards + self.free + self.turns > 1:
             raise InputError("halts, backwards, free and turns may add up to 1 at most")
+
+    def with_room_for(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """These `changes`, and any by which the shares that they leave out must shrink."""
+        shares = {name: getattr(self, name) for name in ("halts", "backwards", "free", "turns")}
+        others = {name: share for name, share in shares.items() if name not in changes}
+        left = 1 - sum(v for k, v in changes.items() if k in shares and isinstance(v, int | float))
+        if not 0 <= left < (total := sum(others.values())):
+            return changes
+        return {k: math.floor(1e6 * v * left / total) / 1e6 for k, v in others.items()} | changes
 
 
 @dataclass(frozen=True)

@@ -31,12 +31,12 @@ Widths = Annotated[
 ]
 
 _TERRAINS = {
-    **{"stages": 7.0, "stairs": 1.0, "stones": 15.0, "obstacles": 3.0, "flat": 2.0},
-    **{"stairs_up": 7.0, "stairs_down": 4.0, "open_stairs": 7.0, "stairwell": 7.0, "ramp": 3.0},
-    **{"rubble": 1.5, "step": 4.0, "benches": 7.0, "field_stones": 10.0, "furniture": 1.5},
-    **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.5, "building": 3.0},
-    **{"high_step": 1.5, "wide_gap": 1.5, "barrier": 0.5, "room": 1.0, "pallet": 7.0},
-    **{"kerbs": 3.0, "tight_stairs": 12.0, "steep_ramp": 3.0, OWN_COURSES: 100.0},
+    **{"stages": 5.0, "stairs": 0.5, "stones": 11.0, "obstacles": 3.0, "flat": 1.5},
+    **{"stairs_up": 13.0, "stairs_down": 5.0, "open_stairs": 12.0, "stairwell": 9.0, "ramp": 2.0},
+    **{"rubble": 1.5, "step": 4.0, "benches": 5.0, "field_stones": 7.0, "furniture": 7.0},
+    **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.3, "building": 3.0},
+    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.3, "room": 1.0, "pallet": 15.0},
+    **{"kerbs": 2.0, "tight_stairs": 13.0, "steep_ramp": 2.0, OWN_COURSES: 100.0},
 }
 _REWARDS = {
     # The task.
@@ -44,7 +44,7 @@ _REWARDS = {
     # Where the feet and the body go.
     **{"foothold": -1.2, "foot_in_hole": -1.1, "stumble": -0.3, "leg_contact": -0.3},
     **{"crossed_legs": -1.0, "obstacle": -1.5, "near_miss": -1.5},
-    **{"height": -30.0, "tilt": -4.0},
+    **{"height": -30.0, "too_tall": -20.0, "tilt": -4.0},
     # Smoothness.
     **{"body_rates": -0.04, "bounce": -0.5, "slip": -0.4, "impact": -0.1, "torque": -4e-4},
     **{"strain": -0.015, "action_rate": -0.025, "pose": -0.08, "fidget": -0.01},
@@ -70,10 +70,10 @@ class Task:
         default_factory=_REWARDS.copy
     )
     clips: str | None = None  # A file or folder of motions for `rewards.style`. By default a trot.
-    fall_cost: Annotated[float, Field(ge=0, le=100)] = 10.0  # A second of good walking earns 5.
+    fall_cost: Annotated[float, Field(ge=0, le=100)] = 15.0  # A second of good walking earns 5.
     # m/s, over which a halted robot steps to catch itself. One that marks time can creep at 0.1.
     catch_speed: Positive | None = 0.15
-    map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.007  # m by which true ground seems moved.
+    map_error: Annotated[float, Field(ge=0, le=0.1)] = 0.009  # m by which true ground seems moved.
     # Whether a teacher feels its speed by the leg odometry, which sliding feet mislead.
     leg_odometry: bool = True
 
@@ -148,6 +148,8 @@ class TrainingConfig(Task):
             if isinstance(named := changes.get(key), dict) and "others" in named:
                 changes[key] = dict.fromkeys(getattr(self, key), named["others"]) | named
                 del changes[key]["others"]
+        if isinstance(named := changes.get("commands"), dict):
+            changes["commands"] = self.commands.with_room_for(named)
         return with_changes(self, changes, source)
 
     def rate_share(self, steps_taken: int) -> float:

@@ -37,6 +37,8 @@ _TIPPED = 0.57  # The cosine of a tilt that is a fall: 5° short of the benchmar
 _STUCK = 1.3  # m of recent shortfall, at which an episode has failed.
 _STAND_INTERVAL = 2.0  # s of standing, on average, between fresh starts of the walk.
 _MAP_ERROR_MEMORY = 0.98  # The share kept each step.
+# Its growth with the sine of the pitch. On a steep flight a memory's edges are off by about 2 cm.
+_ERROR_ON_STAIRS = 1.6
 # More blur where a top is cracked. The least trace of a slot would spare a teacher from learning
 # to pull its foot out of one, and most cameras show none.
 _CRACKS_HIDDEN = 0.45
@@ -289,8 +291,9 @@ class WalkingEnv:
     def _blurred_ground(self, points: Tensor, yaw: Tensor) -> Tensor:
         """The truth, wrong as a student's memory will be, so that the teacher keeps a margin."""
         renewal = self.config.map_error * (1 - _MAP_ERROR_MEMORY**2) ** 0.5
+        spread = 1 + _ERROR_ON_STAIRS * self.robots.rotation[:, 2, :1].abs()
         self._map_error.mul_(_MAP_ERROR_MEMORY).add_(
-            torch.randn_like(self._map_error), alpha=renewal
+            spread * torch.randn_like(self._map_error), alpha=renewal
         )
         place = self.robots.position + self._errors["map"] * self._map_error
         jitter = self._jitters.index_select(0, torch.randint_like(self.courses, self.count))

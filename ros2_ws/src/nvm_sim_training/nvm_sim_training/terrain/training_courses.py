@@ -81,7 +81,7 @@ def high_step(rng: Generator, scale: float) -> Course:
 def tight_stairs(rng: Generator, scale: float) -> Course:
     """A short flight, up or down, as steep as a house's, and on treads as short."""
     rise = min(scale * rng.uniform(0.18, 0.22), rng.uniform(0.21, 0.24)) * rng.choice([-1, 1])
-    nosing = rng.choice([0, rng.uniform(0.01, 0.035)])
+    nosing = max(rng.uniform(-0.02, 0.05), 0)
     flight = Flight(int(rng.integers(4, 10)), rise, rng.uniform(0.21, 0.3), nosing)
     return straight_stairs("tight_stairs", rng, flight, open_risers=rng.random() < 0.2)
 
