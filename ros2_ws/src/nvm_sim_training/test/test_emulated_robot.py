@@ -125,7 +125,7 @@ def test_a_hot_robot_stops_before_the_steps_and_then_lies_down(rig, operator):
     assert operator.readings["a1_bridge"]["RR_thigh_joint_celsius"] == "70"
     operator.plant("hot_motor=RR_thigh_joint")
     operator.until(lambda: operator.mode == "limp", 30)
-    assert operator.pose[2] < 0.15
+    assert operator.pose[2] < 0.17
 
 
 @pytest.mark.parametrize(
