@@ -96,8 +96,11 @@ def test_a_stale_map_stays_under_the_feet_while_the_odometry_sinks(stale):
     heights, tie = HeightMap(0, -0.6, 0.025, (72, 48), 0.125), HeightTie(1)
     latent = np.repeat(1.4 * (np.arange(72) > 24), 48)[None]  # A step under the front feet.
     feet = np.array([[[x, y, -0.3 + 0.175 * (x > 0)] for x in (0.2, -0.2) for y in (-0.1, 0.1)]])
+    lift = 0.0
     for step in range(500):
         swing = np.outer([0, 1, 1, 0] if step % 24 < 12 else [1, 0, 0, 1], [0, 0, 0.07])
-        motion = np.array([[0, 0, tie.lift[0] - 4e-4 * step, 0]])
-        tie.update(heights, latent, motion, feet + swing, np.array([stale and step > 25]))
+        motion = np.array([[0, 0, lift - 4e-4 * step, 0]])
+        lift += tie.update(heights, latent, motion, feet + swing, np.array([stale and step > 25]))[
+            0
+        ]
     assert motion[0, 2] == pytest.approx(0 if stale else -0.2, abs=0.015)

@@ -140,7 +140,7 @@ class Controller:
             self._anchors[robots[taken]] = correction.anchors(self.track, robots, stamps)[taken]
             self.latents[robots[taken]] = latents[taken]
             self._scales[robots[taken]] = correction.scale[taken]
-            self._tie.lift[robots[taken]] = self._ages[robots[taken]] = 0
+            self._ages[robots[taken]] = 0
         return usable
 
     @property
@@ -181,7 +181,6 @@ class Controller:
     def _motion(self) -> Array:
         moved = in_level_frame(self.estimator.reckoned, self._anchors)
         moved[:, :2] *= self._scales[:, None]
-        moved[:, 2] += self._tie.lift
         return np.column_stack([moved[:, :3], yaw_of(moved[:, 3:])])
 
     def _step(self, command: Array, motion: Array) -> Array:
@@ -194,7 +193,9 @@ class Controller:
             ).tolist()
             self._ages += 1
             feet = self.odometry.legs[:, :, 2] @ tilt_matrix(self._state.orientation).swapaxes(1, 2)
-            self._tie.update(self.guard.heights, self.latents, motion, feet, self._ages > _STALE)
+            stale = driven & (self._ages > _STALE)
+            rise = self._tie.update(self.guard.heights, self.latents, motion, feet, stale)
+            self.estimator.owed_rise += rise
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
         self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
         self._rested[~driven] = np.inf

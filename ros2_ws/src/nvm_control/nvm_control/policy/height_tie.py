@@ -1,7 +1,7 @@
 """Keeping a stale height map under the feet.
 
 The legs' height drifts by centimetres a second while a robot marks time. With no new frame to take
-that out, its policy would see the ground sink or rise, and follow it.
+that out, its policy would see the ground sink or rise, and the next frame would not meet the last.
 """
 
 import numpy as np
@@ -17,16 +17,15 @@ _MOST = (
 
 class HeightTie:
     def __init__(self, count: int) -> None:
-        self.lift = np.zeros(count)  # m to add to each trunk's rise since its latent.
         self._usual = np.full(count, np.nan)  # m of the feet over a fresh map
 
     def reset(self, robots: Array) -> None:
-        self.lift[robots], self._usual[robots] = 0, np.nan
+        self._usual[robots] = np.nan
 
     def update(
         self, heights: HeightMap, latents: Array, motion: Array, feet: Array, stale: Array
-    ) -> None:
-        """Once a control step, with (n, 4, 3) feet in the level frame, and the lifted `motion`."""
+    ) -> Array:
+        """(n,) m to raise each trunk by, once a control step. Feet are (n, 4, 3), level."""
         places = (feet[..., 0] + 1j * feet[..., 1])[:, None]
         over = (
             feet[..., 2] + motion[:, 2:3] - heights.at(latents, motion[:, [0, 1, 3]], places)[:, 0]
@@ -35,4 +34,4 @@ class HeightTie:
         self._usual = np.where(np.isnan(self._usual), planted, self._usual)
         change = _GAIN * (planted - self._usual).clip(-_MOST, _MOST)
         self._usual += change * ~stale
-        self.lift -= change * stale
+        return -change * stale

@@ -37,6 +37,7 @@ class PoseEstimator:
         self.pose = np.tile(IDENTITY_POSE, (count, 1))  # In `odom`, which starts at the trunk.
         self.reckoned = self.pose.copy()
         self.track = PoseTrack(count)
+        self.owed_rise = np.zeros(count)  # m that the next `advance` adds to the legs' step.
         self._heading, self._stance = SteadyHeading(count), Stance(count)
         self._drift, self._steps = DriftFilter(count), 0
         self._held_yaw = np.zeros(count)  # rad that the feet have added to the IMU's
@@ -63,6 +64,7 @@ class PoseEstimator:
     def reset(self, robots: Array) -> None:
         self.pose[robots] = self.reckoned[robots] = IDENTITY_POSE
         self._held_yaw[robots] = self._eased[robots] = self._lately[robots] = 0
+        self.owed_rise[robots] = 0
         self._blind_for[robots], self._fused[robots] = np.inf, -np.inf
         for part in (self._heading, self._stance, self._drift):
             part.reset(robots)
@@ -80,6 +82,8 @@ class PoseEstimator:
         """
         turned = quat_multiply(yaw_quat(self._held_yaw), orientation)
         step = rotate_z(moved, yaw_of(turned))
+        step[:, 2] += self.owed_rise
+        self.owed_rise[:] = 0
         feet = legs[:, :, 2] @ quat_to_matrix(turned).swapaxes(1, 2)
         held = self._stance.hold(self.reckoned[:, :3] + step, feet, loads)
         step += held[:, :3]
