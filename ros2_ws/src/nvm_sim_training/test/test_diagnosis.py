@@ -69,8 +69,9 @@ def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
 
 
 def test_a_walk_that_ends_against_a_chair_is_a_collision_and_no_fall(tmp_path):
-    legs = [[x, y, 0, x + 0.02, y + 0.02, 0.44] for x in (1, 1.42) for y in (-0.16, 0.14)]
-    chair = [*legs, [1, -0.22, 0.44, 1.44, 0.22, 0.47]]
+    sides = [0.15 * number - 0.01 for number in range(-9, 10, 2)]  # A row, or it goes round.
+    legs = [[x, y, 0, x + 0.02, y + 0.02, 0.44] for x in (1, 1.42) for y in sides]
+    chair = [*legs, [1, -1.4, 0.44, 1.44, 1.4, 0.47]]
     course = {"format": 2, "terrain": "chair", "boxes": [[-2, -2, -1, 6, 2, 0]], "walls": chair}
     (tmp_path / "chair.json").write_text(json.dumps(course | {"should_stop": True}))
     result = replayed(tmp_path, walk(str(tmp_path / "chair.json"), 4.5, robot="go2", guard=False))

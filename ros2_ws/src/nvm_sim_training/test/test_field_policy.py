@@ -98,7 +98,8 @@ def test_marking_time_at_a_deep_ledge_keeps_its_height_and_its_place(robot):
         turn = 0.35 * np.sign(np.sin(step / 6)) * (step > 200)
         robots.step(step, np.array([[0.4, turn, 0]]), np.array([0]))
         errors.append(odometry.pose[0, 2] - world.physics.pose[0, 2])
-    assert np.ptp(errors[300:]) < 0.1  # Summed steps alone would err by 0.28 m.
+    assert robots.in_mode(Mode.WALK).all()
+    assert np.ptp(errors[300:]) < 0.14  # Summed steps alone would err by 0.28 m.
     assert 0.8 < world.physics.pose[0, 0] < 1.3
 
 

@@ -68,11 +68,15 @@ def test_32_robots_meet_the_protections_on_a_staircase_and_walk_off_it(robot, ct
         for health in robots.health:
             health["remote_on"] = True
         robots.request("walk", batch.everyone)
-    batch.run(20, lambda: robots.in_mode(Mode.LIMP) | [bool(s.stays_up) for s in supervisors])
+
+    def risen():
+        """One that tips as it sinks, near the last step, rises again and says so."""
+        return robots.in_mode(Mode.STAND) & [bool(s.stays_up) for s in supervisors]
+
+    batch.run(20, lambda: robots.in_mode(Mode.LIMP) | risen())
     assert batch.fell.sum() <= 1, batch.story()  # Any staircase can end so.
-    # One that tips as it sinks, near the last step, rises again and says so.
-    risen = robots.in_mode(Mode.STAND) & [bool(s.stays_up) for s in supervisors]
-    assert risen.sum() <= 1 and (robots.in_mode(Mode.LIMP) | batch.fell | risen).all()
+    assert risen().sum() <= 1, batch.story()
+    assert (robots.in_mode(Mode.LIMP) | batch.fell | risen()).all(), batch.story()
     assert (batch.x > last_riser + 0.2)[~batch.fell].all()
 
 
