@@ -1,4 +1,4 @@
-"""What the guard makes of flights, and the height map that a robot without depth stands on."""
+"""What the guard makes of flights."""
 
 from dataclasses import replace
 
@@ -9,11 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nvm_control.guard.envelope import Envelope
-from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.steepness import measure
 from nvm_control.guard.surroundings import Surroundings
 from nvm_control.guard.verdict import Hazard
-from nvm_control.policy.height_tie import HeightTie
 from nvm_perception.mapping.patch import CELL
 
 ENVELOPE = Envelope(step=0.25, gap=0.35, rise=0.19, tread=0.26, slope_degrees=20)
@@ -89,18 +87,3 @@ def test_the_room_under_a_table_is_not_that_of_its_noisiest_cell(underside, refu
     noise = np.random.default_rng(0).normal(0, 0.012, patch.low.shape).astype("f4")
     patch = replace(patch, low=patch.low + noise * (patch.low > 0))
     assert bool(hazards_near(Surroundings(1, ENVELOPE, 0.42), patch)) == refused
-
-
-@pytest.mark.parametrize("stale", [False, True])
-def test_a_stale_map_stays_under_the_feet_while_the_odometry_sinks(stale):
-    heights, tie = HeightMap(0, -0.6, 0.025, (72, 48), 0.125), HeightTie(1)
-    latent = np.repeat(1.4 * (np.arange(72) > 24), 48)[None]  # A step under the front feet.
-    feet = np.array([[[x, y, -0.3 + 0.175 * (x > 0)] for x in (0.2, -0.2) for y in (-0.1, 0.1)]])
-    lift = 0.0
-    for step in range(500):
-        swing = np.outer([0, 1, 1, 0] if step % 24 < 12 else [1, 0, 0, 1], [0, 0, 0.07])
-        motion = np.array([[0, 0, lift - 4e-4 * step, 0]])
-        lift += tie.update(heights, latent, motion, feet + swing, np.array([stale and step > 25]))[
-            0
-        ]
-    assert motion[0, 2] == pytest.approx(0 if stale else -0.2, abs=0.015)

@@ -104,7 +104,7 @@ def test_a_lost_memory_halts_on_the_last_latent_until_the_next_walk(speed):
         ({"command_limits": [[0.2, -1, 0], [1, 1, 0]]}, "around zero"),
         ({"envelope": {"step": 25, "gap": 0, "rise": 0, "tread": 0, "slope_degrees": 0}}, "0 to 1"),
         ({"envelope": {"rise": 0.2}}, "incomplete description"),
-        ({"format": 4}, "reads 1 to 3"),
+        ({"format": 5}, "reads 1 to 4"),
         ({"robot": robot_named("go2").to_values()}, "for the go2, not the a1"),
     ],
 )

@@ -16,6 +16,7 @@ from nvm_sim_training.config.conditions import FIELD_CONDITIONS
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.formats.checkpoint import load_checkpoint, shipped_run
+from nvm_sim_training.networks.odometry import CARRIED_SIZE
 from nvm_sim_training.networks.student import Student
 from nvm_sim_training.terrain.builders import block, course_of
 
@@ -53,7 +54,8 @@ def test_it_takes_an_ordinary_staircase_both_ways_and_stops_at_a_ledge(robot):
 def test_with_no_frames_the_remembered_ground_stays_under_a_standing_robot(robot):
     policy, one, contexts = Policy(robot=robot), np.array([0]), []
     controller = policy.controller()
-    controller.odometry.network = lambda _history: np.full((1, 3), 3e-4)  # 1.5 cm/s of drift
+    drift = np.full((1, 3), 3e-4)  # 1.5 cm/s
+    controller.odometry.network = lambda _history, carried: np.hstack([drift, carried])
     controller._policy = lambda *inputs: contexts.append(inputs[2]) or policy.actor(*inputs)
     joints, still = np.array([policy.drive.stand_pose]), np.zeros((1, 12))
     torque = -30 * foot_jacobians(joints, policy.robot)[:, :, 2].reshape(1, 12)  # N on each foot
@@ -92,8 +94,8 @@ def test_marking_time_at_a_deep_ledge_keeps_its_height_and_its_place(robot):
         Trial(robot=robot_named(robot)), [ledge], np.random.default_rng(0)
     )
     robots, odometry, errors = WholeRobots(world, driver), driver.pilot.controller.odometry, []
-    learned = odometry.network
-    odometry.network = lambda history: learned(history) - (0, 0, 4e-4)  # 2 cm/s too low
+    learned, sinking = odometry.network, 4e-4 * np.eye(3 + CARRIED_SIZE)[2]  # 2 cm/s
+    odometry.network = lambda *inputs: learned(*inputs) - sinking
     for step in range(1000):
         turn = 0.35 * np.sign(np.sin(step / 6)) * (step > 200)
         robots.step(step, np.array([[0.4, turn, 0]]), np.array([0]))

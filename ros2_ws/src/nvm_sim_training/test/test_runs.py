@@ -140,7 +140,7 @@ def test_loading_a_checkpoint_runs_no_code(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [([1], "not an NVM"), ({"format": 2}, "not an NVM"), ({"format": 5}, "reads 1 to 4")],
+    [([1], "not an NVM"), ({"format": 2}, "not an NVM"), ({"format": 6}, "reads 1 to 5")],
 )
 def test_another_file_is_not_taken_for_a_checkpoint(tmp_path, content, cause):
     torch.save(content, tmp_path / "other.pt")

@@ -132,7 +132,7 @@ def test_a_config_changes_only_what_it_names(begin):
         ("teacher", "rewards: {speed: 1e30}", "rewards.speed"),
         ("teacher", "{robots: 1, ppo: {rollout_steps: 2}}", "too few samples for 6 minibatches"),
         ("teacher", "drive: {stand_pose: [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]}", "a1's range"),
-        ("teacher", "format: 5", "reads 1 to 4"),
+        ("teacher", "format: 6", "reads 1 to 5"),
         ("teacher", "seed: 1\nseed: 2", "duplicate"),
         ("teacher", "- 1", "key: value"),
         ("student", "memory: papre", "no memory 'papre'"),

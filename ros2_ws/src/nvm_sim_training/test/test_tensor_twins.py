@@ -53,7 +53,7 @@ def test_observations_limits_and_odometry_inputs_are_the_robots(name, catch):
         onboard.OdometryInputs(robot, reading),
     )
     theirs = observation.Observer(COUNT, Drive(), robot, catch_speed=catch)
-    odometry = Odometry(COUNT, lambda _: np.zeros((COUNT, 3)), robot)
+    odometry = Odometry(COUNT, lambda *_: np.zeros((COUNT, 3)), robot, 0)
     odometry.estimator.orient = lambda _stamp, orientation, _gyro: orientation  # It is random.
     for step in range(90):
         state, fresh = next_state(rng, reading), torch.full([COUNT], step == 0)

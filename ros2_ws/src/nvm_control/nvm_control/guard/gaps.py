@@ -21,6 +21,7 @@ class HeightMap:
     cell: float  # m
     shape: tuple[int, int]
     unit: float  # m for a value of one.
+    floor: float  # m from that floor up to the trunk's centre.
 
     def check_fits(self, latent_size: int) -> None:
         whole = all(isinstance(value, int) for value in (self.offset, *self.shape))
@@ -28,6 +29,11 @@ class HeightMap:
             raise InputError(f"{self} describes no grid")
         if not 0 <= self.offset <= latent_size - self.shape[0] * self.shape[1]:
             raise InputError(f"{self} does not fit a latent of {latent_size} values")
+
+    def of(self, latents: Array) -> Array:
+        """A (..., *shape) view of the maps in (..., size) latents."""
+        values = latents[..., self.offset : self.offset + self.shape[0] * self.shape[1]]
+        return values.reshape(*latents.shape[:-1], *self.shape)
 
     def at(self, latents: Array, moved: Array, places: Array) -> Array:
         """Heights in m at (k, a, b) places x + iy around k trunks, from the nearest cells.
@@ -45,8 +51,7 @@ class HeightMap:
     def has_gap(self, latent: Array, place: Array, reach: float) -> bool:
         """Whether one lies within `reach` metres of a (2,) place in the latent's frame."""
         rows, columns = self.shape
-        values = latent[self.offset : self.offset + rows * columns].reshape(self.shape)
-        height = np.minimum(self.unit * values, 0).astype(np.float32)
+        height = np.minimum(self.unit * self.of(latent), 0).astype(np.float32)
         side = 2 * round(_WIDEST / self.cell / 2) + 1
         depth = cv2.morphologyEx(height, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
         x = self.x_min + self.cell * (np.arange(rows) + 0.5) - place[0]

@@ -1,7 +1,7 @@
 """Leg odometry from the robot's own sensors.
 
 Each foot, if it stands still, tells how far the trunk moved. A small network decides which feet to
-believe. The pose's estimator sums those steps.
+believe, and when none. The pose's estimator sums those steps.
 """
 
 from collections.abc import Callable
@@ -20,8 +20,11 @@ from nvm_perception.pose.estimator import PoseEstimator
 HISTORY = 6  # Control steps that the network sees, newest first.
 FEATURES = 36  # A step. The first 12 are the trunk's displacement according to each foot.
 DISPLACEMENT_UNIT = 0.01  # m
+ACCEL, ACCEL_UNIT = slice(31, 34), 5.0  # The features of the trunk's acceleration, and m/s².
 # Of the velocity in m/s and the gyro in rad/s, in the trunk's frame.
 TWIST_COVARIANCE = 0.06**2 * np.eye(6)
+# From (n, HISTORY, FEATURES) and its state, to (n, 3) m in the level frame and then its new state.
+Network = Callable[[Array, Array], Array]
 
 _GRAVITY = np.array([0.0, 0.0, 9.81])
 _VELOCITY_SMOOTHING = 0.5
@@ -53,21 +56,27 @@ def kinematic_displacement(history: Array) -> Array:
 class Odometry:
     """Feeds the `estimator` of n robots with their states."""
 
-    def __init__(self, count: int, network: Callable[[Array], Array], robot: RobotSpec) -> None:
-        """`network` maps (n, HISTORY, FEATURES) to (n, 3) displacements in the level frame."""
+    def __init__(self, count: int, network: Network, robot: RobotSpec, carried_size: int) -> None:
         self.estimator = PoseEstimator(count)
         self.moved = np.zeros((count, 3))  # m in the last step, in the level frame
         self.velocity = np.zeros((count, 3))  # m/s in the level frame
         self.history = np.zeros((count, HISTORY, FEATURES), np.float32)
+        self.scale = np.ones((count, 1))  # Of each step, to try a robot with a wrong one.
         self.network, self._robot = network, robot
         self._feet = np.zeros((count, 4, 3))
         self._joint_pos = np.zeros((count, 12))
         self._fresh = np.ones(count, bool)
+        self._carried = np.zeros((count, carried_size), np.float32)
 
     @property
     def pose(self) -> Array:
         """(n, 7) each trunk in `odom`."""
         return self.estimator.pose
+
+    @property
+    def loads(self) -> Array:
+        """(n, steps, 4) N upwards on each foot in the last few steps: a swing is a passing load."""
+        return _FORCE_UNIT * self.history[:, :4, 14:24:3]
 
     def reset(self, robots: Array) -> None:
         self.velocity[robots], self._fresh[robots] = 0, True
@@ -83,10 +92,12 @@ class Odometry:
         self.history[:, 1:] = self.history[:, :-1]
         self.history[:, 0] = features
         self.history[self._fresh] = features[self._fresh, None]
+        self._carried[self._fresh] = 0
         self._fresh[:] = False
-        self.moved = moved = self.network(self.history).astype(float)
-        loads = _FORCE_UNIT * self.history[:, :4, 14:24:3]
-        self.estimator.advance(stamp, state.orientation, moved, self.legs, loads)
+        outputs = self.network(self.history, self._carried)
+        self.moved = moved = self.scale * outputs[:, :3]
+        self._carried[:] = outputs[:, 3:]
+        self.estimator.advance(stamp, state.orientation, moved, self.legs, self.loads)
         self.velocity += (1 - _VELOCITY_SMOOTHING) * (moved / CONTROL_PERIOD - self.velocity)
         return state
 
@@ -108,7 +119,7 @@ class Odometry:
             (foot_forces(state, self._robot) @ to_level).reshape(-1, 12) / _FORCE_UNIT,
             10 * feet[..., 2] + 2.7,
             state.gyro,
-            ((state.accel[:, None] @ to_level)[:, 0] - _GRAVITY) / 5,
+            ((state.accel[:, None] @ to_level)[:, 0] - _GRAVITY) / ACCEL_UNIT,
             3 * tilt[:, 2, :2],
         ]
         return np.hstack(parts)

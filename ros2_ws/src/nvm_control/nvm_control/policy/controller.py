@@ -32,7 +32,7 @@ class Controller:
         self,
         observer: Observer,
         latent_size: int,
-        odometry: Callable[[Array], Array],
+        odometry: Odometry,
         policy: Callable[[Array, Array, Array], Array],
         guard: Guard,
         carried_size: int = 0,
@@ -43,8 +43,7 @@ class Controller:
         to its action, and finds them appended to its next context.
         """
         self.observer, count = observer, len(observer.targets)
-        self.odometry = Odometry(count, odometry, self.observer.robot)
-        self.estimator, self.guard = self.odometry.estimator, guard
+        self.odometry, self.estimator, self.guard = odometry, odometry.estimator, guard
         self.mounts: TrainedMounts | None = None  # With a camera measured outside them, it halts.
         self.modes: list[str] = [Mode.WALK] * count  # As last given to `set_modes`.
         self.steps = np.zeros(count, int)  # Since each walk began.
@@ -55,7 +54,8 @@ class Controller:
         self.latents = np.zeros((count, latent_size), np.float32)
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Reckoned, at the latents' stamps.
-        self._tie, self._ages = HeightTie(count), np.zeros(count, int)  # Steps on each latent.
+        self._tie = HeightTie(count, observer.robot)
+        self._ages = np.zeros(count, int)  # Steps on each latent.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
         self._groped = np.zeros(count, int)  # Steps of strides at a drop, since the last depth.
@@ -186,20 +186,22 @@ class Controller:
     def _step(self, command: Array, motion: Array) -> Array:
         self.followed, driven = command, self.in_mode(*POLICY_MODES)
         self.steps += driven
-        if self.guard.heights:
-            where = self.guard.heights, self.latents, motion[:, [0, 1, 3]]
+        latents = self.latents
+        if heights := self.guard.heights:
+            where = heights, latents, motion[:, [0, 1, 3]]
             self.level = self.guard.level_keeper.may_rest(
                 self.in_mode(Mode.HALTING), *where
             ).tolist()
             self._ages += 1
             feet = self.odometry.legs[:, :, 2] @ tilt_matrix(self._state.orientation).swapaxes(1, 2)
-            stale = driven & (self._ages > _STALE)
-            rise = self._tie.update(self.guard.heights, self.latents, motion, feet, stale)
-            self.estimator.owed_rise += rise
+            loads = self.odometry.loads.min(1) * np.isfinite(self._received)[:, None]
+            felt = feet, loads, driven & (self._ages > _STALE)
+            self.estimator.owed_rise += self._tie.update(heights, latents, motion, *felt)
+            latents = self._tie.tied(heights, latents, motion)
         observation = self.observer.observe(self._state, self.odometry.velocity, command)
         self._rested = (np.minimum(self._rested, _AT_REST) + 1) * ~self.observer.stepping
         self._rested[~driven] = np.inf
         context = np.hstack([motion, self._carried])
-        outputs = self._policy(observation, self.latents, context.astype(np.float32))
+        outputs = self._policy(observation, latents, context.astype(np.float32))
         self._carried[:] = outputs[:, 12:]
         return self.observer.act(outputs[:, :12], self._state)

@@ -6,7 +6,7 @@ from typing import Any
 from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.guard import Guard
-from nvm_control.odometry.odometry import FEATURES, HISTORY
+from nvm_control.odometry.odometry import FEATURES, HISTORY, Odometry
 from nvm_control.policy.controller import Controller
 from nvm_control.policy.mounts import TrainedMounts
 from nvm_control.policy.observation import GAIT_STEPS, CommandLimits, Observer, check_layout
@@ -16,6 +16,7 @@ from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import A1, ROBOTS, RobotSpec, robot_named
 from nvm_perception.errors import InputError
 from nvm_perception.files.calibration import Calibration
+from nvm_perception.geometry import Array
 from nvm_perception.memory.network import Memory
 from nvm_perception.memory.onnx_network import OnnxNetwork
 
@@ -103,7 +104,8 @@ class Policy:
             )
 
     def controller(self, count: int = 1, guard: bool = True) -> Controller:
-        networks, carried = (self.odometry, self.actor), self.actor.outputs["action"][1] - 12
+        odometry = Odometry(count, self._reckon, self.robot, self.odometry.outputs["moved"][1] - 3)
+        carried = self.actor.outputs["action"][1] - 12
         in_place, size = self._starts_in_place, self.memory.latent_size
         observer = Observer(
             count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
@@ -111,13 +113,17 @@ class Policy:
         sideways = min(self.limits.upper[2], -self.limits.lower[2])
         watch = Guard(count, self.robot, self.envelope, self.drive.stand_pose, sideways)
         watch.enabled, watch.heights = guard, self._heights
-        controller = Controller(observer, size, *networks, watch, carried)
+        controller = Controller(observer, size, odometry, self.actor, watch, carried)
         controller.mounts = self.mounts
         return controller
 
     def pilot(self, count: int = 1, guard: bool = True) -> Pilot:
         memory = self.memory
         return Pilot(self.controller(count, guard), memory.vision, memory, memory.corrects_poses)
+
+    def _reckon(self, *inputs: Array) -> Array:
+        """A network that carries nothing has no input for it."""
+        return self.odometry(*inputs[: len(self.odometry.inputs)])
 
     def _read(self, description: dict[str, Any]) -> None:
         drive, robot = description["drive"], description["robot"]
@@ -145,5 +151,6 @@ class Policy:
 
         self._heights: HeightMap | None = None
         if heights := description["heights"]:
-            self._heights = HeightMap(**{**heights, "shape": tuple(heights["shape"])})
+            usual = {"floor": self.drive.trunk_height(self.robot)}
+            self._heights = HeightMap(**usual | heights | {"shape": tuple(heights["shape"])})
             self._heights.check_fits(self.memory.latent_size)

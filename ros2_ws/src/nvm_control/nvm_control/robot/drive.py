@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nvm_control.robot.joints import JOINT_NAMES
+from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
 from nvm_perception.errors import InputError
@@ -46,6 +47,11 @@ class Drive:
             raise InputError("stand_pose must be twelve angles")
         if not (0 < self.action_scale <= 2 and 0 < self.kp <= 200 and 0 <= self.kd <= 10):
             raise InputError("action_scale must be in 0..2, kp in 0..200 and kd in 0..10")
+
+    def trunk_height(self, robot: RobotSpec) -> float:
+        """m from the ground to the trunk's centre as it walks, and the legs give."""
+        feet = foot_positions(np.array([self.stand_pose]), robot)
+        return float(0.93 * (robot.foot_radius - feet[..., 2].mean()))
 
     def check_fits(self, robot: RobotSpec) -> None:
         for joint, name in enumerate(JOINT_NAMES):

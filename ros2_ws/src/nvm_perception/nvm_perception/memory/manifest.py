@@ -2,7 +2,7 @@
 
 from typing import Any
 
-FORMAT = 3
+FORMAT = 4
 METADATA_KEY = "nvm"
 
 _ABSENT = {
@@ -14,8 +14,8 @@ _ABSENT = {
 
 def migrated(description: dict[str, Any]) -> dict[str, Any]:
     """Of any format up to `FORMAT`, with every key of that one."""
-    if description["format"] == FORMAT:
-        return description
+    if description["format"] >= 3:  # Format 4 differs in its odometry's inputs alone.
+        return description | {"format": FORMAT}
     second = description["format"] == 2
     trained = description.get("run", {}).get("student", {}).get("config", {})
     return description | {

@@ -45,6 +45,7 @@ STUDENT: Changes = {
     "variants": 4,
     "averaged_steps": 500_000,
     "hazard_share": 0.22,
+    "odometry_updates": {"count": 3},
 }
 TRAINED_MEMORY: Changes = {"steps": 2_000_000, "memory_updates": {"rate": 3e-4}}
 FINE_TUNING_STEPS = {"teacher": 10_000_000, "student": 2_000_000}

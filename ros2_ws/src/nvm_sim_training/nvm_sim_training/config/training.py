@@ -22,7 +22,7 @@ from nvm_sim_training.config.sections import (
     check_ranges,
 )
 
-FORMAT = 4
+FORMAT = 5
 OWN_COURSES = "own"  # The terrain of the user's own course files.
 
 Pitch = Annotated[float, Field(ge=-10, le=60)]
@@ -32,11 +32,11 @@ Widths = Annotated[
 
 _TERRAINS = {
     **{"stages": 5.0, "stairs": 0.5, "stones": 11.0, "obstacles": 3.0, "flat": 1.5},
-    **{"stairs_up": 13.0, "stairs_down": 5.0, "open_stairs": 12.0, "stairwell": 9.0, "ramp": 2.0},
-    **{"rubble": 1.5, "step": 4.0, "benches": 5.0, "field_stones": 7.0, "furniture": 7.0},
+    **{"stairs_up": 10.0, "stairs_down": 5.0, "open_stairs": 12.0, "stairwell": 9.0, "ramp": 2.0},
+    **{"rubble": 1.5, "step": 4.0, "benches": 5.0, "field_stones": 10.0, "furniture": 7.0},
     **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.3, "building": 3.0},
-    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.3, "room": 1.0, "pallet": 15.0},
-    **{"kerbs": 2.0, "tight_stairs": 13.0, "steep_ramp": 2.0, OWN_COURSES: 100.0},
+    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.3, "room": 1.0, "pallet": 9.0},
+    **{"kerbs": 2.0, "tight_stairs": 19.0, "steep_ramp": 2.0, OWN_COURSES: 100.0},
 }
 _REWARDS = {
     # The task.
@@ -103,6 +103,7 @@ class TrainingConfig(Task):
     # The result is a running mean of the weights over so many steps, or a fifth of a shorter run.
     averaged_steps: Seed = 3_000_000
     head_start: Seed = 400_000  # For which a new teacher first imitates a scripted trot.
+    odometry_updates: Updates = Updates(count=1, batch=64, rate=1e-4, replay=8000)
 
     # The rest is a student's alone.
     memory: str = "field"
@@ -121,7 +122,6 @@ class TrainingConfig(Task):
     handover: tuple[Seed, Count] | None = None
     kept_stacks: Share = 0.4  # Of the frame stacks, for the replay buffer.
     memory_updates: Updates = Updates(count=20, batch=32, rate=1.5e-3, replay=4000)
-    odometry_updates: Updates = Updates(count=6, batch=64, rate=3e-4, replay=8000)
     # For the paper's exact network and the baselines.
     cloning_updates: Updates = Updates(count=24, batch=24, rate=1e-3, replay=16_000)
     width: Annotated[int, Field(ge=1, le=8)] = 1  # Multiplies the channels of every layer.

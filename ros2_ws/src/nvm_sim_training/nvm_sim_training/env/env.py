@@ -90,7 +90,7 @@ class WalkingEnv:
         self._sums = like.new_zeros(3 + len(self._terms))
         self._foot_radius = robot.foot_radius
         self._eyes: Eyes | None = None
-        self._legs: Reckoning | None = None
+        self.legs: Reckoning | None = None
         self._errors = Draws(
             like,
             speed=((0.95, 1.05), 1),
@@ -130,7 +130,7 @@ class WalkingEnv:
         """
         self._eyes, everyone = eyes, torch.ones_like(self._over)
         if odometry:
-            self._legs = Reckoning(self.robots, self.config.spec, self.sensors.reading, odometry)
+            self.legs = Reckoning(self.robots, self.config.spec, self.sensors.reading, odometry)
         self.curriculum.restore(levels)
         self._restart(everyone)
         self._observe(everyone)
@@ -166,7 +166,7 @@ class WalkingEnv:
         parts = self.robots, self.sensors, self.observer, self._builds, self._commands
         own = self.seconds, self._shortfall, self._velocity, self._map_error, self._carried
         shown = self.inputs, self.critic_inputs, self.mirrored, self.courses, self._errors.values
-        legs = self._legs.lasting if self._legs else []
+        legs = self.legs.lasting if self.legs else []
         return [*own, *shown, *legs, *(t for part in (*parts, self._referee) for t in part.lasting)]
 
     def _step(self) -> None:
@@ -280,11 +280,11 @@ class WalkingEnv:
     def _felt_velocity(self, true: Tensor, fresh: Tensor, yaw: Tensor) -> Tensor:
         if self._eyes:
             return self._eyes.move(fresh)
-        if not self._legs:
+        if not self.legs:
             return self._velocity.lerp_(true, 0.5) + 0.04 * torch.randn_like(true)
         # A foot that slides misleads the odometry, and so moves the remembered ground too.
-        estimate = self._legs.step(fresh)
-        self._map_error.add_(turn(estimate - self._legs.moved, yaw), alpha=_UNCORRECTED)
+        estimate = self.legs.step(fresh)
+        self._map_error.add_(turn(estimate - self.legs.moved, yaw), alpha=_UNCORRECTED)
         put(fresh, self._map_error, 0.0)
         return self._velocity.lerp_(estimate / CONTROL_PERIOD, 0.5)
 

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from nvm_control.odometry.odometry import DISPLACEMENT_UNIT, FEATURES, HISTORY
+from nvm_control.odometry.odometry import ACCEL_UNIT, DISPLACEMENT_UNIT, FEATURES, HISTORY
 from nvm_control.policy.observation import (
     COMMAND_RAMP,
     GAIT_STEPS,
@@ -158,7 +158,7 @@ class OdometryInputs:
             rotate(reading.tilt[:, None], self._legs.forces(reading, own_feet)).flatten(1) / 50,
             10 * feet[..., 2] + 2.7,
             reading.gyro,
-            (rotate(reading.tilt, reading.accel) - self._gravity) / 5,
+            (rotate(reading.tilt, reading.accel) - self._gravity) / ACCEL_UNIT,
             3 * reading.tilt[:, 2, :2],
         ]
         features = torch.cat(parts, 1)[:, None]

@@ -1,5 +1,6 @@
 """The training robots' leg odometry, beside the truth that it estimates."""
 
+import torch
 from torch import Tensor, nn
 
 from nvm_control.robot.spec import RobotSpec
@@ -7,6 +8,7 @@ from nvm_sim_training.engine.robots import Robots
 from nvm_sim_training.engine.tensors import heading_of, turn
 from nvm_sim_training.env.onboard import OdometryInputs
 from nvm_sim_training.env.sensors import TensorState
+from nvm_sim_training.networks.odometry import CARRIED_SIZE
 
 
 class Reckoning:
@@ -16,7 +18,10 @@ class Reckoning:
         self._robots, self._network, self.inputs = robots, network, OdometryInputs(robot, reading)
         # m: the true step in the level frame, and where it ended.
         self.moved, self._position = robots.state.new_zeros(2, robots.count, 3)
-        self.lasting = [self._position, *self.inputs.lasting]
+        # What the network was given in the last step, and what it gave.
+        self.carried_in, self._carried = robots.state.new_zeros(2, robots.count, CARRIED_SIZE)
+        self.fresh = robots.state.new_zeros(robots.count, dtype=torch.bool)
+        self.lasting = [self._position, self._carried, *self.inputs.lasting]
 
     def step(self, fresh: Tensor) -> Tensor:
         """The (n, 3) estimate of `moved`. `fresh` marks the robots that start an episode."""
@@ -25,4 +30,8 @@ class Reckoning:
         self.moved.copy_(moved * ~fresh[:, None])
         self._position.copy_(robots.position)
         self.inputs.update(fresh)
-        return self._network(self.inputs.history)
+        self.fresh.copy_(fresh)
+        self.carried_in.copy_(self._carried * ~fresh[:, None])
+        outputs = self._network(self.inputs.history, self.carried_in)
+        self._carried.copy_(outputs[:, 3:])
+        return outputs[:, :3]

@@ -16,7 +16,6 @@ from nvm_sim_training.engine.robots import Robots
 from nvm_sim_training.engine.tensors import heading_of, put, turn, turn_frame
 from nvm_sim_training.env.bank import Bank
 from nvm_sim_training.env.onboard import TensorObserver
-from nvm_sim_training.networks.senses import walking_height
 from nvm_sim_training.terrain.survey import CLEARANCE, HEIGHT
 
 STYLE = "style"  # The motion prior's reward.
@@ -76,7 +75,7 @@ class Referee:
         courses: Tensor,
     ) -> None:
         self._robots, self._observer, self._bank, self._courses = robots, observer, bank, courses
-        self._robot, self._height, like = robot, walking_height(robot, observer.drive), robots.state
+        self._robot, self._height, like = robot, observer.drive.trunk_height(robot), robots.state
         self._points = like.new_tensor(_SPINE + _AROUND).expand(robots.count, -1, -1)
         self._first_pair = like.new_tensor(LEG_FRONT * LEG_LEFT) < 0
         self._max_torque = like.new_tensor(robot.max_torque)

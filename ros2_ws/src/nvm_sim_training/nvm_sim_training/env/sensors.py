@@ -117,7 +117,11 @@ class TensorSensors:
             angle=(_around(0, 0.01), 12),
             torque=(_around(1, 0.1), 12),
             gyro=(_around(0, 0.006), 3),
-            accel=(_around(0, 0.12), 3),
+            accel=(_around(0, 0.18), 3),
+            # The odometry coasts on it, and a real one is worse than the benchmark's.
+            shake=((-2.0, 1.2), 1),  # m/s² of more noise
+            lag=((-1.2, 0.6), 1),  # The share of its last reading that it keeps.
+            alive=((-0.02, 1), 1),
             lean=(_around(0, math.radians(0.9)), 3),
             # In 1/s: how fast the orientation's filter follows the accelerometer.
             gain=((-0.4, 1.6 * conditions.filtered_orientation), 1),
@@ -148,7 +152,7 @@ class TensorSensors:
             robots.joint_vel,
             robots.torque * drawn["torque"],
             rotate(robots.rotation.transpose(1, 2), robots.spin) + drawn["gyro"],
-            robots.accel + drawn["accel"],
+            self._accel(),
         ]
         noise = self._noise * drawn["noise"] * torch.randn_like(self._values)
         self._values.copy_(torch.cat(true, 1) + noise)
@@ -163,3 +167,8 @@ class TensorSensors:
         rotation = chain(rotation_by(error), robots.rotation)
         self.reading.yaw.copy_(heading_of(rotation))
         self.reading.tilt.copy_(turn_frame(rotation, -self.reading.yaw))
+
+    def _accel(self) -> Tensor:
+        drawn, true = self._draws, self._robots.accel
+        shaken = true + drawn["accel"] + drawn["shake"].clamp(min=0) * torch.randn_like(true)
+        return shaken.lerp(self.reading.accel, drawn["lag"].clamp(min=0)) * (drawn["alive"] > 0)

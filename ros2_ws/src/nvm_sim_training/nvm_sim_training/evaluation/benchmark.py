@@ -123,8 +123,8 @@ def student_start(
     policy = trial.load_policy()
     robot, signs = trial.robot or policy.robot, (-1) ** np.arange(len(courses))
     world = start_world(courses, policy.drive, trial.conditions, rng, robot, trial.engine)
-    pilot, scale = policy.pilot(world.count, trial.guard), 1 + trial.odometry_error * signs[:, None]
-    pilot.controller.odometry.network = lambda history: scale * policy.odometry(history)
+    pilot = policy.pilot(world.count, trial.guard)
+    pilot.controller.odometry.scale[:, 0] = 1 + trial.odometry_error * signs
     driver = StudentDriver(world, pilot, trial.blind, trial.calibration)
     driver.cameras.knock(trial.pitch_error * signs)
     return world, driver

@@ -19,8 +19,9 @@ from nvm_perception.files.runs import keep_copy
 from nvm_perception.memory.manifest import FORMAT
 from nvm_sim_training.formats.checkpoint import Checkpoint
 from nvm_sim_training.formats.onnx_files import convert, write_policy
-from nvm_sim_training.networks.maps import FINE, HEIGHT_UNIT, HEIGHTS, split_latent
+from nvm_sim_training.networks.maps import FINE, HEIGHT_UNIT, height_map, split_latent
 from nvm_sim_training.networks.memory import MapMemory
+from nvm_sim_training.networks.odometry import CARRIED_SIZE
 from nvm_sim_training.networks.student import Student
 
 
@@ -48,13 +49,14 @@ def _models(student: Student) -> dict[str, onnx.ModelProto]:
     stack = {"depth": (frames, lens.height, lens.width), "transforms": (frames, 3, 4)}
     step = {"observation": (OBSERVATION_SIZE,), "latent": (memory.latent_size,)}
     step["context"] = (MOTION_SIZE + student.carried_size,)
+    felt = {"history": (HISTORY, FEATURES), "carried": (CARRIED_SIZE,)}
     if isinstance(memory, MapMemory):
         remembering = convert(_WithTerrain(memory), stack, ["latent", "terrain"])
     else:
         remembering = convert(memory, stack, ["latent"])
     return {
         "memory": remembering,
-        "odometry": convert(student.odometry, {"history": (HISTORY, FEATURES)}, ["moved"]),
+        "odometry": convert(student.odometry, felt, ["moved"]),
         "policy": convert(student.policy, step, ["action"]),
     }
 
@@ -65,6 +67,9 @@ def _description(
     """`docs/formats.md` explains its keys."""
     config, guarded = checkpoint.config, student.memory.has_hazards
     assert checkpoint.teacher
+    heights = None
+    if guarded and isinstance(student.memory, MapMemory):
+        heights = asdict(height_map(student.memory.height))
     return {
         "format": FORMAT,
         **runtime_contract(),
@@ -78,7 +83,7 @@ def _description(
         "starts_in_place": True,
         "corrects_poses": student.memory.corrects_poses,
         "any_pitch": config.pitched_share > 0,
-        "heights": asdict(HEIGHTS) if guarded else None,
+        "heights": heights,
         "envelope": asdict(envelope or (BUILDINGS if guarded else PAPER_TERRAINS)),
         "run": {"student": checkpoint.record(), "teacher": checkpoint.teacher.record()},
     }

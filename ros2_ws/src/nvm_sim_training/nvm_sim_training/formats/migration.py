@@ -1,7 +1,7 @@
 """Configs, plans and checkpoints of older formats, made into those of today as they are loaded.
 
 Format 1 had two configs and a forward-only A1, and format 2 one network for each key. Up to
-format 3 the critic saw less of the truth.
+format 3 the critic saw less of the truth, and up to format 4 the odometry carried nothing.
 """
 
 import sys
@@ -15,6 +15,8 @@ from nvm_perception.errors import InputError, printable
 from nvm_perception.files.configs import config_values
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.config.training import FORMAT
+from nvm_sim_training.networks.odometry import COASTING, OdometryNetwork
+from nvm_sim_training.networks.student import part_of
 
 Values = dict[str, Any]
 
@@ -34,6 +36,7 @@ _COMMANDS_1 = {
     "limits": {"lower": [0, -0.8, 0], "upper": [0.6, 0.8, 0]},
 }
 _CRITIC_EXTRAS_SINCE_1, _CRITIC_EXTRAS_SINCE_3 = 7, 28
+_ODOMETRY_LAYERS_4 = {"0": "sense", "2": "judge", "4": "last"}
 
 
 def _check_version(values: Values, newest: int, source: object) -> None:
@@ -92,6 +95,19 @@ def _with_wider_critic(weights: dict[str, Tensor], count: int) -> dict[str, Tens
     return weights | {"critic.mlp.0.weight": _with_zero_columns(first, first.shape[1], count)}
 
 
+def _with_recurrent_odometry(weights: dict[str, Tensor]) -> dict[str, Tensor]:
+    """One that recalls nothing and never coasts."""
+    if not (old := part_of(weights, "odometry.mlp")):
+        return weights
+    new = {key: torch.zeros_like(value) for key, value in OdometryNetwork().state_dict().items()}
+    new["last.bias"][COASTING] = -30
+    for key, value in old.items():
+        layer, part = key.split(".")
+        new[f"{_ODOMETRY_LAYERS_4[layer]}.{part}"][tuple(map(slice, value.shape))] = value
+    others = {key: value for key, value in weights.items() if not key.startswith("odometry.")}
+    return others | _under("odometry", new)
+
+
 def _ppo_weights(ppo: Values) -> dict[str, Tensor]:
     actor, critic = ppo["actor_state_dict"], ppo.get("critic_state_dict", {})
     return _under("actor", actor) | _under("critic", critic)
@@ -130,8 +146,13 @@ def checkpoint_values(content: Values, source: object) -> Values:
     _check_version(content, FORMAT, source)
     if content["format"] == FORMAT:
         return content
-    content = content if content["format"] == 3 else _as_format_3(content)
-    return content | {"weights": _with_wider_critic(content["weights"], _CRITIC_EXTRAS_SINCE_3)}
+    version = content["format"]
+    content = content if version >= 3 else _as_format_3(content)
+    weights = _with_wider_critic(content["weights"], _CRITIC_EXTRAS_SINCE_3 * (version < 4))
+    return content | {
+        "weights": _with_recurrent_odometry(weights),
+        "averaged": _with_recurrent_odometry(content["averaged"]),
+    }
 
 
 def _as_format_3(content: Values) -> Values:

@@ -69,7 +69,7 @@ class CloningTrainer:
         self._head, self._sight = student.policy, Sight(env, student)
         loss = partial(cloning_loss, student, config.reconstruction_weight)
         self._cloning = Learner(taught, loss, config.cloning_updates, device)
-        self._odometry = OdometryLearner(env, self._sight.legs, student.odometry, device)
+        self._odometry = OdometryLearner(student.odometry, config.odometry_updates, device)
         self._carried = env.body.new_zeros(env.count, student.carried_size)
         # From a frame to the last step that its latent may serve.
         self._span = self._sight.longest_delay + STEPS_PER_FRAME
@@ -99,7 +99,7 @@ class CloningTrainer:
         self._carried = outputs[:, 12:] * arrived[:, None]
         actions = taught.lerp(outputs[:, :12], share * arrived[:, None].float())
         env.step(mirror(actions + _ACTION_NOISE * torch.randn_like(actions), env.mirrored))
-        self._odometry.watch()
+        self._odometry.watch(self._sight.legs)
         self._clock += 1
         if self._clock - self._waiting[0].clock == self._span:
             self._keep(self._waiting.popleft())

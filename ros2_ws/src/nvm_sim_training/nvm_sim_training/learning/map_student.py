@@ -37,7 +37,7 @@ class MapStudentTrainer:
         self.networks = restored(self._ppo.networks | own, start.weights)
         self._sight, self._true_maps = Sight(env, student), TrueMaps(env.bank, env.senses.height)
         self._maps = Learner(self._memory, self._loss, config.memory_updates, device)
-        self._odometry = OdometryLearner(env, self._sight.legs, student.odometry, device)
+        self._odometry = OdometryLearner(student.odometry, config.odometry_updates, device)
         self._clock = 0
         with torch.no_grad():
             env.begin(start.levels, self._sight)
@@ -54,7 +54,7 @@ class MapStudentTrainer:
         return values | self._maps.learn("memory", rate_share) | self._odometry.learn(rate_share)
 
     def _after_step(self) -> None:
-        self._odometry.watch()
+        self._odometry.watch(self._sight.legs)
         self._clock += 1
         if self._clock % STEPS_PER_FRAME == 0:
             self._look()

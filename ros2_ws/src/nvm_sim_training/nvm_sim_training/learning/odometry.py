@@ -1,31 +1,35 @@
-"""A student's odometry learns from the true motion, whatever its memory is."""
+"""The odometry learns from the true motion in every run that uses it, and so follows the gait."""
 
 from functools import partial
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from nvm_sim_training.env.env import WalkingEnv
+from nvm_sim_training.config.sections import Updates
 from nvm_sim_training.env.reckoning import Reckoning
 from nvm_sim_training.learning.learner import Learner
-from nvm_sim_training.networks.odometry import odometry_loss
+from nvm_sim_training.networks.odometry import OdometryNetwork, odometry_loss
 
-_KEPT = slice(2048)  # The robots whose rollouts are kept.
+_MOST_KEPT = 2048  # Robots of a rollout
 
 
 class OdometryLearner:
-    def __init__(self, env: WalkingEnv, legs: Reckoning, network: nn.Module, device: str) -> None:
-        self._env, self._legs, self._steps = env, legs, list[tuple[Tensor, ...]]()
-        loss = partial(odometry_loss, network)
-        self._learner = Learner(network, loss, env.config.odometry_updates, device)
+    def __init__(self, network: OdometryNetwork, updates: Updates, device: str) -> None:
+        self._learner = Learner(network, partial(odometry_loss, network), updates, device)
+        self._kept = slice(min(updates.count * updates.batch, _MOST_KEPT))
+        self._steps = list[tuple[Tensor, ...]]()
 
-    def watch(self) -> None:
+    def watch(self, legs: Reckoning) -> None:
         """Call after each control step."""
-        history, moved = self._legs.inputs.history[_KEPT], self._legs.moved[_KEPT]
-        self._steps.append((history.half(), moved.clone(), self._env.seconds[_KEPT] > 0))
+        kept = self._kept
+        if not self._steps:
+            self._carried = legs.carried_in[kept].clone()
+        history, moved, fresh = legs.inputs.history[kept], legs.moved[kept], legs.fresh[kept]
+        self._steps.append((history.half(), moved.clone(), fresh.clone()))
 
     def learn(self, rate_share: float) -> dict[str, float]:
         """Call after each rollout. Returns values to plot."""
-        self._learner.add(*(torch.stack(column, 1) for column in zip(*self._steps, strict=True)))
+        columns = (torch.stack(column, 1) for column in zip(*self._steps, strict=True))
+        self._learner.add(self._carried, *columns)
         self._steps.clear()
         return self._learner.learn("odometry", rate_share)

@@ -13,7 +13,6 @@ from nvm_sim_training.formats.checkpoint import Checkpoint
 from nvm_sim_training.learning.clips import read_clips, synthesised_trots
 from nvm_sim_training.learning.motion_prior import MotionPrior
 from nvm_sim_training.learning.ranks import own_share, rank
-from nvm_sim_training.networks.senses import walking_height
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.course_file import read_courses
 from nvm_sim_training.terrain.stretches import at_the_origin, stretches_of
@@ -30,7 +29,7 @@ def motion_prior(config: TrainingConfig, device: str) -> MotionPrior | None:
     robot = config.spec
     if config.clips:
         return MotionPrior(read_clips(home_path(config.clips), robot), device)
-    return MotionPrior(synthesised_trots(robot, walking_height(robot, config.drive)), device)
+    return MotionPrior(synthesised_trots(robot, config.drive.trunk_height(robot)), device)
 
 
 def seeded_env(start: Checkpoint, device: str, prior: MotionPrior | None = None) -> WalkingEnv:

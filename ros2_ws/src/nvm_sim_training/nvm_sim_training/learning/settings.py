@@ -157,7 +157,7 @@ def job_config(job: Job, start: Checkpoint | None, teacher: Checkpoint | None) -
 
 
 def _shipped_weights(job: Job, config: TrainingConfig) -> Weights:
-    """The odometry depends on no teacher or memory, nor a memory of maps on any teacher."""
+    """An odometry suits any gait to begin with, and a memory of maps any teacher."""
     shipped = load_checkpoint(shipped_run("student", config.spec.name), "student").result
     warm = job.kind == "student" and _has_shipped_memory(config)
     names = ("odometry.", "memory.") if warm else ("odometry.",)

@@ -6,23 +6,23 @@ import torch
 
 from nvm_sim_training.formats.checkpoint import Checkpoint, Effort
 from nvm_sim_training.learning.head_start import HeadStart
+from nvm_sim_training.learning.odometry import OdometryLearner
 from nvm_sim_training.learning.ppo import Ppo
 from nvm_sim_training.learning.setting import motion_prior, seeded_env
 from nvm_sim_training.learning.trainer import restored
 from nvm_sim_training.networks.odometry import OdometryNetwork
-from nvm_sim_training.networks.student import part_of
 
 
 class TeacherTrainer:
     def __init__(self, start: Checkpoint, device: str) -> None:
-        self._start, self._device, self._odometry = start, device, None
-        self._prior = motion_prior(start.config, device)
-        if start.config.leg_odometry:
-            self._odometry = OdometryNetwork().to(device)
-            self._odometry.load_state_dict(part_of(start.weights, "odometry"))
+        self._start, self._device, config = start, device, start.config
+        self._prior = motion_prior(config, device)
+        self._odometry = OdometryNetwork().to(device)
+        self._reckoning = OdometryLearner(self._odometry, config.odometry_updates, device)
+        felt = restored({"odometry": self._odometry} if config.leg_odometry else {}, start.weights)
         self._begin()
         self._ppo = Ppo(self.env, self._prior, device)
-        self.networks = restored(self._ppo.networks, start.weights)
+        self.networks = restored(self._ppo.networks | dict(felt.items()), start.weights)
         self._head_start: HeadStart | None = HeadStart(self.env, self._ppo.actor, device)
 
     def iterate(self, steps_taken: int) -> dict[str, float]:
@@ -36,9 +36,13 @@ class TeacherTrainer:
             self.env.bank.release()
             self._begin()
             self._ppo.env = self.env
-        return self._ppo.iterate(steps_taken)
+        if (legs := self.env.legs) is None:
+            return self._ppo.iterate(steps_taken)
+        values = self._ppo.iterate(steps_taken, lambda: self._reckoning.watch(legs))
+        return values | self._reckoning.learn(config.rate_share(steps_taken))
 
     @torch.no_grad()
     def _begin(self) -> None:
         self.env = seeded_env(self._start, self._device, self._prior)
-        self.env.begin(self._start.levels, odometry=self._odometry)
+        odometry = self._odometry if self._start.config.leg_odometry else None
+        self.env.begin(self._start.levels, odometry=odometry)

@@ -51,7 +51,10 @@ FINE = Grid(x_min=-0.6, cell=0.025, shape=(72, 48))
 WIDE = Grid(x_min=-0.8, cell=0.1, shape=(24, 24))
 LATENT_SIZE = 3 * FINE.size + 3 * WIDE.size
 HEIGHT_UNIT, TO_SAFE_UNIT = 0.125, 0.05  # m
-HEIGHTS = HeightMap(0, FINE.x_min, FINE.cell, FINE.shape, HEIGHT_UNIT)
+
+
+def height_map(floor: float) -> HeightMap:
+    return HeightMap(0, FINE.x_min, FINE.cell, FINE.shape, HEIGHT_UNIT, floor)
 
 
 def split_latent(latent: Tensor) -> tuple[Tensor, Tensor]:

@@ -4,12 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from nvm_control.robot.drive import Drive
-from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_sim_training.networks.layers import perceptron
 from nvm_sim_training.networks.symmetry import JOINTS, Mirror
@@ -23,12 +21,6 @@ class Privileged(NamedTuple):
     contact: Tensor  # (n, 4) bool, of the feet
 
 
-def walking_height(robot: RobotSpec, drive: Drive) -> float:
-    """m from the ground to the trunk's centre."""
-    feet = foot_positions(np.array([drive.stand_pose]), robot)
-    return float(0.93 * (robot.foot_radius - feet[..., 2].mean()))
-
-
 class Senses(nn.Module, ABC):
     size: int  # Of the network's input.
     carried_size: int  # Of the history that goes from one control step to the next.
@@ -37,7 +29,7 @@ class Senses(nn.Module, ABC):
 
     def __init__(self, robot: RobotSpec, drive: Drive) -> None:
         super().__init__()
-        self.height, self.mirror_actions = walking_height(robot, drive), Mirror(JOINTS)
+        self.height, self.mirror_actions = drive.trunk_height(robot), Mirror(JOINTS)
 
     def network(self, hidden: Sequence[int]) -> nn.Sequential:
         """An untrained actor: from these inputs to twelve actions, both mirrored as `mirrored`."""

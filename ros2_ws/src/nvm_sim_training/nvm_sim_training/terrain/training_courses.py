@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain import builders
-from nvm_sim_training.terrain.approach import BEHIND, BEYOND, WIDE, floor
+from nvm_sim_training.terrain.approach import BEHIND, BEYOND, CLEAR, WIDE, floor
 from nvm_sim_training.terrain.builders import Span, block, course_of, moved, turned_box
 from nvm_sim_training.terrain.course import MAX_BOXES, Course
 from nvm_sim_training.terrain.generators import Variation, generate, kinds
@@ -79,11 +79,37 @@ def high_step(rng: Generator, scale: float) -> Course:
 
 
 def tight_stairs(rng: Generator, scale: float) -> Course:
-    """A short flight, up or down, as steep as a house's, and on treads as short."""
+    """A short flight, up or down, as steep as a house's. Half are as narrow, too."""
     rise = min(scale * rng.uniform(0.18, 0.22), rng.uniform(0.21, 0.24)) * rng.choice([-1, 1])
     nosing = max(rng.uniform(-0.02, 0.05), 0)
     flight = Flight(int(rng.integers(4, 10)), rise, rng.uniform(0.21, 0.3), nosing)
-    return straight_stairs("tight_stairs", rng, flight, open_risers=rng.random() < 0.2)
+    open_risers = rng.random() < 0.2
+    if rng.random() < 0.5:
+        return straight_stairs("tight_stairs", rng, flight, open_risers)
+    foot, half = rng.uniform(0.7, 1.2), rng.uniform(0.4, 0.55)
+    parts = [floor(min(flight.height, 0)), block((BEHIND, foot), WIDE, (_DEEP, 0))]
+    parts.append(moved(flight.build((-half - 0.1, half + 0.1), 3.0, open_risers), foot))
+    parts += [moved(_stair_side(rng, flight, side * half), foot) for side in (-1, 1)]
+    end = foot + flight.run + CLEAR
+    course = _facing("tight_stairs", parts, rng.uniform(-0.3, 0.3), end)
+    return replace(course, route=np.array([(end + 0.2, 0.0)]))
+
+
+def _stair_side(rng: Generator, flight: Flight, y: float) -> Array:
+    """A wall, or a string that carries balusters and a rail. `y` is its inner face."""
+    span, rise, tread = (y, y + np.sign(y) * 0.05), flight.rise, flight.tread
+    if rng.random() < 0.5:
+        return block((rng.uniform(-0.3, 0), flight.run + rng.uniform(0, 2)), span, (_DEEP, 4))
+    first, slope = max(rise, 0), (0, -np.arctan2(rise, tread), 0)  # Of the nosings' line.
+    length, middle = np.hypot(tread, rise) * flight.steps, flight.run / 2
+    parts = [
+        turned_box((middle, np.mean(span), first + rise / tread * middle + up), size, slope)
+        for up, size in ((-0.08, (length, 0.05, 0.25)), (0.9, (length, 0.05, 0.05)))
+    ]
+    for x in np.arange(0, flight.run, rng.uniform(0.15, 0.9)):
+        base = first + rise / tread * x
+        parts.append(block((x, x + 0.03), span, (base, base + 0.9)))
+    return np.vstack(parts)
 
 
 def steep_ramp(rng: Generator, scale: float) -> Course:
