@@ -12,7 +12,7 @@ from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.steepness import measure
 from nvm_control.guard.surroundings import Surroundings
 from nvm_control.guard.verdict import Hazard
-from nvm_perception.mapping.patch import CELL
+from nvm_perception.mapping.patch import CELL, NONE
 
 ENVELOPE = Envelope(step=0.25, gap=0.35, rise=0.19, tread=0.26, slope_degrees=20)
 
@@ -51,6 +51,13 @@ def test_a_steep_flight_is_refused_before_it_and_nowhere_on_it(rise):
     for x in np.arange(0.3, 1.75, 0.03):
         assert not hazards_near(surroundings, seen_from(x)), x
     assert hazards_near(surroundings, seen_from(1.9))  # From its end, the way back is refused.
+
+
+def test_a_flight_is_no_steeper_for_a_riser_whose_top_was_drawn_too_high():
+    x = np.broadcast_to(CELL * (np.arange(96)[:, None] - 47.5), (96, 96))
+    heights = np.select([x < 0.5, x < 0.76, x < 0.84], [0, 0.19, 0.43], NONE)
+    places = np.arange(0.3, 1.4, CELL / 2)[:, None] + 1j * np.arange(-0.2, 0.2, CELL)
+    assert measure(heights, places).rise == pytest.approx(0.19)
 
 
 def test_on_a_flight_its_nosings_are_no_shelves_but_a_person_still_counts():

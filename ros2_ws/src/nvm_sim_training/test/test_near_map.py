@@ -6,12 +6,14 @@ import pytest
 from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.surroundings import Surroundings
 from nvm_control.guard.verdict import Hazard
-from nvm_perception.camera import Intrinsics, Mount
+from nvm_control.policy.policy import Policy
+from nvm_perception.camera import Intrinsics, Mount, resample
+from nvm_perception.depth.filled_holes import without_filled_holes
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import compose, pose_matrix, rotate_z, yaw_quat
 from nvm_perception.mapping.near_map import NearMap
 from nvm_perception.mapping.patch import Patch
-from nvm_perception.mapping.view import View, lose_filled_holes, thinned
+from nvm_perception.mapping.view import View, thinned
 from nvm_sim_training.mujoco import stereo
 from nvm_sim_training.mujoco.render import render_depth
 
@@ -36,8 +38,7 @@ class Looker:
         depth = render_depth(boxes, np.array([len(self.boxes)]), first, camera, self.lens, 4.0)
         if self.noisy:
             stereo.apply_all(depth, self.lens, *np.array([[3], [0.16], [0.003]]), self.rng)
-        depth, lens = thinned(self.spoil(depth)[0], self.lens)
-        lose_filled_holes(depth)
+        depth, lens = thinned(without_filled_holes(self.spoil(depth)[0]), self.lens)
         feet = rotate_z(FEET, yaw) + np.array([x, 0, floor])
         self.map.add(View(depth, lens, pose_matrix(camera[0])), trunk[:2], yaw, feet)
         return self
@@ -103,6 +104,20 @@ def test_a_filled_hole_is_no_ground():
     looker = Looker(LEDGE, spoil=lambda depth: stereo.fill_holes(depth).round(3))
     for y in (-0.4, 0, 0.4):
         assert looker.walk(0.4, 0.8, 0.5).first(0.9, y=y + 0.4)[1] < 1.5
+
+
+@pytest.mark.parametrize("size", [(128, 64), (424, 240), (848, 480)])
+def test_the_memory_is_shown_no_filled_hole_either(size):
+    lens, frames = Intrinsics.from_fov(*size), []
+    Looker(LEDGE, lens=lens, spoil=lambda depth: frames.append(depth) or depth).look(0.5, 0.5)
+    stacks = []
+    for depth in (frames[0], stereo.fill_holes(frames[0])):
+        pilot = Policy().pilot()
+        pilot.see(np.array([0]), depth.round(3), lens, np.zeros(1), 0.0)
+        stacks.append(pilot.stack.depth[0, 0] > 0)
+    filled = resample(stereo.fill_holes(frames[0]), lens, pilot.vision.intrinsics)[0] > 0
+    assert (filled & ~stacks[0]).mean() > 0.1
+    assert (stacks[0] != stacks[1]).mean() < 0.02
 
 
 def test_a_camera_without_noise_keeps_its_even_rows():

@@ -85,8 +85,9 @@ def measure(heights: Array, places: Array) -> Flight | None:
         return None
     whole = max(steps - 1, 2)  # The view may cut off the last riser.
     rises, run = np.abs(np.diff(levels[: whole + 1])), abs(risers[steps - 1] - risers[0])
-    is_even = np.ptp(rises) < LEAST_STEP
-    return Flight(float(rises.mean()), float(run) / (steps - 1)) if is_even else None
+    # Going up, only the first tread shows. A riser's top gathers every sway of the camera.
+    rise = rises.mean() if descends else min(rises.mean(), rises[0])
+    return Flight(float(rise), float(run) / (steps - 1)) if np.ptp(rises) < LEAST_STEP else None
 
 
 def steep_slopes(ground: Array, rise: Array, envelope: Envelope) -> Array:

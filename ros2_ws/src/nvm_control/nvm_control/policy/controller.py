@@ -131,6 +131,8 @@ class Controller:
         correction = correction or Correction.none(len(robots))
         usable = self.track.span[1] - stamps - correction.clock_offset <= MAX_DEPTH_AGE
         usable &= np.isfinite(latents).all(1) & self.track.is_settled
+        if not (usable := usable & np.isfinite(self.track.span[1])).any():
+            return usable
         self._received[robots[usable]] = now
         self.estimator.fuse(robots[usable], stamps[usable], correction.of(usable))
         if self.mounts:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nvm_control.policy.controller import Controller
 from nvm_perception.camera import Intrinsics, resample
+from nvm_perception.depth.filled_holes import without_filled_holes
 from nvm_perception.depth.frames import FrameStack, Vision
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.mapper import Mapper
@@ -67,6 +68,8 @@ class Pilot:
         Give the camera's whole image: the near map finds thin things by its pixels.
         One whose memory is lost halts until its next walk, with the cause in `controller.lost`.
         """
+        intrinsics.check_fits(depth)
+        depth = np.reshape([without_filled_holes(image) for image in depth], depth.shape)
         small = resample(depth, intrinsics, self.vision.intrinsics)
         upright = self.controller.in_mode(*UPRIGHT_MODES)[robots]
         used = self.keeper.see(robots, small, stamps, upright)

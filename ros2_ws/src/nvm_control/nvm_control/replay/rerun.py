@@ -2,7 +2,7 @@
 
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from nvm_control.replay.sources import Sources
 from nvm_control.ros.messages import TargetTag
 from nvm_control.safety.modes import POLICY_MODES, Mode
 from nvm_perception.camera import resample
+from nvm_perception.depth.filled_holes import without_filled_holes
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.mapper import Mapper
 from nvm_perception.mapping.patch import Patch
@@ -153,6 +154,7 @@ class Rerun:
         everything |= bool(self._sources.no_state)
         while self._waiting and (everything or keeper.covers(self._waiting[0].time)):
             frame = self._waiting.popleft()
+            frame = replace(frame, depth=without_filled_holes(frame.depth))
             depth = resample(frame.depth, frame.lens or self._sources.lens, vision.intrinsics)
             if keeper.see(_ROBOT, depth[None], np.array([frame.time]), not frame.afresh)[0]:
                 stack = keeper.stack.depth[0].copy(), keeper.poses_in_odom(0)

@@ -8,7 +8,7 @@ from nvm_perception.geometry import Array, pose_matrix, quat_to_matrix, yaw_of
 from nvm_perception.mapping.near_map import NearMap, floor_under
 from nvm_perception.mapping.patch import Patch
 from nvm_perception.mapping.placed_frame import PlacedFrame
-from nvm_perception.mapping.view import View, lose_filled_holes, thinned
+from nvm_perception.mapping.view import View, thinned
 from nvm_perception.memory.keeper import FrameKeeper
 
 _SOLE = 0.02  # m below a foot's centre
@@ -43,8 +43,6 @@ class Mapper:
             return [self.maps[robot].patch() for robot in robots]
         times = stamps + keeper.correction(robots).clock_offset
         trunks, legs = keeper.track.at(robots, times), keeper.track.legs_at(robots, times)
-        for image in depth:
-            lose_filled_holes(image)
         if legs is not None:
             erase_legs(depth, lens, legs, keeper.mounts(robots))
         feet = _USUAL_FEET if legs is None else legs[:, :, 2]

@@ -7,12 +7,11 @@ import cv2
 import numpy as np
 
 from nvm_perception.camera import MIN_DEPTH, Intrinsics
+from nvm_perception.depth.filled_holes import COLUMNS, in_runs
 from nvm_perception.geometry import Array
 
-_COLUMNS, _ROWS = 140, 80  # About as many as a stereo matcher's window leaves independent.
+_ROWS = 80  # As with `COLUMNS`.
 _FARTHEST = 10.0  # m
-_COPIES = 5  # Equal pixels in a row, which a noisy camera gives only by filling a hole.
-_GRAIN, _NOISY = 0.0015, 0.15  # m of roughness that rounding cannot give, in this share of pixels.
 _BEND, _BEND_SHARE = 0.03, 0.04  # 1/m, and of 1/depth: the most that noise bends a plane's.
 _STEEPEST = np.tan(np.radians(35))
 _BROAD = 5  # Pixels across level ground. An upright edge can look level for fewer.
@@ -23,7 +22,7 @@ _LONGEST_BLIND = 1.0  # m
 
 @lru_cache(maxsize=8)
 def _thinning(lens: Intrinsics) -> tuple[int, int, Intrinsics]:
-    across, down = max(round(lens.width / _COLUMNS), 1), max(round(lens.height / _ROWS), 1)
+    across, down = max(round(lens.width / COLUMNS), 1), max(round(lens.height / _ROWS), 1)
     size = -(-lens.width // across), -(-lens.height // down)
     pixels = lens.fx / across, lens.fy / down, lens.cx / across, lens.cy / down
     return across, down, Intrinsics(*size, *pixels)
@@ -35,24 +34,6 @@ def thinned(depth: Array, lens: Intrinsics) -> tuple[Array, Intrinsics]:
     across, down, thin = _thinning(lens)
     depth = depth[..., ::down, ::across]
     return np.where((depth >= MIN_DEPTH) & (depth < _FARTHEST), depth, 0).astype("f4"), thin
-
-
-def _in_runs(mask: Array, length: int) -> Array:
-    """What is left of (h, w) booleans without the runs along a row that are shorter than this."""
-    return cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((1, length), np.uint8)) > 0
-
-
-def lose_filled_holes(depth: Array) -> None:
-    """Lose the pixels of (h, w) metres that a driver copied from their left: they invent ground.
-
-    A camera without noise gives such rows of a true floor, and keeps them.
-    """
-    change, valid = np.diff(depth), depth[:, 1:] > 0
-    copied = _in_runs((change == 0) & valid, _COPIES)
-    if copied.any():
-        own = (valid & ~copied)[:, 1:]
-        if (own & (np.abs(np.diff(change)) > _GRAIN)).sum() > _NOISY * own.sum():
-            depth[:, 1:] *= ~copied
 
 
 def _is_straight(before: Array, here: Array, after: Array) -> Array:
@@ -96,7 +77,7 @@ class View:
         # A wall alongside slopes little down a column, but much along a row.
         sideways = np.abs(inverse[1:-1, 2:] - inverse[1:-1, :-2]) * self._lens.fx
         level[1:-1, 1:-1] &= sideways < nearing[:, 1:-1] * self._lens.fy
-        level = _in_runs(level & upright & across & (fall > 0), _BROAD)
+        level = in_runs(level & upright & across & (fall > 0), _BROAD)
         kept = np.flatnonzero(upright | across)
         return offsets.reshape(3, -1).take(kept, 1) + self.eye[:, None], level.take(kept)
 

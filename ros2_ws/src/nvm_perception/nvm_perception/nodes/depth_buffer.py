@@ -15,6 +15,7 @@ from std_msgs.msg import Header, String
 
 from nvm_perception.camera import Intrinsics, resample
 from nvm_perception.depth.camera_limits import RangeWatch, RateWatch
+from nvm_perception.depth.filled_holes import without_filled_holes
 from nvm_perception.depth.frames import FRAME_PERIOD
 from nvm_perception.depth.own_legs import LEGS_SHAPE
 from nvm_perception.errors import InputError
@@ -157,6 +158,7 @@ class DepthBuffer(NvmNode):
             if not self._pacer.admits(stamp_of(image)):
                 return
             whole, lens = self._camera.read(image)
+            whole = without_filled_holes(whole)
             depth = resample(whole, lens, self._keeper.vision.intrinsics)
         except InputError as error:
             self._trouble = str(error)
