@@ -69,7 +69,7 @@ def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
 
 
 def test_a_walk_that_ends_against_a_chair_is_a_collision_and_no_fall(tmp_path):
-    sides = [0.15 * number - 0.01 for number in range(-9, 10, 2)]  # A row, or it goes round.
+    sides = [0.14 * number + 0.06 for number in range(-10, 10)]  # Or it slips past or between.
     legs = [[x, y, 0, x + 0.02, y + 0.02, 0.44] for x in (1, 1.42) for y in sides]
     chair = [*legs, [1, -1.4, 0.44, 1.44, 1.4, 0.47]]
     course = {"format": 2, "terrain": "chair", "boxes": [[-2, -2, -1, 6, 2, 0]], "walls": chair}

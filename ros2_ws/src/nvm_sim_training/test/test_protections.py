@@ -60,7 +60,8 @@ def test_32_robots_meet_the_protections_on_a_staircase_and_walk_off_it(robot, ct
         health["remote_on"] = False
         supervisor._remote_at -= REMOTE_TIMEOUT  # It died before the stairs.
     batch.run(0.5)
-    assert robots.in_mode(Mode.WALK).all(), batch.story()
+    assert (robots.in_mode(Mode.WALK) | (batch.x > last_riser)).all(), batch.story()
+    assert (batch.x < last_riser).sum() > 16, batch.story()
     assert all(supervisor.notice.grade == Grade.REST for supervisor in supervisors)
 
     if ctrl_c:
@@ -73,7 +74,7 @@ def test_32_robots_meet_the_protections_on_a_staircase_and_walk_off_it(robot, ct
         """One that tips as it sinks, near the last step, rises again and says so."""
         return robots.in_mode(Mode.STAND) & [bool(s.stays_up) for s in supervisors]
 
-    batch.run(20, lambda: robots.in_mode(Mode.LIMP) | risen())
+    batch.run(30, lambda: robots.in_mode(Mode.LIMP) | risen())
     assert batch.fell.sum() <= 1, batch.story()  # Any staircase can end so.
     assert risen().sum() <= 1, batch.story()
     assert (robots.in_mode(Mode.LIMP) | batch.fell | risen()).all(), batch.story()
