@@ -53,7 +53,7 @@ def test_a_tag_keeps_its_command_exactly(speed, turn):
     [
         ("policy.onnx", b'"kp": 30.0', b'"kp": 90.0', "different exports"),
         ("*.onnx", b'["FR_hip_joint"', b'["FL_hip_joint"', "expects joint_names"),
-        ("*.onnx", b'{"format": 3, "joint', b'{"format": 7, "joint', "this release reads 1"),
+        ("*.onnx", b'{"format": 4, "joint', b'{"format": 7, "joint', "this release reads 1"),
         ("memory.onnx", b"\x08", b"\xff", "not a usable ONNX"),
     ],
 )
