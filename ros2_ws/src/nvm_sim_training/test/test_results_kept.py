@@ -40,6 +40,7 @@ def test_every_file_is_scored_and_a_full_disk_costs_only_the_clips(tmp_path, mon
     monkeypatch.setattr(command_line, "_LINE_INTERVAL", 0.0)
     with pytest.raises(SystemExit, match="No space left"):
         command_line.run_command("nvm", "nvm.commands")
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)  # Or a later test's dead worker ends pytest.
     printed, progress = capfd.readouterr()
     assert "evaluating: 100% after" in progress
     score = json.loads(printed)["terrains"]["lab"]
