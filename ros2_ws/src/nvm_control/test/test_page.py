@@ -236,7 +236,7 @@ def test_slips_on_the_command_line_are_named(tmp_path):
     assert "only for a running robot" in error_of("view", tmp_path, "--allow-go")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def page():
     with chromium() as page:
         yield page
@@ -256,7 +256,7 @@ def test_a_bag_s_page_follows_its_slider_and_its_findings(page, tmp_path):
         page.find_element("id", "slider").send_keys("\ue014" * 150)  # The right arrow.
         until(lambda: text_of(page, "#time") == "3.50 s")
         assert text_of(page, "#banner") == "Nothing new from depth for 2 s."
-        assert colourful(picture_of(page)) < before / 3  # The maps have turned grey.
+        until(lambda: colourful(picture_of(page)) < before / 3)  # Grey, and drawn after the text.
         page.find_element("css selector", "#marks [title*='depth']").click()
         until(lambda: text_of(page, "#time").startswith("1."))
         asked = page.execute_script(
@@ -264,7 +264,6 @@ def test_a_bag_s_page_follows_its_slider_and_its_findings(page, tmp_path):
         )
         assert asked and all(name.startswith((address, "data:")) for name in asked)
         assert errors_of(page) == []
-        page.get("about:blank")
 
 
 @pytest.mark.slow
@@ -293,7 +292,6 @@ def test_a_round_s_names_stay_text_and_a_lost_server_shows(page):
     assert "there is a drop" not in text_of(page, "#labels")
     page.find_element("id", "stop").click()
     until(lambda: "use the remote" in text_of(page, "#answer"))
-    page.get("about:blank")
 
 
 @pytest.mark.slow

@@ -134,7 +134,7 @@ def test_a_browser_with_the_token_watches_the_emulator_and_halts_it(monkeypatch)
         shows("mode", "stand")
         page.find_element("id", "stop").click()
         operator.until(lambda: operator.motors == "damping")
-        assert colourful(picture_of(page)) > 0.005
+        until(lambda: colourful(picture_of(page)) > 0.005, operator.wait)
         rig.stop(BRIDGE)
         until(lambda: "Nothing new from the robot" in text_of(page, "#banner"), operator.wait)
         assert errors_of(page) == []
