@@ -30,6 +30,13 @@ def person(start, velocity, halves=(-0.1, 0.1), width=0.12):
     return boxes
 
 
+@pytest.mark.parametrize("sinking", [-0.025, 0.025])
+def test_what_the_legs_miss_of_the_height_is_learned_for_when_no_ground_shows(sinking):
+    walk = EstimatedWalk(CORRIDOR, drift=(0, 0, sinking, 0)).go(6, 0.4)
+    walk.boxes = CORRIDOR[-2:]
+    assert abs(walk.go(5, 0.4).pose_errors()[-1, 2]) < 0.03  # The legs have lost 0.125 m more.
+
+
 def test_walls_and_a_floor_bound_the_drift_and_the_pose_stays_smooth():
     walk = EstimatedWalk(CORRIDOR, drift=(0, 0, -0.03, 0.006)).go(12, 0.4)
     errors = walk.pose_errors()

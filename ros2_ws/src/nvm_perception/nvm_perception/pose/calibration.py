@@ -1,4 +1,4 @@
-"""The camera's clock offset and the legs' scale, estimated as n robots go."""
+"""The camera's clock offset and the legs' steady errors, estimated as n robots go."""
 
 import numpy as np
 
@@ -7,6 +7,8 @@ from nvm_perception.pose.track import PoseTrack
 
 _SCALE_PRIOR, _SCALE_MEMORY = 0.12, 4.0  # m of walking
 _SCALES = (0.75, 1.3)
+_CLIMB_PRIOR, _CLIMB_MEMORY = 1.0, 10.0  # s of walking
+_MOST_CLIMB = 0.05  # m/s
 
 _OFFSETS = np.linspace(-0.2, 0.2, 41)  # s
 _OFFSET_PRIOR = 25.0  # The cost of a second.
@@ -33,6 +35,26 @@ class OdometryScale:
         self._walked[robots] = np.minimum(self._walked[robots] + usable * length, _SCALE_MEMORY)
         change = usable * (correction * way).sum(1) / (_SCALE_PRIOR + self._walked[robots])
         self.value[robots] = (self.value[robots] + change).clip(*_SCALES)
+
+
+class MissedClimb:
+    """The m/s upwards that walking legs do not report. Feet that give make it steady.
+
+    It is measured on floors, and stands in for ground in view on the way up a flight.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.value = np.zeros(count)
+        self._walked = np.zeros(count)
+
+    def reset(self, robots: Array) -> None:
+        self.value[robots] = self._walked[robots] = 0
+
+    def update(self, robots: Array, seconds: Array, correction: Array) -> None:
+        """Depth found (k,) m more, over so many s. With none, it has measured nothing."""
+        self._walked[robots] = np.minimum(self._walked[robots] + seconds, _CLIMB_MEMORY)
+        change = (seconds > 0) * correction / (_CLIMB_PRIOR + self._walked[robots])
+        self.value[robots] = (self.value[robots] + change).clip(-_MOST_CLIMB, _MOST_CLIMB)
 
 
 class ClockOffset:

@@ -19,7 +19,7 @@ from nvm_perception.geometry import (
     yaw_of,
 )
 from nvm_perception.pose.alignment import Alignment, align
-from nvm_perception.pose.calibration import ClockOffset, OdometryScale, up_of
+from nvm_perception.pose.calibration import ClockOffset, MissedClimb, OdometryScale, up_of
 from nvm_perception.pose.carrying import CarryWatch
 from nvm_perception.pose.correction import Correction
 from nvm_perception.pose.mount import MountGauge, turned_mounts
@@ -39,6 +39,8 @@ _SPREAD_AFTER_A_BREAK = np.array([0.04, 0.04, 0.04, 0.02, 0.02, 0.02])
 # Planted feet leave faces no say. The height stays free, to tell when the robot is lifted.
 _SPREAD_PLANTED = np.array([1e-6, 1e-6, 0.01, 0.02, 0.02, 1e-6])
 _BREAK = 1.0  # s between frames
+_GOING = 0.1  # m/s. A robot that marks time has its height held by its footholds.
+_FLAT = 0.25  # Of the way walked. On a flight, a slide along it would pass for a missed climb.
 _KNOCK = np.radians(5)
 _WALL_WIDTH, _WALL_DOUBT = 0.15, np.radians(1.5)  # m as `Planes.across`: more than a person's legs.
 
@@ -48,6 +50,7 @@ class Locator:
         self._track, self.stack, self._vision, count = track, stack, vision, track.count
         self.mount, self.scale = MountGauge(count, vision.mount), OdometryScale(count)
         self.clock, self._carrying = ClockOffset(count), CarryWatch(count)
+        self._climb = MissedClimb(count)
         self._samples = np.zeros((count, stack.poses.shape[1], *SAMPLES_SHAPE), np.float32)
         self._found = Correction.none(count).rows()  # In the newest frames.
 
@@ -62,6 +65,7 @@ class Locator:
         """Begin from these estimates, and from whatever frames the stack holds."""
         self.clock.reset(robots, known.clock_offset)
         self.scale.reset(robots, known.scale)
+        self._climb.reset(robots)
         self.mount.reset(robots, known.turns)
         self._carrying.reset(robots)
         self._found[robots] = known.rows()
@@ -153,6 +157,8 @@ class Locator:
 
         is_walking, is_break = upright & ~planted, elapsed > _BREAK
         walked = np.hypot(reckoned[:, 0], reckoned[:, 1]) * is_walking
+        going = elapsed * (~is_break & (walked > _GOING * elapsed))
+        old[..., 2] -= (self._climb.value[robots] * going)[:, None]
         spread = _SPREAD + _SPREAD_A_METRE * walked[:, None]
         spread += _SPREAD_AFTER_A_BREAK * (is_break | ~upright)[:, None]
         spread[planted] = _SPREAD_PLANTED
@@ -162,6 +168,9 @@ class Locator:
         is_steady = ~is_break & ~found.contradicted
         counted = reckoned[:, :2] * (is_steady & is_walking)[:, None]
         self.scale.update(robots, counted, found.motion[:, :2], found.seen[:, :2, :2])
+        sees_height = found.seen[:, 2, 2] > 0.5
+        on_floor = is_steady & sees_height & (np.abs(reckoned[:, 2]) < _FLAT * walked)
+        self._climb.update(robots, going * on_floor, found.motion[:, 2])
         # Both ups are taken in the frame that the kept frames now lie in.
         has_ground = is_steady & (found.seen[:, 3, 3] + found.seen[:, 4, 4] > 1.8)
         sway = np.where(has_ground[:, None], up_of(pose) - up_of(old[:, 0]), np.nan)
@@ -169,7 +178,7 @@ class Locator:
 
         way = rotate_z(np.stack([-old[:, 0, :3], reckoned]), -yaw_of(pose[:, 3:]))
         step = (way[0] - way[1]) * ~planted[:, None]
-        advance = way[0, :, 0] * (~planted & (found.seen[:, 2, 2] > 0.5))
+        advance = way[0, :, 0] * (~planted & sees_height)
         old[..., :3] += pose[:, None, :3]
         self.stack.poses[robots] = old
         return (
