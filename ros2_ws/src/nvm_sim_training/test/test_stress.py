@@ -64,6 +64,14 @@ def test_the_stride_goes_on_through_a_stall_and_the_policy_resumes_in_step():
     assert play(stall)[1] == ["walk"]
 
 
+def test_lost_states_are_walked_through_and_cost_the_odometry_no_distance():
+    robots, modes, poses = play(ROBOT_ROWS["a state in 10 is lost"].mishap)
+    controller = robots.pilot.controller
+    assert modes == ["walk"] and 10 < 75 + len(poses) - controller.steps[0] < 30
+    assert controller.estimator.reckoned[0, 0] == pytest.approx(poses[-1, 0], abs=0.2)
+    assert poses[-1, 0] - poses[0, 0] > 1.2
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("node", ["depth_buffer", "nvm_inference", "policy"])
 def test_the_robot_stands_still_while_a_node_is_down(node):

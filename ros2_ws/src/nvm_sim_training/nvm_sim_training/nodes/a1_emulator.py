@@ -9,11 +9,8 @@ from nvm_control.hardware.a1.link import ROBOT_PORT
 from nvm_perception.errors import InputError
 from nvm_perception.nodes.base import run_node, yield_to_control
 from nvm_sim_training.emulator.board import STATE_PERIOD
-from nvm_sim_training.mujoco.model import PHYSICS_STEP
-from nvm_sim_training.nodes.emulator_node import (
-    MAX_BACKLOG,
-    EmulatorNode,
-)
+from nvm_sim_training.emulator.pace import MAX_BACKLOG
+from nvm_sim_training.nodes.emulator_node import EmulatorNode
 
 
 class A1Emulator(EmulatorNode):
@@ -31,20 +28,19 @@ class A1Emulator(EmulatorNode):
 
     def serve_board(self) -> None:
         """States stream at the robot's own pace, however often commands come."""
-        step_due = state_due = time.monotonic()
+        state_due = time.monotonic()
         with self._socket:
             while not self.stopping.is_set():
                 self._take_commands()
                 now = time.monotonic()
-                if now >= step_due:
+                if self.pace.takes_step(now):
                     self.board.step()
-                    step_due = max(step_due + PHYSICS_STEP, now - MAX_BACKLOG)
                 state_due = max(state_due, now - MAX_BACKLOG)
                 while state_due <= now:
                     if (state := self.board.next_datagram()) and self._controller:
                         self._socket.sendto(state, self._controller)
                     state_due += STATE_PERIOD
-                time.sleep(max(min(step_due, state_due) - time.monotonic(), 0))
+                time.sleep(max(min(self.pace.due, state_due) - time.monotonic(), 0))
 
     def _take_commands(self) -> None:
         with suppress(BlockingIOError):

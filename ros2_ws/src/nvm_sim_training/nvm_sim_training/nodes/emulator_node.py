@@ -22,13 +22,13 @@ from nvm_perception.nodes.executor import NodeExecutor
 from nvm_perception.nodes.process import ask_for_real_time
 from nvm_sim_training.emulator.board import Board
 from nvm_sim_training.emulator.faults import Faults, parse_faults
+from nvm_sim_training.emulator.pace import Pace
 from nvm_sim_training.mujoco.single import ROBOT, SingleRobot, millimetres
 
 FAULTS, PUT_BACK = "emulator/faults", "emulator/put_back"
 TRUE_POSE, MOTORS = "emulator/true_pose", "emulator/motors"
 
 FRAME_PERIOD = 1 / 30  # s. A frame is published one period after it is taken.
-MAX_BACKLOG = 0.05  # s of physics to catch up on, after the machine was busy.
 _PRIORITY = 5  # Below every node's, as a real robot takes none of their time.
 
 
@@ -49,7 +49,7 @@ class EmulatorNode(NvmNode):
             course or terrain, seed, Drive(), mount, spec, lens
         )
         self._put_back("", faults)
-        self.stopping, self._announced = threading.Event(), ""
+        self.stopping, self._announced, self.pace = threading.Event(), "", Pace()
         self._taken = time.time(), millimetres(self.robot.camera.capture(ROBOT)[0])
         self._camera_out = CameraOutput(self, self.robot.camera.intrinsics)
         self._pose_out = self.create_publisher(PoseStamped, TRUE_POSE, 1)
@@ -60,6 +60,12 @@ class EmulatorNode(NvmNode):
     @abstractmethod
     def serve_board(self) -> None:
         """Step `board` and speak its wire, until `stopping` is set."""
+
+    def problem(self) -> str:
+        return self.pace.warning()
+
+    def figures(self) -> dict[str, object]:
+        return {"lost_s": f"{self.pace.lost:.2f}"}
 
     def announce_motors(self) -> None:
         if (motors := self.board.motors) != self._announced:

@@ -9,8 +9,8 @@ from nvm_control.hardware.go2.bus import LOWCMD, LOWSTATE, SERVICES
 from nvm_control.nodes.go2_bus import PolledNode, message_packages, take
 from nvm_perception.nodes.base import LATCHED, run_node, yield_to_control
 from nvm_sim_training.emulator.go2_computer import STATE_PERIOD, Go2Computer
-from nvm_sim_training.mujoco.model import PHYSICS_STEP
-from nvm_sim_training.nodes.emulator_node import MAX_BACKLOG, EmulatorNode
+from nvm_sim_training.emulator.pace import MAX_BACKLOG
+from nvm_sim_training.nodes.emulator_node import EmulatorNode
 
 CONTROLLER, MISHAPS = "emulator/controller", "emulator/mishaps"
 
@@ -38,21 +38,22 @@ class Go2Emulator(EmulatorNode):
         self.get_logger().info(f"a {self.spec.name} stands up on {self.robot.course.terrain}")
 
     def problem(self) -> str:
+        return self._mishaps() or super().problem()
+
+    def _mishaps(self) -> str:
         return "; ".join(f"the robot was {mishap}" for mishap in self._computer.mishaps)
 
     def serve_board(self) -> None:
-        due = stepped = time.monotonic()
+        due = time.monotonic()
         while not self.stopping.is_set():
             board, computer = self.board, self._computer
             messages = take(self._commands)
-            stepped = max(stepped, time.monotonic() - MAX_BACKLOG)
             for message in messages[-2:]:  # One may be our own.
                 computer.on_command(message, board)
             if command := computer.next_command(board):
                 self._commands_out.publish(command)
-            if stepped < time.monotonic():  # One step a cycle, so that the states never pause.
+            if self.pace.takes_step(time.monotonic()):  # One a cycle: the states never pause.
                 board.step()
-                stepped += PHYSICS_STEP
                 self._serve_requests()
             if state := computer.next_state(board, self.robot.world.rng):
                 self._states_out.publish(state)
@@ -77,7 +78,7 @@ class Go2Emulator(EmulatorNode):
                     response.header.identity = identity
                     response.header.status.code, response.data = answer
                     responses.publish(response)
-        if (truth := (computer.controller, self.problem())) != self._truth:
+        if (truth := (computer.controller, self._mishaps())) != self._truth:
             self._truth = truth
             self._controller_out.publish(String(data=truth[0]))
             self._mishaps_out.publish(String(data=truth[1]))

@@ -35,6 +35,7 @@ class FailingRobots(WholeRobots):
         self._halts: PoseTrack | None = None  # The standby's path, as it was last sent.
         self._in_charge = False
         self.hung = False  # The policy neither reads nor answers. States and frames queue up.
+        self.loses_state = False  # Neither the policy nor the standby gets it.
         self._start_depth_buffer()
 
     def kill(self, node: Node) -> None:
@@ -62,6 +63,8 @@ class FailingRobots(WholeRobots):
         self.pilot.keeper, self.pilot.mapper = keeper, Mapper(keeper)
 
     def _perceive(self, state: RobotState) -> None:
+        if self.loses_state:
+            return
         controller, keeper = self.pilot.controller, self.pilot.keeper
         if self._standby.sense(self.now + self.clock_offset, state, self._in_charge):
             self._halts = copy.deepcopy(self._standby.path)
@@ -94,11 +97,13 @@ class FailingRobots(WholeRobots):
         self._frames.clear()
 
     def _answer(self, command: Array) -> None:
-        if not (self.hung or "policy" in self._down):
+        if not (self.hung or self.loses_state or "policy" in self._down):
             super()._answer(command)
 
     def _deliver(self, robots: list[int]) -> None:
         """A node fails for all the robots at once, so one standby serves them all."""
+        if self.loses_state:
+            return
         self._standby.controller.set_modes(self.modes)
         self._in_charge = any(self.supervisors[robot].needs_standby for robot in robots)
         if (own := self._standby.answer(self._in_charge)) is not None:

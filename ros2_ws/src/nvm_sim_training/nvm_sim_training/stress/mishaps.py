@@ -12,7 +12,7 @@ from nvm_sim_training.evaluation.judge import Judge
 from nvm_sim_training.evaluation.whole_robots import Request
 from nvm_sim_training.stress.failing_robots import FailingRobots, Node
 
-_RESTART_TIME = 3.0  # s
+_RESTART_TIME, _BUSY_TIME = 3.0, 4.0  # s
 _PATIENCE = 15.0  # s that a person waits for a mode, or for a turn.
 _LONGEST_HALT = 5.3  # s, with the time to notice the trouble.
 _REFUSAL = 3.0  # s
@@ -61,6 +61,14 @@ def stall(situation: Situation, seconds: float) -> Script:
     situation.robots.hung = True
     yield from situation.wait(seconds)
     situation.robots.hung = False
+
+
+def lose_states(situation: Situation, one_in: int) -> Script:
+    """For some seconds, as a busy host does."""
+    for step in range(round(_BUSY_TIME / CONTROL_PERIOD)):
+        situation.robots.loses_state = step % one_in == 0
+        yield
+    situation.robots.loses_state = False
 
 
 def delay_targets(situation: Situation, seconds: float) -> Script:

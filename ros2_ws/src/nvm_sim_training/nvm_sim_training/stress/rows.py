@@ -41,6 +41,7 @@ ROBOT_ROWS = {
     "stamps 150 ms early": Row(stamp_errors=(-0.15,)),
     "clock steps back 0.1 s": _befalls(mishaps.step_clock, seconds=-0.1),
     "stall of 100 ms": _befalls(mishaps.stall, seconds=0.1),
+    "a state in 10 is lost": _befalls(mishaps.lose_states, one_in=10),
     "targets 80 ms late": _befalls(mishaps.delay_targets, seconds=0.08),
     "depth_buffer restarts": _befalls(mishaps.restart, node="depth_buffer"),
     "nvm_inference restarts": _befalls(mishaps.restart, node="nvm_inference"),
