@@ -102,8 +102,8 @@ class Clearance:
         backward[1][Hazard.DROP] += _DRIFT
         x = np.linspace(-tail, nose, _LANES)
         left = x[:, None] + 1j * (flank + _ALONG), _needs(x, (-hip, hip), (-tail, nose), 0 * x)
-        left[1][Hazard.WALL, x < -hip - _SWING] = 0  # Only knees are there, and they do not splay.
-        left[1][Hazard.WALL, x >= -hip - _SWING] = _SPLAY - _SWING / 2
+        has_feet = x >= -hip - _SWING  # Behind them are only knees, which do not splay.
+        left[1][Hazard.WALL] = np.where(has_feet, _SPLAY - _SWING / 2, _FROM_WALLS[1])
 
         # In a left turn the front's left side leads, and the rear's right.
         outline = np.r_[

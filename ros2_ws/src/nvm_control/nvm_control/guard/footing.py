@@ -5,7 +5,7 @@ import numpy as np
 from nvm_control.guard import grids
 from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.steepness import LEAST_STEP, NEXT_STEP, steep_flights, steep_slopes
-from nvm_control.guard.things import BESIDE, find_shelves, find_things, without_rails
+from nvm_control.guard.things import BESIDE, bulk_of, find_shelves, find_things, without_rails
 from nvm_control.guard.verdict import Hazard
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.patch import CELL, NONE, Patch
@@ -63,7 +63,8 @@ def judge(
     hazards[missing] = Hazard.UNKNOWN
     hazards[missing & grids.near(patch.void | (beneath & ~patch.trusted), CELL)] = Hazard.DROP
     hazards[cliff] = np.where(middle[cliff] > 0, Hazard.WALL, Hazard.DROP)
-    hazards[things.solid] = Hazard.WALL
+    bulk = bulk_of(things, (patch.ground == NONE) & ~patch.void) & ~missing
+    hazards[things.solid | bulk] = Hazard.WALL
     if (moving := things.solid & things.on_floor & patch.moving).any():
         hazards[moving & (grids.mean(moving, 2 * CELL) > 0.1)] = Hazard.MOVER  # Not a cell or two.
     return hazards

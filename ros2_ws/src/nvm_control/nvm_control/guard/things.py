@@ -16,6 +16,7 @@ _STEPPED_OVER = 0.12  # m. A lower thing needs no top to stand on.
 _RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high: above any kerb.
 _ROUGH_ROOM = 0.06  # m by which one cell may misjudge the room beneath a table.
 _LEAST_RISER = 0.03  # Of the cells around a top. Fewer that reach the floor are noise.
+_BROAD, _DEEPEST = np.ones((3, 3), np.uint8), 0.6  # Of a thing's hidden bulk: cells, and m
 _NONE = np.float32(NONE)
 
 
@@ -52,6 +53,17 @@ def find_things(
     risers = on_step & ~solid & (tall > -LEAST_STEP) & (top > LEAST_STEP)
     raised = (tall > LEAST_STEP) & (top > LEAST_STEP)
     return Things(solid, risers, raised, (beside > NONE) & (around - lowest < _STEPPED_OVER))
+
+
+def bulk_of(things: Things, unseen: Array) -> Array:
+    """Only the near faces of a thing show. The `unseen` floor that adjoins them may be the rest.
+
+    A post's shadow is narrow, and holds no more than the post.
+    """
+    faces = things.solid & things.on_floor
+    broad = cv2.morphologyEx((unseen | faces).view(np.uint8), cv2.MORPH_OPEN, _BROAD) > 0
+    pieces = cv2.connectedComponents(broad.view(np.uint8))[1]
+    return broad & np.isin(pieces, pieces[faces]) & things.on_floor & grids.near(faces, _DEEPEST)
 
 
 def find_shelves(

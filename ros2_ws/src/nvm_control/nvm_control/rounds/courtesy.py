@@ -1,11 +1,13 @@
 """Giving way: the robot stands for whoever moves ahead of it, and gets out of their lane.
 
 Beside a person it never turns or marks time. It only moves away, so that no foot goes towards them.
+Whoever left the view close by may still stand there, so it looks that way before it goes on.
 """
 
 import numpy as np
 
 from nvm_control.rounds import steering
+from nvm_control.rounds.manoeuvres import Move, Routine
 from nvm_control.rounds.nearby import BODY, LEAST_ROOM, Nearby
 from nvm_control.rounds.senses import Moment
 from nvm_control.rounds.steering import STAND, Command
@@ -22,7 +24,8 @@ _LINGER, _PASSING, _BLOCKING = 0.6, 2.0, 5.0
 _SIDESTEPS = np.linspace(0, 0.7, 15) * np.array([[1], [-1]])  # m
 _STEP = 0.3  # m back
 _RETREAT = np.linspace(0, _STEP, 4) * np.exp(1j * np.radians([[180], [150], [-150]]))
-_SPARE = 0.05  # m
+_SPARE = 0.1  # m, for the stride in which it stops.
+_CLOSE_BY, _LOOK = 1.2, 1.0  # m from the trunk, and rad
 
 
 class Courtesy:
@@ -30,6 +33,7 @@ class Courtesy:
         self._person: complex | None = None  # In `odom`, like the next.
         self._first = 0j  # Where they were first seen.
         self._unseen, self._side = 0.0, 0.0  # s; and where it has begun to step, 1 for the left
+        self._look = Routine()
 
     def command(
         self, nearby: Nearby, moment: Moment, way: complex, elapsed: float
@@ -37,13 +41,13 @@ class Courtesy:
         """None if nobody is there. They are taken to walk along the `way`, a unit direction."""
         self._track(nearby, moment, way, elapsed)
         if self._person is None:
-            return None
+            return self._look.command(moment, elapsed)
         at = (self._person - moment.trunk) / way
         is_coming = at.real < _CLOSE or ((self._first - self._person) / way).real > _APPROACH
         is_in_lane = is_coming and abs(at.imag) < _LEAST_BERTH
         if self._unseen > (_BLOCKING if is_in_lane else _PASSING if is_coming else _LINGER):
-            self._person = None
-            return None
+            self._look, self._person = _look_after(self._person, moment), None
+            return self._look.command(moment, elapsed)
         passable = _passable(nearby, moment, moment.trunk + 1j * way * _SIDESTEPS)
         if is_coming:  # There is no time to cross before them, or to think again.
             passable &= _SIDESTEPS * (at.imag if abs(at.imag) > _CROSSED else -self._side) <= 0
@@ -71,8 +75,15 @@ class Courtesy:
             self._person = person
 
 
+def _look_after(person: complex, moment: Moment) -> Routine:
+    at = (person - moment.trunk) * np.exp(-1j * moment.yaw)
+    if abs(at) > _CLOSE_BY or abs(at.imag) < _CROSSED:
+        return Routine()
+    return Routine(Move(2.0, yaw=moment.yaw + _LOOK * np.sign(at.imag)), Move(0.4))
+
+
 def _passable(nearby: Nearby, moment: Moment, places: Array) -> Array:
     """Which of (k, n) places the trunk can come to, along each row."""
     room = nearby.level_room(places[..., None] + np.exp(1j * moment.yaw) * BODY).min(2)
-    enough = room >= np.minimum(room[:, :1] - _SPARE / 2, LEAST_ROOM + _SPARE)
+    enough = room >= np.minimum(room[:, :1], LEAST_ROOM + _SPARE)
     return np.logical_and.accumulate(enough & ~nearby.is_unknown(places), 1)

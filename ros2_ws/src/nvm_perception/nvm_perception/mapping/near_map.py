@@ -24,6 +24,7 @@ _SAME = 0.06  # m between heights of one surface
 
 _STANDING, _WALKING = 0.44, 0.2  # m around the trunk that are trusted, at first and afterwards.
 _BLIND_WIDTH, _BLIND_STEP = 0.45, 0.22  # m to each side, and m of rise across the blind ground.
+_BULK = np.ones((25, 25), np.uint8)  # Cells around a face, that its thing may fill.
 _BEYOND = np.array([[0.1], [0.2], [0.3]])  # m past it, where ground must be in view.
 
 _PROBES = np.array([[1], [0.5], [0.2]], "f4")  # Up a solid's span, where it may be seen through.
@@ -217,6 +218,7 @@ class NearMap:
         """The camera cannot see the ground just ahead, where the robot stood up or has turned to.
 
         That is taken to go on from the feet if, straight beyond it, ground within a step begins.
+        Beside the robot's own lane, what adjoins a thing may be more of that thing.
         """
         reach, (along, across) = view.blind_reach(self._floor, way), way.astype("f4")
         x, y = cells.x - np.float32(self._trunk[0]), cells.y - np.float32(self._trunk[1])
@@ -225,6 +227,9 @@ class NearMap:
         blind = (ahead > 0) & (ahead < reach + CELL) & (np.abs(beside) < _BLIND_WIDTH)
         blind &= (cells.ground_evidence == 0) & (cells.void < 1) & (cells.solid_evidence == 0)
         if blind.any():
+            tall = (cells.solid_evidence >= 1) & (cells.top > self._floor + _BLIND_STEP)
+            by_things = cv2.dilate(tall.view(np.uint8), _BULK) > 0
+            blind &= (np.abs(beside) < _WALKING) | ~by_things
             places = np.array(np.nonzero(blind))
             ways = way[:, None, None] * (reach + _BEYOND - ahead[blind]) / CELL
             rows, columns = (places[:, None] + np.rint(ways).astype(int)).clip(0, cells.side - 1)
