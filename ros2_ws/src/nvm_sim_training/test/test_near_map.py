@@ -31,15 +31,15 @@ class Looker:
         self.mount = Mount(rpy_degrees=(0, pitch, 0)).optical_pose()
         self.surroundings = Surroundings(1, Envelope(0.25, 0.35, 0.19, 0.26, 20), 0.42)
 
-    def look(self, x=0.0, yaw=0.0, floor=0.0):
-        yaw, trunk = np.array(yaw, float), np.array([x, 0, floor + 0.33])
+    def look(self, x=0.0, yaw=0.0, floor=0.0, y=0.0):
+        yaw, trunk = np.array(yaw, float), np.array([x, y, floor + 0.33])
         camera = compose(np.r_[trunk, yaw_quat(yaw)], self.mount)[None]
         boxes, first = np.array([self.boxes], float), np.array([0])
         depth = render_depth(boxes, np.array([len(self.boxes)]), first, camera, self.lens, 4.0)
         if self.noisy:
             stereo.apply_all(depth, self.lens, *np.array([[3], [0.16], [0.003]]), self.rng)
         depth, lens = thinned(without_filled_holes(self.spoil(depth)[0]), self.lens)
-        feet = rotate_z(FEET, yaw) + np.array([x, 0, floor])
+        feet = rotate_z(FEET, yaw) + np.array([x, y, floor])
         self.map.add(View(depth, lens, pose_matrix(camera[0])), trunk[:2], yaw, feet)
         return self
 
@@ -93,6 +93,14 @@ def test_a_post_a_rail_and_a_shelf_are_found(thing, lens):
 
 def test_a_table_is_passed_under_with_a_camera_that_sees_it():
     assert Looker(FLOOR, [1.2, -1, 0.48, 2, 1, 0.52], pitch=0).walk(0, 0.7).first() is None
+
+
+def test_the_side_of_a_crate_that_was_never_in_view_is_no_floor():
+    looker = Looker(FLOOR, [1.2, 0.28, 0, 1.7, 0.8, 0.6]).look(y=0.5).look(y=0.5)
+    for x in np.arange(0.7, 1.5, 0.05):
+        looker.look(x, -0.2)
+    assert looker.first(0.7, 1.9) is None
+    assert all(looker.first(x, x, y=0.3) for x in (1.3, 1.45, 1.6))
 
 
 def test_a_ledge_is_remembered_from_three_metres_away():
