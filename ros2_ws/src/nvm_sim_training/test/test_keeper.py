@@ -32,6 +32,13 @@ def test_odometry_pitch_and_clock_are_found_together_and_named(sign):
     assert not walk.losses
 
 
+def test_a_camera_that_sees_no_floor_names_its_mount():
+    walk = Walk(np.array([[2.0, -9, -1, 3, 9, 9]]), pitch_error=-30).go(2)
+    assert not walk.keeper.warning(0)
+    assert "mount" in walk.go(2).keeper.warning(0)
+    assert not Walk(FLOOR).go(4).keeper.warning(0)
+
+
 @pytest.mark.parametrize("pitch", [0, 30])
 @pytest.mark.parametrize("boxes", [STONES, GAPS, FLOOR], ids=["stones", "gaps", "floor"])
 def test_good_odometry_stays_good(boxes, pitch):

@@ -53,6 +53,8 @@ class Pilot:
     def remark(self, robot: int) -> str:
         """Why a robot does not go as it is told, or an empty string."""
         lost, verdict = self.controller.lost[robot], self.controller.guard.verdict(robot)
+        if verdict and (warning := self.keeper.warning(robot)):
+            verdict = f"{verdict}; {warning}"
         return lost or verdict or self.keeper.refused[robot]
 
     def see(

@@ -20,6 +20,7 @@ from nvm_perception.pose.track import PoseTrack
 BLANK = "the depth is blank: is the lens covered, or the camera's mount or the unit wrong?"
 FROZEN = "the depth is frozen: the camera repeats one image"
 STALE = "the depth is too old to place: is the camera on the robot's clock?"
+NO_FLOOR = "no level floor has been in view yet: if it stands on one, check the camera's mount"
 STEPPED = "the clock has just stepped back"
 NO_ORIGIN = "the memory is lost: the odometry started again"
 RESTARTED = "the memory is lost: depth_buffer started again"
@@ -27,6 +28,7 @@ RESTARTED = "the memory is lost: depth_buffer started again"
 _SILENCE, _JUMP = 0.25, 0.15  # s and m between two poses of one odometry.
 _STILL = 0.02  # m
 _OLDEST = 2.0  # s
+_FLOORLESS = 30  # Upright frames, within which a floor would have shown.
 _SKYWARD = np.radians(10)  # Above the horizon. From here on, no ground need be within range.
 
 
@@ -51,16 +53,22 @@ class FrameKeeper:
         self._raw = np.zeros_like(self.stack.depth[:, 0])  # The newest frames, legs and all.
         self._stepped = track.stepped
         self.origins = np.zeros(track.count, int)  # How often each `odom` has started again.
+        self._upright_frames = np.zeros(track.count, int)
 
     @property
     def has_measured_mount(self) -> Array:
         """(n,) whether each camera has yet seen the level floor that the robot stands on."""
         return self._locator.mount.is_measured
 
+    def warning(self, robot: int) -> str:
+        """A camera that looks too high may see too little floor even to measure that."""
+        is_late = self._upright_frames[robot] > _FLOORLESS
+        return NO_FLOOR if is_late and not self.has_measured_mount[robot] else ""
+
     def reset(self, robots: Array) -> None:
         """For a new run, with another camera and other legs."""
         self._clear(robots)
-        self._losing[robots] = ""
+        self._losing[robots], self._upright_frames[robots] = "", 0
         self._locator.start(robots, Correction.none(len(robots)))
 
     def restore(
@@ -184,6 +192,7 @@ class FrameKeeper:
         for each in self._stacks:
             each.stamps -= track.stepped - self._stepped
         self._stepped = track.stepped
+        self._upright_frames[robots] += upright
         times = stamps + locator.clock.value[robots]
         if (legs := track.legs_at(robots, times)) is not None:
             erase_legs(depth, self.vision.intrinsics, legs, self.mounts(robots))

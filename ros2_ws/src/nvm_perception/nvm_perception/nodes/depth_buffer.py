@@ -90,7 +90,8 @@ class DepthBuffer(NvmNode):
         if now - self._last_image > _SILENCE and not self._is_paused():
             return self._camera.describe_silence()
         loss = self._loss if now - self._lost_at < _NOTICE_TIME else ""
-        return self._trouble or loss or self._keeper.correction(_ROBOT).warning()
+        warning = self._keeper.correction(_ROBOT).warning() or self._keeper.warning(0)
+        return self._trouble or loss or warning
 
     def figures(self) -> dict[str, object]:
         found = self._keeper.correction(_ROBOT)
