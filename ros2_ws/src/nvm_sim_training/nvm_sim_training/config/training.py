@@ -31,12 +31,12 @@ Widths = Annotated[
 ]
 
 _TERRAINS = {
-    **{"stages": 5.0, "stairs": 0.5, "stones": 11.0, "obstacles": 3.0, "flat": 1.5},
-    **{"stairs_up": 10.0, "stairs_down": 5.0, "open_stairs": 12.0, "stairwell": 9.0, "ramp": 2.0},
-    **{"rubble": 1.5, "step": 4.0, "benches": 5.0, "field_stones": 10.0, "furniture": 7.0},
-    **{"dead_end": 2.0, "ledge": 0.0, "wall": 0.0, "anything": 0.3, "building": 3.0},
-    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.3, "room": 1.0, "pallet": 9.0},
-    **{"kerbs": 2.0, "tight_stairs": 19.0, "steep_ramp": 2.0, OWN_COURSES: 100.0},
+    **{"stages": 6.0, "stairs": 0.5, "stones": 11.0, "obstacles": 3.0, "flat": 1.5},
+    **{"stairs_up": 7.0, "stairs_down": 5.0, "open_stairs": 9.0, "stairwell": 7.0, "ramp": 2.0},
+    **{"rubble": 1.5, "step": 4.0, "benches": 5.0, "field_stones": 12.0, "furniture": 5.0},
+    **{"dead_end": 7.0, "ledge": 0.0, "wall": 0.0, "anything": 0.3, "building": 3.0},
+    **{"high_step": 1.5, "wide_gap": 1.0, "barrier": 0.3, "room": 1.0, "pallet": 12.0},
+    **{"kerbs": 11.0, "tight_stairs": 17.0, "steep_ramp": 2.0, OWN_COURSES: 100.0},
 }
 _REWARDS = {
     # The task.
