@@ -29,6 +29,8 @@ def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_i
         apart = edges - physics.pose[:, 0]
         going = (robots < 2) | (apart > 0.7)  # The third waits before its stairs.
         world.step(driver.targets(step, np.outer(going, [0.4, 0]), robots))
+        if step == 349:
+            before = apart
         if step >= 350:
             square_on = -yaw_of(physics.pose[:, None, 3:])
             scan = controller.guard.surroundings.scan
@@ -38,7 +40,7 @@ def test_a_ledge_and_a_wall_are_in_the_scan_and_stop_the_robot_and_a_staircase_i
     np.testing.assert_allclose(np.median(ranges[:, :2], 0), apart[:2], atol=0.1)
     assert np.median(ranges[:, 2]) > apart[2] + 0.25
     assert [controller.guard.ruling(n).hazard for n in (0, 1)] == [Hazard.DROP, Hazard.WALL]
-    assert controller.followed[:2, 0].max() < 0.15
+    assert (before - apart)[:2].max() < 0.05  # m in the last second
 
 
 @pytest.mark.parametrize(("terrain", "speed"), [("flat", 0.8), ("stairs", 0.4)])

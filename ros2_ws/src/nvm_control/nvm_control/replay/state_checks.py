@@ -12,7 +12,6 @@ from nvm_control.replay.findings import Findings
 from nvm_control.replay.walk_checks import pulled_to, recorded_targets
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.joints import JOINT_NAMES, LEG_FRONT, LEG_LEFT, LEGS
-from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState, stacked
 from nvm_control.safety.checks import joints_out_of_range, tilt_degrees
@@ -22,6 +21,8 @@ BLOCK_STEPS = 100
 
 _ORDERS = np.array(list(permutations(range(4))))  # The first is the right one.
 _MIN_STEPS = 40  # To tell one order of the legs from another.
+_STRIDING = 0.5  # Of the mean load, by which each foot's varies in a walk.
+_CLEARLY = 1.5  # Times the load that shifts between the diagonals.
 _STRAINED_STEPS = 5
 _MAX_TURN_RATE = 8.0  # rad/s of the trunk, about any axis.
 _MAX_STEP = 0.05  # m of odometry
@@ -40,15 +41,14 @@ def _costs_by_targets(states: RobotState, steps: Sequence[Step], drive: Drive) -
     return np.abs(targets - pull[rows + 1].reshape(-1, 1, 4, 3)).mean((0, 3))
 
 
-def _order_by_balance(states: RobotState, robot: RobotSpec) -> Array:
-    """A trot carries the trunk on a diagonal. Loads that would topple it name the wrong legs."""
+def _is_off_its_diagonals(states: RobotState, robot: RobotSpec) -> bool:
+    """A trot loads two diagonal feet at a time. Any other pair in step names the wrong legs."""
     loads = foot_forces(states, robot)[..., 2].clip(0)
-    feet = foot_positions(states.joint_pos, robot)[..., :2].mean(0)
-    levers = np.stack([LEG_FRONT, LEG_LEFT], 1) * np.abs(feet).mean(0)
-    moments = np.linalg.norm(loads[:, _ORDERS] @ levers, axis=-1).mean(0)
-    swaps = (np.arange(4) != _ORDERS).sum(1) == 2
-    best = np.flatnonzero(swaps)[moments[swaps].argmin()]
-    return _ORDERS[best if moments[0] > max(1.5 * moments[best], 8.0) else 0]
+    if loads.std(0).min() <= _STRIDING * loads.mean():
+        return False
+    signs = np.stack([LEG_FRONT * LEG_LEFT, LEG_FRONT, LEG_LEFT], 1)
+    diagonal, *others = (loads @ signs).std(0)
+    return bool(max(others) > _CLEARLY * diagonal)
 
 
 def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot: RobotSpec) -> str:
@@ -57,7 +57,7 @@ def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot
         order = _ORDERS[totals.argmin() if totals.min() < 0.7 * totals[0] else 0]
         legs = " and ".join(leg for i, leg in enumerate(LEGS) if order[i] != i)
         return legs and f"The legs {legs} are swapped: each moves to the other's targets."
-    if len(steps) >= _MIN_STEPS and (_order_by_balance(states, robot) != _ORDERS[0]).any():
+    if len(steps) >= _MIN_STEPS and _is_off_its_diagonals(states, robot):
         return "Two legs seem swapped: the loads on the feet, as named, would topple the robot."
     return ""
 
