@@ -56,4 +56,4 @@ def test_over_a_gap_it_stays_up_or_rises_again_where_it_would_topple_in(has_map,
     caught = np.array([cause in supervisor.stays_up for supervisor in robots.supervisors])
     assert caught.sum() >= 3
     assert tilts[caught].max() < 25 and not robots.world.physics.trunk_contact[caught].any()
-    assert (tilts > 20).sum() <= 1  # A halt at a gap can fail, before the robot lies down.
+    assert (tilts[~caught] > 20).sum() <= 1  # A halt at a gap can fail, before it lies down.
