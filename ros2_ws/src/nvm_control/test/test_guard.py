@@ -204,10 +204,11 @@ def test_a_flickering_map_and_a_tapped_stick_win_no_ground():
     assert walker.walk(AHEAD, 2).place.real > stopped_at.real + 0.4  # It is really clear now.
 
 
-def test_at_a_drop_steering_ends_with_the_travel_and_a_turn_does_not():
-    walker = GuardedRobot(ground=void(beyond(1))).walk(AHEAD, 3)
-    assert not walker.walk((0.4, 0.1, 0), STEP).allowed.any()
-    assert walker.walk((0.4, 0.6, 0), STEP).allowed[1] > 0
+@pytest.mark.parametrize(("travel", "yaw"), [(AHEAD, 0), (BACK, np.pi), (LEFT, -np.pi / 2)])
+def test_at_a_drop_steering_ends_with_the_travel_and_a_turn_does_not(travel, yaw):
+    walker = GuardedRobot(yaw, ground=void(beyond(1))).walk(travel, 4)
+    assert not walker.walk(np.add(travel, (0.02, 0.1, 0.02)), STEP).allowed.any()
+    assert walker.walk(np.add(travel, (0, 0.6, 0)), STEP).allowed[1] > 0
 
 
 def test_a_narrow_corridor_is_walked_but_the_head_is_not_swung_into_its_wall():

@@ -148,9 +148,10 @@ class Guard:
         self._given[moving] = np.minimum(self._asked[moving], allowed * (allowed >= _CREEP))
 
         # Mere steering would keep it marking time at the edge, where it can creep nearer.
-        at_edge = (self._given[:, FORWARD] == 0) & (self._asked[:, FORWARD] > 0)
-        at_edge &= (self._hazards[:, FORWARD] == Hazard.DROP) & (np.abs(command[:, 1]) < _STEERING)
-        self._given[at_edge, 1::3] = 0
+        is_steering = self._asked < np.where(_TURNS, _STEERING * TURN_RADIUS, _CREEP)
+        refused = (self._given == 0) & (self._asked > 0) & (self._hazards == Hazard.DROP)
+        at_edge = (refused & ~_TURNS).any(1) & ~(self._given * ~is_steering)[:, ~_TURNS].any(1)
+        self._given[at_edge[:, None] & is_steering] = 0
 
     def _steering_among_gaps(self, command: Array, poses: Array) -> Array:
         """(n,) limits on turns. There it may only steer as it walks, or a foot would be in one."""
