@@ -11,6 +11,7 @@ from nvm_control.guard.guard import Guard
 from nvm_control.guard.verdict import Action, Hazard, Side, Verdict, explain
 from nvm_control.robot.spec import A1, robot_named
 from nvm_perception.errors import InputError
+from nvm_perception.mapping.patch import SIDE
 
 STEP, ENVELOPE = 0.02, Envelope(step=0.25, gap=0.35, rise=0.19, tread=0.26, slope_degrees=20)
 FEET = np.array([0.18 + 0.13j, 0.18 - 0.13j, -0.18 + 0.13j, -0.18 - 0.13j])
@@ -174,6 +175,15 @@ def test_it_keeps_far_from_what_moves_and_goes_on_when_that_has_left(beside):
     assert walker.verdicts[-1] == "stop:mover:ahead" and walker.swept(HEAD).real.max() < 1.1
     assert walker.walk(BACK, STEP).allowed[0] < 0
     assert walker.draw().walk(AHEAD, 3).place.real > 1.4
+
+
+def test_it_does_not_sidestep_round_the_trail_of_what_moves():
+    def legs(places):
+        return (abs(places.real - 0.6) < 0.06) & (places.imag > 0) & (places.imag < 0.6)
+
+    walker = GuardedRobot(solid=legs, moving=np.indices((SIDE, SIDE))[1] > SIDE // 2 + 10)
+    assert not walker.walk(AHEAD, 2).place and walker.verdicts[-1] == "stop:mover:ahead"
+    assert walker.draw(solid=legs).walk(AHEAD, 2).place.imag < -0.1
 
 
 GROUNDS = {

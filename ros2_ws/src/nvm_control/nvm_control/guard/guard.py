@@ -130,6 +130,7 @@ class Guard:
         near = (motions == FORWARD) & (
             room.hindrance < _DODGING + _DODGING_TIME * command[robots, 0]
         )
+        near &= room.hazard != Hazard.MOVER  # It waits for them, also where they just stood.
         if self._sideways and len(held := robots[near]):
             where = held, poses[held], command[held]
             self._ways_round[held] = self.clearance.way_round(*where, room.hindrance[near])
