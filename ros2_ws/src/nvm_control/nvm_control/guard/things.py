@@ -16,7 +16,7 @@ _STEPPED_OVER = 0.12  # m. A lower thing needs no top to stand on.
 _RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high: above any kerb.
 _ROUGH_ROOM = 0.06  # m by which one cell may misjudge the room beneath a table.
 _LEAST_RISER = 0.03  # Of the cells around a top. Fewer that reach the floor are noise.
-_BROAD, _DEEPEST = np.ones((3, 3), np.uint8), 0.6  # Of a thing's hidden bulk: cells, and m
+_BROAD, _AT_HAND = np.ones((3, 3), np.uint8), 0.75  # Of hidden bulk: cells, and m from the trunk
 _NONE = np.float32(NONE)
 
 
@@ -58,12 +58,14 @@ def find_things(
 def bulk_of(things: Things, unseen: Array) -> Array:
     """Only the near faces of a thing show. The `unseen` floor that adjoins them may be the rest.
 
-    A post's shadow is narrow, and holds no more than the post.
+    A post's shadow is narrow, and holds no more than the post. A farther one is judged when the
+    robot gets there, by when the camera has mostly seen into it.
     """
     faces = things.solid & things.on_floor
     broad = cv2.morphologyEx((unseen | faces).view(np.uint8), cv2.MORPH_OPEN, _BROAD) > 0
     pieces = cv2.connectedComponents(broad.view(np.uint8))[1]
-    return broad & np.isin(pieces, pieces[faces]) & things.on_floor & grids.near(faces, _DEEPEST)
+    x, y = CELL * (np.indices(unseen.shape) - (len(unseen) - 1) / 2)
+    return broad & np.isin(pieces, pieces[faces]) & things.on_floor & (np.hypot(x, y) < _AT_HAND)
 
 
 def find_shelves(
