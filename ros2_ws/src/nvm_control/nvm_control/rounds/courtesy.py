@@ -1,7 +1,7 @@
 """Giving way: the robot stands for whoever moves ahead of it, and gets out of their lane.
 
-Beside a person it never turns or marks time. It only moves away, so that no foot goes towards them.
-Whoever left the view close by may still stand there, so it looks that way before it goes on.
+While they pass it only moves away, so that no foot goes towards them. Whoever left the view close
+by may still stand there, so it turns to look that way before it goes on.
 """
 
 import numpy as np
