@@ -58,7 +58,7 @@ def _swapped_legs(states: RobotState, steps: Sequence[Step], drive: Drive, robot
         legs = " and ".join(leg for i, leg in enumerate(LEGS) if order[i] != i)
         return legs and f"The legs {legs} are swapped: each moves to the other's targets."
     if len(steps) >= _MIN_STEPS and _is_off_its_diagonals(states, robot):
-        return "Two legs seem swapped: the loads on the feet, as named, would topple the robot."
+        return "Two legs seem swapped: as named, the feet that bear the load are no diagonal."
     return ""
 
 
