@@ -20,5 +20,5 @@ def targets_of(policy):
             depth, stamps = walk["depth_mm"][[frame]] / np.float32(1000), walk["stamps"][[frame]]
             pilot.see(np.array([0]), depth, pilot.vision.intrinsics, stamps, now)
         targets.append(pilot.controller.act(command[None].astype(float), now)[0])
-        pilot.controller.observer.targets[0] = walk["followed"][step]  # The next state's cause.
+        pilot.controller.observer.note_sent(walk["followed"][step])  # The next state's cause.
     return np.array(targets)

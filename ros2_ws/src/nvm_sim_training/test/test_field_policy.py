@@ -116,7 +116,7 @@ def test_held_at_a_ledge_for_half_a_minute_it_neither_sags_nor_stays_leaning(rob
         poses.append(world.physics.pose.copy())
     assert robots.in_mode(Mode.WALK).all()  # Its blank depth is no outage.
     held = np.array(poses[250:])
-    assert (held[0, :, 2] - held[..., 2]).max() < 0.08  # A Go2 settles by up to 0.07.
+    assert (held[0, :, 2] - held[..., 2]).max() < 0.02
     lean = np.degrees(2 * np.arcsin(np.abs(held[..., 4:6])))
     assert np.median(lean, 0).max() < 11.5
     assert lean.max() < 20  # It leans farther just before a step that catches it.

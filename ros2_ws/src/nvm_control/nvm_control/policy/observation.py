@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nvm_control.policy.stance import Stance
 from nvm_control.robot.drive import CONTROL_PERIOD, Drive
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
@@ -101,11 +102,13 @@ class Observer:
         limits: CommandLimits = COMMAND_LIMITS,
         starts_in_place: bool = True,
         catch_speed: float | None = None,
+        holds_stance: bool = False,
     ) -> None:
         """With `starts_in_place`, a walk starts from the legs as they are, not the stand pose.
 
         With a `catch_speed`, a robot that is told to stand steps to catch itself: while it moves
         over that many m/s, or while its weight is nearly past its front or its rear feet.
+        With `holds_stance`, a `Stance` adds to the targets, and the policy is not told of it.
         """
         check_layout(layout)
         self.drive, self.layout, self.limits, self.robot = drive, layout, limits, robot
@@ -118,6 +121,8 @@ class Observer:
         self.stepping = np.zeros(count, bool)
         self.targets = np.tile(drive.stand_pose, (count, 1))
         self._fresh = np.ones(count, bool)
+        self._stance = Stance(count, robot) if holds_stance else None
+        self._added = np.zeros((count, 12))  # rad
         self._stand_feet = foot_positions(np.array([drive.stand_pose]), robot)
 
     def reset(self, robots: Array) -> None:
@@ -127,6 +132,8 @@ class Observer:
         self.stepping[robots] = self._toppling[robots] = False
         self.targets[robots] = self.drive.stand_pose
         self._fresh[robots] = True
+        if self._stance:
+            self._stance.reset(robots)
 
     def observe(self, state: RobotState, velocity: Array, command: Array) -> Array:
         """Advance one control step and return the layout's terms as (n, size) float32.
@@ -142,6 +149,9 @@ class Observer:
             swaying = np.hypot(*self._sway.T) > self._catch_speed
             self._toppling = swaying | (support < LEAST_SUPPORT)
         self._follow(command)
+        if self._stance:
+            torques = self._stance.torques(state.joint_pos, tilt, feet, self.stepping)
+            self._added = torques / self.drive.kp
         if self._starts_in_place and self._fresh.any():
             # These targets carry the present load under the policy's gains.
             holding = state.joint_pos + state.joint_torque / self.drive.kp
@@ -164,10 +174,14 @@ class Observer:
 
     def act(self, actions: Array, state: RobotState) -> Array:
         """Turn (n, 12) actions into limited joint targets, which the next observation holds."""
-        self.targets = self.drive.limit(
-            self.drive.targets(actions), self.targets, state, self.robot
-        )
-        return self.targets.copy()
+        wanted, last = self.drive.targets(actions) + self._added, self.targets + self._added
+        sent = self.drive.limit(wanted, last, state, self.robot)
+        self.note_sent(sent)
+        return sent
+
+    def note_sent(self, targets: Array) -> None:
+        """The motors got these (n, 12) targets after the last observation."""
+        self.targets[:] = targets - self._added
 
     def skip(self, steps: int) -> None:
         """Let the gait run on over steps that were missed. A halting robot's stops as it would."""

@@ -107,9 +107,8 @@ class Policy:
         odometry = Odometry(count, self._reckon, self.robot, self.odometry.outputs["moved"][1] - 3)
         carried = self.actor.outputs["action"][1] - 12
         in_place, size = self._starts_in_place, self.memory.latent_size
-        observer = Observer(
-            count, self.drive, self.robot, self.layout, self.limits, in_place, self._catch_speed
-        )
+        habits = in_place, self._catch_speed, self._catch_speed is not None
+        observer = Observer(count, self.drive, self.robot, self.layout, self.limits, *habits)
         sideways = min(self.limits.upper[2], -self.limits.lower[2])
         watch = Guard(count, self.robot, self.envelope, self.drive.stand_pose, sideways)
         watch.enabled, watch.heights = guard, self._heights

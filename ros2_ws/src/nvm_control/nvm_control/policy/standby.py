@@ -58,7 +58,8 @@ class Standby:
         observer, self._unanswered = self.controller.observer, 0
         self.controller.copy_losses(lost)
         self.controller.follow(command)
-        observer.gait_step[:], observer.targets[:] = gait, targets
+        observer.gait_step[:] = gait
+        observer.note_sent(targets)
         observer.stepping |= ~observer.planted
 
     def answer(self, in_charge: bool) -> Array | None:

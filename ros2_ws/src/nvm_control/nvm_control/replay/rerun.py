@@ -101,7 +101,7 @@ class Rerun:
         else:
             targets = controller.act(np.array([[*step.command, step.leftward]]), step.time)[0]
         if step.targets is not None:  # The next state followed from these, not from ours.
-            controller.observer.targets[0] = step.targets
+            controller.observer.note_sent(step.targets)
         return targets
 
     def _remember(self, step: Step) -> None:

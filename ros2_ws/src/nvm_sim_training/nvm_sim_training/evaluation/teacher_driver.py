@@ -54,7 +54,12 @@ class TeacherDriver:
         self._ground = _Ground(courses, self._senses.sharp)
         limits, catch_speed = config.commands.limits, config.catch_speed
         self._observer = Observer(
-            world.count, world.drive, world.robot, limits=limits, catch_speed=catch_speed
+            world.count,
+            world.drive,
+            world.robot,
+            limits=limits,
+            catch_speed=catch_speed,
+            holds_stance=catch_speed is not None,
         )
         self._carried = torch.zeros(world.count, self._senses.carried_size)
 
