@@ -81,7 +81,7 @@ class GlidingRobot(Senses):
     def touch(self, near, trunk):
         body = self.place + BODY * np.exp(1j * self.yaw)
         outline = np.column_stack([body.real, body.imag, np.full(len(body), trunk[2])])
-        self.moving.advance(PERIOD, trunk, outline)
+        self.moving.advance(PERIOD, trunk, lambda: outline)
         solids = np.vstack([self.parts[np.intersect1d(near, self.solid)], *self.moving.parts])
         self.nearest = distances(solids, outline).min(initial=self.nearest)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from nvm_perception.geometry import Array
 from nvm_sim_training.mujoco.physics import Physics
-from nvm_sim_training.terrain.builders import distances
+from nvm_sim_training.terrain.builders import distances, may_be_within
 
 CLEARANCE = 0.15  # m from a person, while the robot moves towards them.
 
@@ -17,7 +17,7 @@ def leg_touches(physics: Physics, robot: int, boxes: Array, feet_too: bool) -> b
     """Whether a thigh or a calf, or with `feet_too` a foot, lies against any of (k, 10) boxes."""
     if not (feet_too or physics.legs_touched[robot]):
         return False
-    if distances(boxes, physics.pose[robot, None, :3]).min() > _NEAR:
+    if not may_be_within(boxes, physics.pose[robot, :3], _NEAR):
         return False
     spec, (shoulders, knees, feet) = physics.robot, physics.leg_points(np.array([robot]))[0]
     if feet_too and distances(boxes, feet).min() < spec.foot_radius:
@@ -35,6 +35,8 @@ def leg_touches(physics: Physics, robot: int, boxes: Array, feet_too: bool) -> b
 def crowds(physics: Physics, robot: int, person: Array, velocity: Array) -> bool:
     """Whether a robot with this (2,) velocity moves towards (k, 10) boxes that are too near."""
     trunk = physics.pose[robot, :3]
+    if not may_be_within(person, trunk, _NEAR):
+        return False
     apart = distances(person, trunk[None])[:, 0]
     way = person[apart.argmin(), :2] - trunk[:2]
     if apart.min() > _NEAR or velocity @ way <= _APPROACHING * np.linalg.norm(way):

@@ -1,15 +1,15 @@
 """Where the people and the other movers of each robot's course are now."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from nvm_perception.geometry import Array
-from nvm_sim_training.terrain.builders import distances
+from nvm_sim_training.terrain.builders import distances, may_be_within
 from nvm_sim_training.terrain.movers import Mover
 
 _COURTESY = 0.06  # m from the robot, within which a mover comes no nearer.
-_NEAR = 2.0  # m
+_NEAR = 1.0  # m from the trunk, past any foot
 
 
 class Moving:
@@ -26,8 +26,8 @@ class Moving:
         """Whether all have come to the ends of their ways."""
         return all(c >= mover.times[-1] for c, mover in zip(self.clocks, self.movers, strict=True))
 
-    def advance(self, seconds: float, trunk: Array, outline: Array) -> None:
-        """The robot's trunk is at (3,), and (p, 3) points outline it."""
+    def advance(self, seconds: float, trunk: Array, outline: Callable[[], Array]) -> None:
+        """The robot's trunk is at (3,). `outline` gives (p, 3) points over it."""
         for index, mover in enumerate(self.movers):
             if mover.cue and not self.started[index]:
                 self.started[index] = np.hypot(*trunk[:2] - mover.cue[:2]) <= mover.cue[2]
@@ -36,8 +36,9 @@ class Moving:
             ):
                 continue
             parts = mover.at(self.clocks[index] + seconds)
-            if distances(parts, trunk[None]).min() < _NEAR:
-                then, now = (distances(each, outline).min() for each in (parts, self.parts[index]))
+            if may_be_within(parts, trunk, _NEAR):
+                points = outline()
+                then, now = (distances(each, points).min() for each in (parts, self.parts[index]))
                 if then < min(now, _COURTESY):
                     continue
             self.parts[index] = parts

@@ -1,6 +1,7 @@
 """Many robots, each on its own course, stepped together on MuJoCo's thread pool."""
 
 import math
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -215,10 +216,13 @@ class Physics:
         return render_depth(boxes, counts, each, poses, intrinsics, far, turns)
 
     def _move_movers(self, robots: Array | None, seconds: float) -> None:
-        if busy := [robot for robot in self.moving if robots is None or robot in robots]:
-            for robot, outline in zip(busy, self.outline(np.array(busy)), strict=True):
-                self.moving[robot].advance(seconds, self.pose[robot, :3], outline)
+        for robot, moving in self.moving.items():
+            if robots is None or robot in robots:
+                moving.advance(seconds, self.pose[robot, :3], partial(self._outline_of, robot))
                 self._show_movers(robot)
+
+    def _outline_of(self, robot: int) -> Array:
+        return self.outline(np.array([robot]))[0]
 
     def _show_movers(self, robot: int) -> None:
         self.around.show_movers(robot, np.vstack(self.moving[robot].parts))

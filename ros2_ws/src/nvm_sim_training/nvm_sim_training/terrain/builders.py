@@ -105,6 +105,12 @@ def distances(part: Array, points: Array) -> Array:
     return np.linalg.norm((np.abs(local) - part[:, None, 3:6]).clip(0), axis=-1)
 
 
+def may_be_within(part: Array, point: Array, reach: float) -> bool:
+    """False only if no box is so near to a (3,) point. It is cheaper than `distances`."""
+    apart, radii = (np.sqrt((v * v).sum(1)) for v in (part[:, :3] - point, part[:, 3:6]))
+    return bool((apart - radii < reach).any())
+
+
 def course_of(terrain: str, parts: Sequence[Array], **task: Any) -> Course:
     """A course under the field rules. `task` holds any other fields of the course."""
     centres, halves, turns = np.hsplit(np.vstack(parts), [3, 6])
