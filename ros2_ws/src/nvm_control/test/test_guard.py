@@ -177,6 +177,16 @@ def test_it_keeps_far_from_what_moves_and_goes_on_when_that_has_left(beside):
     assert walker.draw().walk(AHEAD, 3).place.real > 1.4
 
 
+def test_it_may_step_aside_from_somebody_who_faces_it_and_not_towards_them():
+    def legs(beside):
+        return lambda at: (
+            np.minimum(*(abs(at - complex(0.55, beside + y)) for y in (-0.08, 0.08))) < 0.06
+        )
+
+    assert GuardedRobot(solid=legs(0), moving=True).walk(LEFT, STEP).allowed[2] > 0.25
+    assert GuardedRobot(solid=legs(0.4), moving=True).walk(LEFT, STEP).allowed[2] == 0
+
+
 def test_it_does_not_sidestep_round_the_trail_of_what_moves():
     def legs(places):
         return (abs(places.real - 0.6) < 0.06) & (places.imag > 0) & (places.imag < 0.6)
@@ -232,6 +242,24 @@ def test_a_narrow_corridor_is_walked_but_the_head_is_not_swung_into_its_wall():
     assert walker.walk(TURN, 3).verdicts[-1] == "hold:wall:left"
     assert walker.swept(HEAD).imag.max() < 0.35
     assert walker.walk((0, -1, 0), STEP).allowed[1] < 0
+
+
+def test_a_sidestep_that_is_refused_excuses_no_wall_behind():
+    """It stands aslant, so that a step back and to the left would lead along that wall."""
+    post = (0.2 + 0.28j) * np.exp(-0.7j)
+
+    def backs_at(command):
+        walker = GuardedRobot(-0.7, solid=lambda at: (at.real < -0.56) | (abs(at - post) < 0.05))
+        assert walker.walk((0, 0, 0.3), 0.1).verdicts[-1] == "stop:wall:left"
+        return -walker.walk(command, STEP).allowed[0]
+
+    assert backs_at((-0.3, 0, 0.3)) == backs_at(BACK) < 0.2
+
+
+@pytest.mark.parametrize(("turn", "sidesteps"), [(0, True), (-0.4, True), (0.4, False)])
+def test_it_adds_no_sidestep_to_the_inside_of_a_turn(turn, sidesteps):
+    walker = GuardedRobot(solid=lambda places: abs(places - (0.6 - 0.15j)) < 0.08)
+    assert (walker.walk((0.4, turn, 0), 2 * STEP).allowed[2] > 0) == sidesteps
 
 
 @pytest.mark.parametrize("beside", [-0.2, 0.02, 0.15])

@@ -24,14 +24,14 @@ def drawn(kind, count=40, top=TopSpeeds()):  # noqa: B008
     return [HAZARDS[kind](rng, top) for _ in range(count)]
 
 
-def slid(course, hazards=True, obeys=True, crowding_fails=True):
+def slid(course, hazards=True, obeys=True, goes_on=False):
     """The judge of a robot that is slid along as it is told, with its legs still."""
     policy = Policy()
     world = start_world(
         [course], policy.drive, Conditions(), np.random.default_rng(0), policy.robot
     )
     physics, judge = world.physics, Judge(world.physics, [course], hazards)
-    physics.pose[0, :2], judge.crowding_fails = 0, crowding_fails
+    physics.pose[0, :2], judge.goes_on_after_people = 0, goes_on
     while judge.running[0]:
         physics.velocity[0, 0] = judge.command()[0, 0] * obeys
         physics.pose[0, 0] += physics.velocity[0, 0] * CONTROL_PERIOD
@@ -84,10 +84,11 @@ def test_walking_up_to_a_person_fails_at_15_cm():
     assert 1.44 - 0.27 - x == pytest.approx(0.15, abs=0.02)
 
 
-def test_where_crowding_is_only_counted_a_touch_still_fails():
-    course = course_of("hall", [floor()], finish_x=3, movers=(person([(1.5, 0.1, 0)], 1),))
-    judge, _ = slid(course, crowding_fails=False)
-    assert judge.crowded[0] and judge.causes[0] == "a leg touched a person"
+@pytest.mark.parametrize(("beside", "touched"), [(0.1, True), (0.4, False)])
+def test_where_it_goes_on_after_people_it_notes_what_happened(beside, touched):
+    course = course_of("hall", [floor()], finish_x=3, movers=(person([(1.5, beside, 0)], 1),))
+    judge, x = slid(course, goes_on=True)
+    assert judge.crowded[0] and judge.brushed[0] == touched and x > 2.9
 
 
 def test_among_hazards_not_even_a_foot_may_touch():

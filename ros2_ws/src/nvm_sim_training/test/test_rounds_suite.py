@@ -8,9 +8,14 @@ import pytest
 
 from nvm_control.rounds.status import Visit
 from nvm_sim_training.commands.evaluate import Evaluate
-from nvm_sim_training.evaluation.round_trials import WRONG_ARRIVAL, Outing, verdict
-from nvm_sim_training.terrain.builders import distances
-from nvm_sim_training.terrain.offices import office_errand
+from nvm_sim_training.evaluation import judge
+from nvm_sim_training.evaluation.benchmark import Trial
+from nvm_sim_training.evaluation.round_trials import WRONG_ARRIVAL, Outing, repeat, teach, verdict
+from nvm_sim_training.evaluation.rounds import Attempt, score_rounds
+from nvm_sim_training.terrain.approach import floor
+from nvm_sim_training.terrain.builders import block, course_of, distances
+from nvm_sim_training.terrain.movers import person
+from nvm_sim_training.terrain.offices import Errand, office_errand
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -39,6 +44,20 @@ def test_a_verdict_goes_by_where_the_robot_truly_was():
     assert verdict(lesson, early, sure) == WRONG_ARRIVAL
     assert verdict(lesson, early, [sure[0], replace(sure[1], sure=False)]) == "stopped"
     assert verdict(replace(lesson, places=lesson.places[::-1]), lesson, []) == "missed a place"
+
+
+@pytest.mark.slow
+def test_a_repeat_that_touched_somebody_fails_though_it_finishes(monkeypatch):
+    monkeypatch.setattr(judge, "leg_touches", lambda *_, feet_too: feet_too)
+    walls = [block((2, 2.1), (-1, 1), (0, 1)), block((-1, 2), (1, 1.1), (0, 1))]
+    task = {"route": np.array([(1.0, 0)]), "finish_x": 1, "movers": (person([(0, 9, 0)], 1),)}
+    hall = course_of("hall", [floor(), *walls], **task)
+    rng = np.random.default_rng(0)
+    (lesson,) = teach(Trial(), [Errand.on(hall)], rng)
+    (again,) = repeat(Trial(), [hall], [lesson.round], rng, [lesson])
+    score = score_rounds([Attempt(hall, lesson, again)])
+    assert score["failures"] == {"a leg touched a person": 1}
+    assert (score["success"], score["finished"], score["touches"]) == (0, 1, 1)
 
 
 @pytest.mark.slow

@@ -170,7 +170,9 @@ class Clearance:
             return np.inf
         way = {FORWARD: 1, LEFT: 1j, BACKWARD: -1, RIGHT: -1j}[motion] * np.exp(1j * pose[2])
         places = (movers - complex(*pose[:2])) / way
-        ahead = places.real[(places.real > 0) & (np.abs(places.imag) < _FROM_MOVERS[1])]
+        # It may step aside from somebody who faces it, although one of their legs is on that side.
+        least = self._ends[motion] * (motion in (LEFT, RIGHT))
+        ahead = places.real[(places.real > least) & (np.abs(places.imag) < _FROM_MOVERS[1])]
         return float(ahead.min(initial=np.inf)) - self._ends[motion] - _FROM_MOVERS[0]
 
 

@@ -82,7 +82,7 @@ class Guard:
             np.argmax((asked - given) + 10 * (cut & (given == 0)) * np.where(_TURNS, 1, 2))
         )
         action = Action.SLOW if given[motion] else Action.HOLD if _TURNS[motion] else Action.STOP
-        if action == Action.STOP and given[~_TURNS].any():
+        if action == Action.STOP and given[~_TURNS].max() >= _CREEP:
             action = Action.SLOW
         return Verdict(action, Hazard(self._hazards[robot, motion]), _SIDES[motion])
 
@@ -126,14 +126,17 @@ class Guard:
 
     def _keep_room(self, command: Array, poses: Array) -> None:
         moving = robots, motions = np.nonzero(self._asked)
-        room = self.clearance.room(robots, poses[robots], motions, command[robots])
+        bent = self._as_allowed(command)
+        room = self.clearance.room(robots, poses[robots], motions, bent[robots])
         near = (motions == FORWARD) & (
             room.hindrance < _DODGING + _DODGING_TIME * command[robots, 0]
         )
         near &= room.hazard != Hazard.MOVER  # It waits for them, also where they just stood.
         if self._sideways and len(held := robots[near]):
-            where = held, poses[held], command[held]
-            self._ways_round[held] = self.clearance.way_round(*where, room.hindrance[near])
+            where = held, poses[held], bent[held]
+            ways = self.clearance.way_round(*where, room.hindrance[near])
+            # A turn already leads that way, and a sidestep too would cut the corner that it rounds.
+            self._ways_round[held] = ways * (ways * bent[held, 1] < _STEERING)
         stopped = self._allowed[moving] < _CREEP
         limit, hazards = (
             _stoppable(room.metres - _RELEASE * stopped * ~_TURNS[motions]),
@@ -153,6 +156,11 @@ class Guard:
         refused = (self._given == 0) & (self._asked > 0) & (self._hazards == Hazard.DROP)
         at_edge = (refused & ~_TURNS).any(1) & ~(self._given * ~is_steering)[:, ~_TURNS].any(1)
         self._given[at_edge[:, None] & is_steering] = 0
+
+    def _as_allowed(self, command: Array) -> Array:
+        """With its turn and its sideways part as last allowed: a refused one bends no lane."""
+        most = self._allowed * (self._allowed >= _CREEP) / _TO_SPEED
+        return np.hstack([command[:, :1], command.clip(-most[:, 3:], most[:, :3])[:, 1:]])
 
     def _steering_among_gaps(self, command: Array, poses: Array) -> Array:
         """(n,) limits on turns. There it may only steer as it walks, or a foot would be in one."""

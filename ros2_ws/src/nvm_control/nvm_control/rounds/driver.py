@@ -29,6 +29,7 @@ _SHORT_OF, _AT_PLACE, _AT_CORNER = 0.07, 0.18, 0.45  # m along the way, and m in
 _ON_STAIRS = 0.3  # rad to each side
 _REPLAN = 0.3  # s
 _STUCK, _MOVED, _TURNED = 2.5, 0.1, 0.25  # It is stuck after s without so many m or rad.
+_LOOK_AGAIN = 0.6  # m
 _SPOT = 1.0  # m along the way, within which it is the same trouble.
 
 
@@ -51,6 +52,8 @@ class Driver:
         self._routine, self._presses_on, self._courtesy = Routine(), False, Courtesy()
         self._still: tuple[Moment, float] | None = None  # Where it stands, and for how many s.
         self._tries, self._tried_at = 0, point
+        self._look = Routine()
+        self._looked: complex | None = None  # From where, in `odom`.
 
     @property
     def heading(self) -> complex:
@@ -88,7 +91,8 @@ class Driver:
         self._planned += elapsed
         way = self.heading * np.exp(-1j * self._localiser.turn) or np.exp(1j * moment.yaw)
         if nearby.is_level and (command := self._courtesy.command(nearby, moment, way, elapsed)):
-            self.doing, self._still, self._routine = Doing.GIVING_WAY, None, Routine()
+            self.doing, self._still = Doing.GIVING_WAY, None
+            self._routine = self._look = Routine()
             return command
         if self._is_stuck(moment, elapsed):
             self._try_another_way(nearby, moment)
@@ -97,6 +101,9 @@ class Driver:
             return command
         if self._planned >= _REPLAN:
             self._plan(nearby, moment, walls)
+            self._look_ahead(nearby, moment)
+        if command := self._look.command(moment, elapsed):
+            return command
         if self._barred and not self._presses_on:
             self.doing = Doing.HELD_UP
             return STAND
@@ -168,6 +175,16 @@ class Driver:
             self._rejoins = self.point + goal
         self._barred = self._detour is None and bool((shut < _HELD_BACK).any())
 
+    def _look_ahead(self, nearby: Nearby, moment: Moment) -> None:
+        way, span = self.way, slice(self.point, self._stop() + 1)
+        is_new = self._looked is None or abs(moment.trunk - self._looked) > _LOOK_AGAIN
+        is_plain = nearby.is_level and not way.uneven[span][:_WATCHED].any()
+        if is_new and is_plain and not way.backwards[self._stop()]:
+            line = self._detour
+            line = self._localiser.in_odom(way.places[span]) if line is None else line
+            if moves := manoeuvres.look_ahead(nearby, moment, line):
+                self._look, self._looked = Routine(*moves), moment.trunk
+
     def _is_stuck(self, moment: Moment, elapsed: float) -> bool:
         there, seconds = self._still or (moment, 0.0)
         turned = abs(wrap_angle(np.array(moment.yaw - there.yaw)))
@@ -190,6 +207,7 @@ class Driver:
             self._routine = Routine(*manoeuvres.glances(yaw, _ON_STAIRS) * (self._tries == 2))
             return
         look = manoeuvres.glances(yaw)
-        # Turning shows what has gone, but with no room to turn it must first make some.
-        looks = manoeuvres.can_turn(nearby, moment) and self._tries % 2 == self._barred
+        # Turning shows what has gone, but with no room to turn it first tries to make some.
+        may_turn = self._tries > 1 or manoeuvres.can_turn(nearby, moment)
+        looks = may_turn and self._tries % 2 == self._barred
         self._routine = Routine(*look) if looks else Routine(manoeuvres.making_room(nearby, moment))

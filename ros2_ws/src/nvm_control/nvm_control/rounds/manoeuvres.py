@@ -9,11 +9,13 @@ from nvm_control.rounds import steering
 from nvm_control.rounds.nearby import AMPLE_ROOM, BODY, LEAST_ROOM, Nearby
 from nvm_control.rounds.senses import Moment
 from nvm_control.rounds.steering import STAND, Command
-from nvm_perception.geometry import wrap_angle
+from nvm_perception.geometry import Array, wrap_angle
 
 _SHIFTS = np.outer(np.exp(1j * np.radians([180, 135, -135, 90, -90])), np.linspace(0, 0.35, 8))
 _GLANCE = 0.5  # rad
 _NEAR, _FACING = 0.05, 0.12  # m and rad, within which a move is made.
+_FORESIGHT, _SHADOW = 0.8, 0.12  # m along a line; and m behind a thing, that no look would show
+_SWATH, _LEAST_UNSEEN = 0.32 * np.exp(2j * np.pi * np.arange(12) / 12), 3  # m, and of its places
 _TURNING_ROOM = 0.33  # m from the trunk's axis
 
 
@@ -56,6 +58,18 @@ class Routine:
 def glances(yaw: float, angle: float = _GLANCE) -> tuple[Move, ...]:
     """To each side of a heading. The near map forgets a thing only where it sees through it."""
     return Move(2.0, yaw=yaw + angle), Move(2.5, yaw=yaw - angle), Move(2.0, yaw=yaw)
+
+
+def look_ahead(nearby: Nearby, moment: Moment, line: Array) -> tuple[Move, ...]:
+    """A turn to unseen ground that the body would pass on this line, as on the inside of a bend."""
+    line = line[: np.searchsorted(np.cumsum(np.abs(np.diff(line))), _FORESIGHT) + 1]
+    places = (line[:, None] + _SWATH).ravel()
+    at = (places - moment.trunk) * np.exp(-1j * moment.yaw)
+    aside = (np.abs(np.angle(at)) > _GLANCE) & (at.real > 0)
+    hidden = nearby.room(places) < _SHADOW
+    if (unseen := nearby.is_unknown(places) & aside & ~hidden).sum() < _LEAST_UNSEEN:
+        return ()
+    return Move(2.5, yaw=moment.yaw + float(np.median(np.angle(at[unseen])))), Move(0.3)
 
 
 def making_room(nearby: Nearby, moment: Moment) -> Move:

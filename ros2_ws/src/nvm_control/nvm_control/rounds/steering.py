@@ -11,11 +11,12 @@ Command = tuple[float, float, float]
 
 _CHORD, _RETURN = 0.45, 0.7  # m ahead that give the line's heading, and in which it is regained.
 _TURN_GAIN, _MOST_TURN = 2.0, 0.8  # 1/s and rad/s
+_LEAST_TURN = 0.3  # rad/s. A slower one only steers.
 _SIDE_GAIN, _MOST_SIDE = 0.9, 0.15  # 1/s and m/s
 _ON_COURSE, _OFF_COURSE = 0.25, 0.8  # rad. Between them it slows; beyond, it turns on the spot.
 _SQUARE = 0.5  # Of those angles, before stairs.
 _SHIFT = 0.3  # m/s
-_CREEP = 0.15  # m/s. A policy marks time if it is told less.
+CREEP = 0.15  # m/s. A policy marks time if it is told less.
 
 
 def heading_of(line: Array) -> complex:
@@ -34,7 +35,7 @@ def along(
     error = float(wrap_angle(bearing + np.arctan2(-left, _RETURN)))
     pace = np.interp(abs(error) / (_SQUARE if square else 1), (_ON_COURSE, _OFF_COURSE), (1, 0))
     side = np.clip(-_SIDE_GAIN * left * np.sign(speed) * np.cos(bearing), -_MOST_SIDE, _MOST_SIDE)
-    forward = np.sign(speed) * max(pace * abs(speed), _CREEP) * (pace > 0)
+    forward = np.sign(speed) * max(pace * abs(speed), CREEP) * (pace > 0)
     return float(forward), _turn(error), float(pace * side)
 
 
@@ -47,6 +48,12 @@ def shifting(moment: Moment, to: complex) -> Command:
     way = (to - moment.trunk) * np.exp(-1j * moment.yaw)
     way *= _SHIFT / max(abs(way.real), abs(way.imag), 1e-9)
     return float(way.real), 0.0, float(way.imag)
+
+
+def without_steering(command: Command) -> Command:
+    """For a robot whose travel is refused. It would mark time for the rest, and drift as it did."""
+    forward, turn, leftward = command
+    return forward, turn * (abs(turn) > _LEAST_TURN), leftward * (abs(leftward) > _MOST_SIDE)
 
 
 def _turn(error: float) -> float:

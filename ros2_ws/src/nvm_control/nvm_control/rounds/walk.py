@@ -8,12 +8,13 @@ from nvm_control.guard.verdict import Action
 from nvm_control.rounds import manoeuvres
 from nvm_control.rounds.detours import WIDEST
 from nvm_control.rounds.driver import Doing, Driver
+from nvm_control.rounds.elbow_room import with_elbow_room
 from nvm_control.rounds.manoeuvres import Move, Routine
 from nvm_control.rounds.nearby import Nearby
 from nvm_control.rounds.round import Round
 from nvm_control.rounds.senses import Moment, Senses
 from nvm_control.rounds.status import State, Status
-from nvm_control.rounds.steering import STAND, Command
+from nvm_control.rounds.steering import STAND, Command, without_steering
 from nvm_control.rounds.way import SPACING, Way
 from nvm_perception.geometry import Array
 from nvm_perception.mapping.localiser import Localiser
@@ -120,7 +121,10 @@ class Walk:
             return STAND
         command = self.driver.command(moment, elapsed, self._nearby, self._walls)
         self._watch_progress(elapsed)
-        return command
+        if not self.is_level or self.driver.is_near_stairs():
+            return command
+        command, ruling = with_elbow_room(command, self._nearby, moment), self._senses.ruling()
+        return without_steering(command) if ruling and ruling.action == Action.STOP else command
 
     def _looks(self, moment: Moment) -> list[Routine]:
         """Each is followed by a judgement of the view."""

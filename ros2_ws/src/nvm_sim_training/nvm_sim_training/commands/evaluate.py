@@ -154,6 +154,7 @@ def _describe_rounds(score: Result) -> str:
         f"{score['success']:.1f}% ({low:.1f}-{high:.1f}) of {score['episodes']} rounds succeeded.",
         f"In {score['metres']} m, teaching included: {', '.join(counts).replace('_', ' ')}.",
     ]
+    lines.append(f"{score['finished']} finished with no fault, or none but a touch of a person.")
     if error is not None:
         lines.append(f"{score['taught']} repeats kept within {error:.2f} m rms of the taught path.")
     return "\n".join(lines + [f"{n} {cause}" for cause, n in score["failures"].items()])

@@ -15,6 +15,7 @@ from nvm_sim_training.terrain.course import SAME_STOREY, Course
 
 PAPER_SECONDS = 30.0
 STOPPING_SECONDS = 15.0
+BRUSHED = "a leg touched a person"
 
 _TRUNK_HEIGHT = 0.3  # m
 _ALMOST = 0.999  # The most of a course that a failure can have traversed.
@@ -55,7 +56,8 @@ class Judge:
         self.allowed = np.array([time_allowed(course) for course in courses])  # s
         self.allowed = self.allowed.clip(STOPPING_SECONDS * hazards)
         self.crowded = np.zeros(count, bool)  # It moved towards a person who was too near.
-        self.crowding_fails = True
+        self.brushed = np.zeros(count, bool)  # A leg touched one.
+        self.goes_on_after_people = False  # Whether those two are only noted.
         self.resting = np.zeros(count, bool)  # Told to lie down: the trunk may touch.
         self._joysticks = {i: Joystick(c) for i, c in enumerate(courses) if c.route is not None}
         self._reached = np.zeros(count, int)  # Waypoints
@@ -147,9 +149,12 @@ class Judge:
             if len(walls) and leg_touches(physics, robot, walls, self._feet_too):
                 self.fail(np.arange(physics.count) == robot, "a leg touched the wall")
             for mover, parts in zip(moving.movers, moving.parts, strict=True) if moving else ():
-                if leg_touches(physics, robot, parts, feet_too=True):
-                    cause = "a leg touched " + ("a person" if mover.person else "something moving")
-                    self.fail(np.arange(physics.count) == robot, cause)
-                elif mover.person and crowds(physics, robot, parts, self._velocity[robot]):
-                    self.crowded[robot] = True
-        self.fail(self.crowded & self.crowding_fails, "walked up to a person")
+                touches = leg_touches(physics, robot, parts, feet_too=True)
+                if mover.person:
+                    self.brushed[robot] |= touches
+                    self.crowded[robot] |= crowds(physics, robot, parts, self._velocity[robot])
+                elif touches:
+                    self.fail(np.arange(physics.count) == robot, "a leg touched something moving")
+        if not self.goes_on_after_people:
+            self.fail(self.brushed, BRUSHED)
+            self.fail(self.crowded, "walked up to a person")

@@ -15,7 +15,7 @@ from nvm_control.rounds.status import State, Visit
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.evaluation.benchmark import Trial, student_start
 from nvm_sim_training.evaluation.joystick import Joystick
-from nvm_sim_training.evaluation.judge import Judge, time_allowed
+from nvm_sim_training.evaluation.judge import BRUSHED, Judge, time_allowed
 from nvm_sim_training.evaluation.whole_robots import WholeRobots
 from nvm_sim_training.terrain.course import SAME_STOREY, Course
 from nvm_sim_training.terrain.offices import Errand
@@ -40,7 +40,8 @@ class Outing:
     cause: str = ""  # Empty for a pass.
     remark: str = ""  # What the robot said at the end.
     fell: bool = False
-    crowded: bool = False  # As `Judge` has it.
+    crowded: bool = False  # As `Judge` has it, like the next.
+    brushed: bool = False
     seconds: float = 0.0
     path: list[Array] = field(default_factory=list)
     places: list[Array] = field(default_factory=list)  # Where each was marked, or claimed.
@@ -73,7 +74,9 @@ class _Walks:
             replace(trial, conditions=trial.field_conditions), courses, rng
         )
         self.robots, self.judge = WholeRobots(world, student), Judge(world.physics, courses)
-        self.judge.crowding_fails = False  # Here people walk up to the robot, also from behind.
+        # Here people walk up to the robot, also from behind. A touch fails the round, which goes on
+        # to show what else would have.
+        self.judge.goes_on_after_people = True
         self.outings = [Outing() for _ in courses]
 
     @property
@@ -102,7 +105,7 @@ class _Walks:
                 judge.fail(judge.running.copy(), "cut short")
         for robot, outing in enumerate(self.outings):
             outing.cause, outing.fell = judge.causes[robot], bool(judge.fell[robot])
-            outing.crowded = bool(judge.crowded[robot])
+            outing.crowded, outing.brushed = bool(judge.crowded[robot]), bool(judge.brushed[robot])
             outing.seconds = round(float(judge.seconds[robot]), 2)
 
     def end(self, robot: int, cause: str = "") -> None:
@@ -180,6 +183,8 @@ def repeat(
         outing.remark = "; ".join(filter(None, [follower.status, outing.remark]))
     for lesson, follower, outing in zip(lessons, followers, walks.outings, strict=False):
         outing.cause = verdict(lesson, outing, follower.visits)
+    for outing in walks.outings:
+        outing.cause = outing.cause or BRUSHED * outing.brushed
     return walks.outings
 
 

@@ -15,6 +15,7 @@ from nvm_control.rounds.round import Round
 from nvm_perception.errors import InputError
 from nvm_perception.files.runs import replacing
 from nvm_sim_training.evaluation.benchmark import Trial
+from nvm_sim_training.evaluation.judge import BRUSHED
 from nvm_sim_training.evaluation.report import as_text
 from nvm_sim_training.evaluation.round_trials import STOPPED, WRONG_ARRIVAL, Outing, repeat, teach
 from nvm_sim_training.evaluation.scores import wilson
@@ -107,8 +108,9 @@ def score_rounds(attempts: Sequence[Attempt]) -> dict[str, Any]:
         "success_interval": wilson(share, count),
         "episodes": count,
         "taught": len(strayed),
+        "finished": sum(one.cause in ("", BRUSHED) for one in attempts),
         "falls": falls,
-        "touches": sum("touched" in w.cause or "person" in w.cause for w in walks if not w.fell),
+        "touches": sum(w.brushed or (not w.fell and "touched" in w.cause) for w in walks),
         "close_passes": sum(walk.crowded for walk in walks),
         "stops": sum(walk.cause == STOPPED for walk in walks),
         "wrong_arrivals": causes[WRONG_ARRIVAL],
