@@ -71,6 +71,19 @@ def test_false_points_leave_a_floor_free_and_what_was_never_seen_is_unknown(pitc
         assert looker.look(x).first(x, x + 1.2) is None
 
 
+@pytest.mark.parametrize(("frames", "found"), [(1, None), (2, Hazard.WALL)])
+def test_a_speck_before_the_lens_is_no_obstacle_unless_it_is_seen_again(frames, found):
+    def speck(depth):
+        depth[:, 20:23, 68:72] = 0.21
+        return depth
+
+    looker = Looker(FLOOR, noisy=False).look().look()
+    looker.spoil = speck
+    for _ in range(frames):
+        looker.look()
+    assert (looker.first(end=1.2) or [None])[0] == found
+
+
 @pytest.mark.parametrize("pitch", [0, 30])
 def test_a_ledge_that_is_too_near_to_be_seen_is_not_taken_for_floor(pitch):
     looker = Looker([-9, -9, -1, 0.46, 9, 0], [-9, -9, -2, 9, 9, -0.6], pitch=pitch)

@@ -18,6 +18,7 @@ _STOREY = 1.5  # m above or below the feet
 
 _GROUND_PIXELS, _SOLID_PIXELS = 2, 4  # That make one unit of evidence, from which a thing counts.
 _MOST_GROUND, _MOST_SOLID = 3.0, 2.0  # Units. Each frame that sees through a thing takes one.
+_GLIMPSE = 0.75  # Units that one frame gives a flat thing in the air, at most.
 _BLANK = 0.5  # Units that it loses in a frame with no depth there.
 _NEAREST = 0.3  # m. Some cameras have no depth of what is nearer.
 _SAME = 0.06  # m between heights of one surface
@@ -189,7 +190,9 @@ class NearMap:
         fresh = stale | (cells.solid_evidence <= 0)
         cells.top[hit] = np.where(fresh, top, np.maximum(top, cells.top))[hit]
         cells.low[hit] = np.where(fresh, low, np.minimum(low, cells.low))[hit]
-        evidence = np.maximum(cells.solid_evidence, 0) + counts / _SOLID_PIXELS
+        # A false speck close by fills a cell at once, where no later frame may see through it.
+        most = np.where((low > self._floor + _ALOFT) & (top - low < _SAME), _GLIMPSE, _MOST_SOLID)
+        evidence = np.maximum(cells.solid_evidence, 0) + np.minimum(counts / _SOLID_PIXELS, most)
         np.minimum(evidence, _MOST_SOLID, out=cells.solid_evidence)
         return hit
 
