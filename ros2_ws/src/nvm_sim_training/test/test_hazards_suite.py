@@ -5,6 +5,7 @@ import pytest
 
 from nvm_control.policy.policy import Policy
 from nvm_control.robot.drive import CONTROL_PERIOD
+from nvm_control.robot.spec import A1
 from nvm_perception.camera import Mount
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.episodes import start_world
@@ -82,6 +83,16 @@ def test_walking_up_to_a_person_fails_at_15_cm():
     judge, x = slid(course)
     assert judge.causes[0] == "walked up to a person"
     assert 1.44 - 0.27 - x == pytest.approx(0.15, abs=0.02)
+
+
+@pytest.mark.parametrize(("ahead", "what"), [(0.33, " a person"), (0.6, "")])
+def test_a_trunk_that_meets_somebody_has_fallen_and_the_cause_says_so(ahead, what):
+    course = course_of("hall", [floor()], finish_x=3, movers=(person([(ahead, 0.1, 0)], 1),))
+    world = start_world([course], Policy().drive, Conditions(), np.random.default_rng(0), A1)
+    judge = Judge(world.physics, [course])
+    world.physics.pose[0, :2], world.physics.trunk_contact[0] = 0, True
+    judge.watch()
+    assert judge.fell[0] and judge.causes[0] == f"fell: the trunk or the head touched{what}"
 
 
 @pytest.mark.parametrize(("beside", "touched"), [(0.1, True), (0.4, False)])

@@ -8,7 +8,7 @@ from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_perception.geometry import Array, yaw_of
 from nvm_sim_training.evaluation.joystick import Joystick
 from nvm_sim_training.evaluation.orders import Orders
-from nvm_sim_training.evaluation.touches import crowds, leg_touches
+from nvm_sim_training.evaluation.touches import crowds, is_at_person, leg_touches
 from nvm_sim_training.mujoco.physics import Physics
 from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.course import SAME_STOREY, Course
@@ -84,7 +84,12 @@ class Judge:
         physics, place = self._physics, self._physics.pose[:, :3]
         self.seconds += CONTROL_PERIOD * self.running
         self._steer()
-        self._fall(physics.trunk_contact & ~self.resting, "fell: the trunk or the head touched")
+        struck = physics.trunk_contact & ~self.resting & self.running
+        for robot in np.flatnonzero(struck).tolist():
+            cause = "fell: the trunk or the head touched" + " a person" * is_at_person(
+                physics, robot
+            )
+            self._fall(np.arange(physics.count) == robot, cause)
         self._fall(physics.tipped(), "fell: tipped over")
         dropped = physics.fallen() & ~physics.trunk_contact
         self._fall(dropped | (place[:, 2] < self._void), "fell: dropped off the course")

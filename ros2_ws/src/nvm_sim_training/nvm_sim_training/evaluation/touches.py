@@ -9,6 +9,7 @@ from nvm_sim_training.terrain.builders import distances, may_be_within
 CLEARANCE = 0.15  # m from a person, while the robot moves towards them.
 
 _GRAZE = 0.004  # m. A leg that touched something, and is this near to a box, touched that box.
+_AGAINST = 0.04  # m from the points of an outline, which lie some centimetres apart.
 _APPROACHING = 0.05  # m/s
 _NEAR = 0.9  # m from the trunk's centre, beyond which nothing is in reach.
 
@@ -30,6 +31,17 @@ def leg_touches(physics: Physics, robot: int, boxes: Array, feet_too: bool) -> b
         if physics.legs_touched[robot] and gap < part.size[0] / 2 + _GRAZE:
             return True
     return False
+
+
+def is_at_person(physics: Physics, robot: int) -> bool:
+    """Whether any part of a robot is up against somebody."""
+    if not (moving := physics.moving.get(robot)):
+        return False
+    outline = physics.outline(np.array([robot]))[0]
+    people = (
+        parts for mover, parts in zip(moving.movers, moving.parts, strict=True) if mover.person
+    )
+    return any(distances(parts, outline).min() < _AGAINST for parts in people)
 
 
 def crowds(physics: Physics, robot: int, person: Array, velocity: Array) -> bool:
