@@ -87,6 +87,14 @@ def test_started_elsewhere_it_stops_and_claims_nothing(lesson, start):
     assert not any(visit.sure for visit in follower.visits)
 
 
+def test_stopped_before_it_has_recognised_anything_it_is_lost_and_not_blocked():
+    taught = teach(building([block((7, 7.1), (-2, 2), HIGH)], [(5, 0)]), {0: "desk"})[0]
+    robot = GlidingRobot(building([block((0.8, 0.85), (-3, 3), (0, 0.3))], [(5, 0)]))
+    follower = RoundFollower(robot, taught, patience=3)
+    repeat(robot, follower, 30)
+    assert follower.state == State.LOST and follower.status.endswith("recognised nothing yet")
+
+
 def test_a_room_with_the_same_walls_and_other_furniture_is_not_claimed():
     here, there = (block((5.6, 6.5), y, HIGH) for y in ((0.7, 1.3), (-1.3, -0.7)))
     taught = teach(building([*ROOMS, here], [(5, 0)]), {0: "desk"})[0]

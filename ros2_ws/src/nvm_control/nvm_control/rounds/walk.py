@@ -187,3 +187,5 @@ class Walk:
             cause = self._refusal or f"there is no way past within {WIDEST:g} m of the taught path"
             cause = "somebody stays in the way" if doing == Doing.GIVING_WAY else cause
             self._giving_up = Status(State.BLOCKED, cause)
+            if not self.localiser.has_agreed:  # What stops it may be another room's wall.
+                self._giving_up = Status(State.LOST, f"{cause}, and it has recognised nothing yet")
