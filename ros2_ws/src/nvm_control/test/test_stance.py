@@ -45,6 +45,11 @@ def test_a_trunk_that_sways_or_turns_over_feet_that_stick_is_left_alone():
     np.testing.assert_allclose(pulls_after(rotate_z(FEET, 0.2) + 0.05), 0, atol=1e-9)
 
 
+def test_a_millimetre_of_play_is_answered_by_a_few_newtons():
+    played = FEET + 0.001 * np.sign(FEET) * (1, 0, 0)
+    assert 1 < np.abs(pulls_after(played)).max() < 3
+
+
 def test_it_lets_go_within_the_first_swing():
     assert np.abs(pulls_after(1.1 * FEET)).max() > 0.1 * WEIGHT
     assert np.abs(pulls_after(1.1 * FEET, strides=8)).max() < 0.005 * WEIGHT

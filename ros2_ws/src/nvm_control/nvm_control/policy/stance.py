@@ -2,7 +2,7 @@
 
 A policy's feet push against each other by some newtons. Where they can creep, it follows them
 outwards until it sinks, or one leaves its tread. So a spring pulls each back to its place among the
-others. Where feet stick, the spring does nothing.
+others. Where feet stick, it has nothing to pull back.
 """
 
 import numpy as np
@@ -11,7 +11,9 @@ from nvm_control.robot.kinematics import foot_jacobians
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.geometry import Array
 
-_STIFFNESS, _MOST_PULL = 130.0, 0.2  # Weights of the robot for each metre, and in all.
+# Weights of the robot for each metre, and at most. That is about five times a leg's own stiffness:
+# a stiffer spring would answer the legs' flex and play.
+_STIFFNESS, _MOST_PULL = 18.0, 0.2
 _SETTLING = 12  # Control steps after a stride, in which the feet find their places.
 # For each control step. Pulling is slow, or a foot that bears no load would shake.
 _PULLING, _RELEASING = 0.04, 0.4
