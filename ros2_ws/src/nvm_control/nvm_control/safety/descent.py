@@ -15,7 +15,9 @@ from nvm_perception.geometry import Array, quat_to_matrix
 
 _BRACING_TIME, _TRIAL_TIME, _CATCH_TIME, _RISING_TIME = 0.2, 1.0, 0.1, 1.5  # s
 _TIPPING = 5.0  # Degrees farther from level than the trunk has been since it began to sink.
-_RESTING_TILT = 10.0  # Degrees that are no tipping. A Go2 lies on a floor at 7°.
+# Degrees that are no tipping: a Go2 lies on a floor at 7°. The second holds where a map shows one,
+# as an A1 rocks by 10° when it lets go, and a tipping is then the less likely cause.
+_RESTING_TILT, _ROCKING_TILT = 10.0, 15.0
 _UNEVEN = 0.08  # m between the highest foot and the lowest.
 
 
@@ -29,8 +31,13 @@ class Descent:
         folded: MotorCommand,
         seconds: float,
         robot: RobotSpec,
+        on_floor: bool,
     ) -> None:
-        """It sinks from `start` to `folded` in `seconds`. If it gives up, it ends at `stance`."""
+        """It sinks from `start` to `folded` in `seconds`. If it gives up, it ends at `stance`.
+
+        It is `on_floor` if its height map shows level ground beneath it.
+        """
+        self._harmless_tilt = _ROCKING_TILT if on_floor else _RESTING_TILT
         self.given_up = ""  # Why it rises again.
         self._start, self.stance, self._folded = start, stance, folded
         self._seconds, self._robot = seconds, robot
@@ -47,7 +54,7 @@ class Descent:
         tilt, is_first = float(tilt_degrees(state)[0]), math.isinf(self._least_tilt)
         if is_first and np.ptp(self._foot_heights(state)) > _UNEVEN:
             self._give_up("its feet are on a step or a steep slope", state, elapsed)
-        elif tilt > max(self._least_tilt + _TIPPING, _RESTING_TILT):
+        elif tilt > max(self._least_tilt + _TIPPING, self._harmless_tilt):
             self._give_up("it tips as it lies down", state, elapsed)
         self._least_tilt = min(self._least_tilt, tilt)
 

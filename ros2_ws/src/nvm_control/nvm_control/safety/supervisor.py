@@ -229,7 +229,8 @@ class Supervisor:
             stance = self._goal
             self._enter(Mode.LYING_DOWN, self._holding(folded), now)
             if is_wary:
-                self._descent = Descent(self._start, stance, self._goal, LIE_DOWN_TIME, self._robot)
+                way = self._start, stance, self._goal, LIE_DOWN_TIME
+                self._descent = Descent(*way, self._robot, on_floor=self._level is True)
                 if self._level is False:
                     self._descent.refuse(_UNEVEN)
         elif self.mode == Mode.DAMPING:
