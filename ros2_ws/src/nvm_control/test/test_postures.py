@@ -82,6 +82,19 @@ def test_where_it_cannot_rest_it_stands_again_and_lies_down_only_if_asked_twice(
     assert (bench.supervisor.mode, bench.supervisor.stays_up) == (Mode.LIMP, "")
 
 
+@pytest.mark.parametrize(("degrees", "mode"), [(12, Mode.LIMP), (16, Mode.STAND)])
+def test_where_its_map_shows_a_floor_rocking_as_it_lands_is_no_tipping(degrees, mode):
+    bench = Bench()
+    bench.about = {"level": True}
+    bench.walking().ask("stand")
+    bench.run(2)
+    bench.ask("lie_down")
+    bench.run(2.6)
+    bench.run(0.1, pitched(degrees))
+    bench.run(2)
+    assert bench.supervisor.mode == mode
+
+
 def test_asked_to_stand_just_after_it_gave_up_lying_down_it_does_not_fold():
     bench = Bench().walking()
     bench.ask("lie_down")
