@@ -27,7 +27,7 @@ _TO_SPEED = np.where(_TURNS, TURN_RADIUS, 1)
 
 _SIDESTEP, _SIDESTEP_ON_STEPS = 0.25, 0.15  # m/s
 _DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it goes round.
-_STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
+STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
 _IN_VIEW = np.linspace(0.3, 1.7, 36)[None, None] + 0j  # m ahead of the trunk
@@ -136,7 +136,7 @@ class Guard:
             where = held, poses[held], bent[held]
             ways = self.clearance.way_round(*where, room.hindrance[near])
             # A turn already leads that way, and a sidestep too would cut the corner that it rounds.
-            self._ways_round[held] = ways * (ways * bent[held, 1] < _STEERING)
+            self._ways_round[held] = ways * (ways * bent[held, 1] < STEERING)
         stopped = self._allowed[moving] < _CREEP
         limit, hazards = (
             _stoppable(room.metres - _RELEASE * stopped * ~_TURNS[motions]),
@@ -152,7 +152,7 @@ class Guard:
         self._given[moving] = np.minimum(self._asked[moving], allowed * (allowed >= _CREEP))
 
         # Mere steering would keep it marking time at the edge, where it can creep nearer.
-        is_steering = self._asked < np.where(_TURNS, _STEERING * TURN_RADIUS, _CREEP)
+        is_steering = self._asked < np.where(_TURNS, STEERING * TURN_RADIUS, _CREEP)
         refused = (self._given == 0) & (self._asked > 0) & (self._hazards == Hazard.DROP)
         at_edge = (refused & ~_TURNS).any(1) & ~(self._given * ~is_steering)[:, ~_TURNS].any(1)
         self._given[at_edge[:, None] & is_steering] = 0
@@ -165,7 +165,7 @@ class Guard:
     def _steering_among_gaps(self, command: Array, poses: Array) -> Array:
         """(n,) limits on turns. There it may only steer as it walks, or a foot would be in one."""
         widest, limits = _TIGHTEST * np.abs(command[:, 0]), np.full(len(command), np.inf)
-        if len(robots := np.flatnonzero(np.abs(command[:, 1]) > np.maximum(widest, _STEERING))):
+        if len(robots := np.flatnonzero(np.abs(command[:, 1]) > np.maximum(widest, STEERING))):
             met = self.surroundings.at(robots, poses[robots], self._underfoot)
             robots = robots[(met == Hazard.GAP).sum((1, 2)) >= _GAP_CELLS]
             limits[robots] = TURN_RADIUS * widest[robots]

@@ -9,7 +9,7 @@ import numpy as np
 
 from nvm_control.rounds.nearby import Nearby
 from nvm_control.rounds.senses import Moment
-from nvm_control.rounds.steering import CREEP, Command
+from nvm_control.rounds.steering import CREEP, SHIFT, Command
 
 _SPINE, _WANTED = np.array([-0.26, -0.04, 0.18]), 0.35  # m along the trunk, and m of room from it
 _SECONDS = np.array([0.35, 0.7])[:, None]
@@ -18,7 +18,6 @@ _ASIDE = [0, -0.12, 0.12, -0.24, 0.24]
 _UNDER_WAY = np.array([*product([0], _ASIDE, [1, 0.4], [0, -0.28, 0.28])]).T
 _ON_THE_SPOT = np.array([*product([0, -0.15, 0.15], _ASIDE, [1, 0.5], [0])]).T
 _TURN_COST, _CRAMPED_COST = 0.25, 9.0  # In m/s: for a rad/s, and for a metre of room too little.
-_FASTEST_ASIDE = 0.3  # m/s
 
 
 def with_elbow_room(command: Command, nearby: Nearby, moment: Moment) -> Command:
@@ -27,7 +26,7 @@ def with_elbow_room(command: Command, nearby: Nearby, moment: Moment) -> Command
     if not any(command):
         return command
     onward, aside, share, more = _UNDER_WAY if abs(forward) >= CREEP else _ON_THE_SPOT
-    velocity = forward + onward + 1j * np.clip(leftward + aside, -_FASTEST_ASIDE, _FASTEST_ASIDE)
+    velocity = forward + onward + 1j * np.clip(leftward + aside, -SHIFT, SHIFT)
     turns = turn * share + more
     turned = np.exp(1j * turns * _SECONDS)
     spines = (velocity * _SECONDS * np.sqrt(turned))[..., None] + turned[..., None] * _SPINE

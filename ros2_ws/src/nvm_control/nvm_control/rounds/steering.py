@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nvm_control.guard.guard import STEERING
 from nvm_control.rounds.senses import Moment
 from nvm_perception.geometry import Array, wrap_angle
 
@@ -11,11 +12,10 @@ Command = tuple[float, float, float]
 
 _CHORD, _RETURN = 0.45, 0.7  # m ahead that give the line's heading, and in which it is regained.
 _TURN_GAIN, _MOST_TURN = 2.0, 0.8  # 1/s and rad/s
-_LEAST_TURN = 0.3  # rad/s. A slower one only steers.
 _SIDE_GAIN, _MOST_SIDE = 0.9, 0.15  # 1/s and m/s
 _ON_COURSE, _OFF_COURSE = 0.25, 0.8  # rad. Between them it slows; beyond, it turns on the spot.
 _SQUARE = 0.5  # Of those angles, before stairs.
-_SHIFT = 0.3  # m/s
+SHIFT = 0.3  # m/s
 CREEP = 0.15  # m/s. A policy marks time if it is told less.
 
 
@@ -46,14 +46,14 @@ def facing(moment: Moment, yaw: float) -> Command:
 def shifting(moment: Moment, to: complex) -> Command:
     """Towards a place, without turning."""
     way = (to - moment.trunk) * np.exp(-1j * moment.yaw)
-    way *= _SHIFT / max(abs(way.real), abs(way.imag), 1e-9)
+    way *= SHIFT / max(abs(way.real), abs(way.imag), 1e-9)
     return float(way.real), 0.0, float(way.imag)
 
 
 def without_steering(command: Command) -> Command:
     """For a robot whose travel is refused. It would mark time for the rest, and drift as it did."""
     forward, turn, leftward = command
-    return forward, turn * (abs(turn) > _LEAST_TURN), leftward * (abs(leftward) > _MOST_SIDE)
+    return forward, turn * (abs(turn) > STEERING), leftward * (abs(leftward) > _MOST_SIDE)
 
 
 def _turn(error: float) -> float:
