@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nvm_control.guard.envelope import Envelope
+from nvm_control.guard.footing import beneath_treads
 from nvm_control.guard.steepness import measure
 from nvm_control.guard.surroundings import Surroundings
 from nvm_control.guard.verdict import Hazard
@@ -94,3 +95,15 @@ def test_the_room_under_a_table_is_not_that_of_its_noisiest_cell(underside, refu
     noise = np.random.default_rng(0).normal(0, 0.012, patch.low.shape).astype("f4")
     patch = replace(patch, low=patch.low + noise * (patch.low > 0))
     assert bool(hazards_near(Surroundings(1, ENVELOPE, 0.42), patch)) == refused
+
+
+def test_the_floor_beneath_an_open_flight_is_no_ground_but_the_treads_of_one_going_down_are():
+    def treads(places):
+        return 0.2 * np.ceil(places.real / 0.24)
+
+    down = drawn_patch(lambda places: 0.1 - treads(places))
+    smeared = np.roll(down.ground, 2, 0)  # A stereo camera draws each edge over the next tread.
+    assert not beneath_treads(replace(down, low=smeared, top=smeared), 0.29).any()
+
+    up = drawn_patch(lambda places: np.where(places.real % 0.24 < 0.1, treads(places), -0.6))
+    assert (beneath_treads(up, 0.29) == (up.ground < -0.5))[48:64].all()

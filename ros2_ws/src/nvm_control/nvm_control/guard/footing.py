@@ -24,7 +24,7 @@ def judge(
     `level` is the height of the floor that it stands on, if it does.
     """
     step = envelope.step + _STEP_ERROR
-    beneath = _beneath_treads(patch, step)
+    beneath = beneath_treads(patch, step)
     seen = np.where(beneath, _NONE, patch.ground)
     ground, top = without_rails(grids.bridged(seen, envelope.gap), patch.top)
     # Trusted ground may hide a step up, so only ground that was seen is the foot of an edge.
@@ -70,10 +70,12 @@ def judge(
     return hazards
 
 
-def _beneath_treads(patch: Patch, step: float) -> Array:
+def beneath_treads(patch: Patch, step: float) -> Array:
     """The floor that shows through open stairs, once the robot has left it. It is no ground."""
     below = grids.highest(patch.ground, NEXT_STEP) - patch.ground > step
-    roofed = grids.highest(patch.low, BESIDE + 2 * CELL) - patch.ground > step - LEAST_STEP
+    # It has treads above it on both sides. A tread of a flight going down has them only behind.
+    roof = grids.spanned(np.maximum(patch.low, patch.ground), BESIDE)
+    roofed = roof - patch.ground > step - LEAST_STEP
     return below & roofed & (patch.ground > NONE) & (patch.ground < -LEAST_STEP)
 
 

@@ -42,6 +42,11 @@ def bridged(heights: Array, gap: float) -> Array:
     return cv2.morphologyEx(heights, cv2.MORPH_CLOSE, _disc(gap / 2))
 
 
+def spanned(heights: Array, reach: float) -> Array:
+    """As `bridged`, by a square that reaches so far each way."""
+    return cv2.morphologyEx(heights, cv2.MORPH_CLOSE, square(reach))
+
+
 def slope(heights: Array, axis: int) -> Array:
     return cv2.Sobel(heights, -1, axis, 1 - axis, scale=1 / (8 * CELL))
 
