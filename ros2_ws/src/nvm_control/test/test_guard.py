@@ -262,6 +262,21 @@ def test_it_adds_no_sidestep_to_the_inside_of_a_turn(turn, sidesteps):
     assert (walker.walk((0.4, turn, 0), 2 * STEP).allowed[2] > 0) == sidesteps
 
 
+def test_steering_towards_a_corner_does_not_cancel_the_sidestep_round_it():
+    walker = GuardedRobot(solid=lambda places: (places.real > 0.55) & (places.imag < -0.15))
+    assert walker.walk((0.4, 0, -0.15), 2 * STEP).allowed[2] == pytest.approx(0.25)
+    assert walker.walk((0.4, 0, -0.3), 2 * STEP).allowed[2] <= 0
+
+
+@pytest.mark.parametrize(("half_length", "refused"), [(0.02, False), (0.1, True)])
+def test_one_cell_of_raised_ground_is_a_speck_and_a_row_of_them_a_rail(half_length, refused):
+    def ground(places):
+        return 0.25 * ((abs(places.real - 0.82) < 0.02) & (abs(places.imag - 0.02) < half_length))
+
+    walker = GuardedRobot(ground=ground)
+    assert any(walker.walk(AHEAD, 2).verdicts) == refused
+
+
 @pytest.mark.parametrize("beside", [-0.2, 0.02, 0.15])
 def test_it_sidesteps_round_a_post_with_room_for_its_feet_and_not_along_a_wall(beside):
     post = complex(1, beside)

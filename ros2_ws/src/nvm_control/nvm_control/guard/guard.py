@@ -120,8 +120,9 @@ class Guard:
             return command
         most = np.where(self.surroundings.is_level, _SIDESTEP, _SIDESTEP_ON_STEPS)
         most, wanted = np.minimum(command[:, 0], most.clip(max=self._sideways)), command.copy()
-        aside = np.minimum(ways * command[:, 2] + most, np.maximum(ways * command[:, 2], most))
-        wanted[going, 2] = (ways * aside)[going]
+        # A slower sideways command only steers. Set against it, both would be too slow to walk.
+        going &= np.abs(command[:, 2]) <= most
+        wanted[going, 2] = (ways * most)[going]
         return wanted
 
     def _keep_room(self, command: Array, poses: Array) -> None:

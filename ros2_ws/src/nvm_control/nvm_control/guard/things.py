@@ -14,6 +14,7 @@ BESIDE = 0.16  # m within which ground is at a thing's foot, or is its top.
 
 _STEPPED_OVER = 0.12  # m. A lower thing needs no top to stand on.
 _RAILS = ((CELL, _STEPPED_OVER), (2 * CELL, 0.17))  # m to each side, and m high: above any kerb.
+_LONE = 0.15  # Of nine cells. One alone is a false speck: a post would show its face.
 _ROUGH_ROOM = 0.06  # m by which one cell may misjudge the room beneath a table.
 _LEAST_RISER = 0.03  # Of the cells around a top. Fewer that reach the floor are noise.
 _BROAD, _AT_HAND = np.ones((3, 3), np.uint8), 0.75  # Of hidden bulk: cells, and m from the trunk
@@ -35,7 +36,8 @@ def without_rails(ground: Array, top: Array) -> tuple[Array, Array]:
     for reach, least in _RAILS:
         broad = cv2.morphologyEx(ground, cv2.MORPH_OPEN, grids.square(reach))
         narrow = (ground - broad > least) & (broad > NONE)
-        top = np.maximum(top, np.where(narrow, ground, _NONE))
+        rail = narrow & (grids.mean(narrow, CELL) > _LONE)
+        top = np.maximum(top, np.where(rail, ground, _NONE))
         ground = np.where(narrow, broad, ground)
     return ground, top
 
