@@ -1,3 +1,5 @@
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
@@ -93,6 +95,15 @@ def test_a_sample_holds_the_steps_that_its_frames_served():
         assert ages.unique(dim=0).tolist() == [[7, 8, 9, 10, 11]]
 
 
+def test_a_new_cloned_student_reads_frames_half_a_second_apart_wherever_its_robot_goes():
+    _, student = tiny("student", {"memory": "NaiveCNN", "commands": {"halts": 1}})
+    sight = student._sight
+    for frame in range(30):
+        sight._cameras.capture = partial(torch.full, (8, 64, 64), float(frame))
+        _, (depth,) = sight.look(8)
+    assert depth[:, :, 0, 0].unique(dim=0).tolist() == [[29, 24, 19, 14, 9]]
+
+
 def test_a_cloned_student_drives_where_the_processor_has_bfloat16(monkeypatch):
     monkeypatch.setattr("nvm_sim_training.env.sight.multiplies_bfloat16", lambda _device: True)
     _, student = tiny("student", {"memory": "NaiveCNN"})
@@ -126,11 +137,11 @@ def test_each_student_trains_and_exports(tmp_path, memory):
         Student(checkpoint.config).load(checkpoint.result),
         Policy(tmp_path / "policy"),
     )
-    depth, observations = 3 * torch.rand(3, 5, 64, 64), torch.randn(3, 5, OBSERVATION_SIZE)
+    depth, observations = 3 * torch.rand(3, 21, 64, 64), torch.randn(3, 5, OBSERVATION_SIZE)
     with torch.no_grad():
         latent = student.memory(depth, None)
         actions = student.policy.unroll(observations, latent, torch.zeros(3, student.carried_size))
-    np.testing.assert_allclose(policy.memory(depth, np.zeros((3, 5, 3, 4))), latent, atol=1e-4)
+    np.testing.assert_allclose(policy.memory(depth, np.zeros((3, 21, 3, 4))), latent, atol=1e-4)
     outputs = np.zeros((3, 12 + student.carried_size))
     for step in range(5):
         context = np.hstack([np.zeros((3, 4)), outputs[:, 12:]])

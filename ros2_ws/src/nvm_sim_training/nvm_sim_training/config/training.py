@@ -110,6 +110,7 @@ class TrainingConfig(Task):
     shipped_memory: bool = True  # Whether a new `field` memory begins as the shipped one.
     frames: Annotated[int, Field(ge=2, le=32)] | None = None  # By default the memory's own,
     frame_spacing: Annotated[float, Field(ge=0, le=1)] | None = None  # like this, in m.
+    frame_stride: Annotated[int, Field(ge=1, le=6)] = 1  # A cloned one reads one in so many frames.
     mount: Mount | None = None  # By default the robot's.
     # Degrees down. A share of the cameras takes any of these in place of the mount's pitch.
     pitches: tuple[Pitch, Pitch] = (-3.0, 38.0)

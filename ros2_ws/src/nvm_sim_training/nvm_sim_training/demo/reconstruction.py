@@ -52,7 +52,7 @@ def prediction_figure(memory: VolumeMemory, vision: Vision, seed: int) -> tuple[
     rows, errors, square = [], [], (_LARGE_PANEL, _LARGE_PANEL)
     for terrain in BENCHMARK_TERRAINS:
         scene, stack = _walked(terrain, vision, seed)
-        depth = torch.from_numpy(stack.depth)
+        depth = torch.from_numpy(stack.depth[:, :: memory.stride])
         shown, real = nearness(augmented(depth)), nearness(depth)
         images = shown[0, -1], memory.predict(shown, memory.encode(shown))[0, 0], real[0, 0]
         errors.append((images[1] - images[2]).abs().mean())

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from torch import Tensor, nn
 
 from nvm_perception.depth.frames import Vision
+from nvm_sim_training.config.training import TrainingConfig
 from nvm_sim_training.networks.maps import LATENT_SIZE
 
 Loss = tuple[Tensor, dict[str, Tensor]]  # A loss, and figures to plot.
@@ -57,12 +58,15 @@ class MapMemory(MemoryNetwork):
 class ClonedMemory(MemoryNetwork):
     """Its latent means only what its head makes of it. Both learn from the teacher's actions.
 
-    It is made from a `TrainingConfig`, and gets no pose.
+    It is made from a `TrainingConfig`, and gets no pose. A new one keeps every frame, and reads
+    five that are half a second apart.
     """
 
     frames, spacing, keep = 5, 0.18, "distance"
     has_hazards = corrects_poses = False
     settings: ClassVar[dict[str, Any]] = {
+        "frame_spacing": 0,
+        "frame_stride": 5,
         "robots": 192,
         "steps": 3_000_000,
         "handover": [300_000, 600_000],
@@ -72,9 +76,13 @@ class ClonedMemory(MemoryNetwork):
         "ppo": {"rollout_steps": 40},
     }
 
+    def __init__(self, config: TrainingConfig) -> None:
+        super().__init__()
+        self.stride = config.frame_stride
+
     @abstractmethod
     def head(self, width: int) -> nn.Module:
         """An untrained policy for this latent."""
 
     def prepare(self, depth: Tensor, transforms: Tensor) -> tuple[Tensor, ...]:
-        return (depth,)
+        return (depth[:, :: self.stride],)

@@ -61,9 +61,11 @@ class Student:
 
     def __init__(self, config: TrainingConfig) -> None:
         kind, senses = registry.MEMORIES.named(config.memory), senses_of(config)
+        views = config.frames or kind.frames
+        stride = 1 if issubclass(kind, MapMemory) else config.frame_stride
         self.vision = Vision(
             mount=config.mount or config.spec.mount,
-            frames=config.frames or kind.frames,
+            frames=(views - 1) * stride + 1,
             spacing=kind.spacing if config.frame_spacing is None else config.frame_spacing,
             keep=kind.keep,
         )
@@ -74,7 +76,7 @@ class Student:
             self.policy, self._policy_name = MapPolicy(senses, config.hidden), "actor"
             self.carried_size = senses.carried_size
         else:
-            self.memory = memory = kind(self.vision.frames, config)
+            self.memory = memory = kind(views, config)
             self.policy, self._policy_name = (head := memory.head(config.width)), "head"
             self.carried_size = head.carried_size
 

@@ -19,7 +19,7 @@ class StackedFrames(ClonedMemory):
     """NaiveCNN: the frames are the channels of one image."""
 
     def __init__(self, frames: int, config: TrainingConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         maps, self.latent_size = FEATURE_MAPS * config.width, VISUAL_SIZE * config.width
         self.encoder = ImageEncoder(frames, config.width, maps)
         self.projection = rectified(nn.Linear(maps * SIDE**2, self.latent_size))
@@ -42,7 +42,7 @@ class SeparateFrames(ClonedMemory):
     """NaiveCNN-MS: each frame is encoded alone, and a linear layer fuses their features."""
 
     def __init__(self, frames: int, config: TrainingConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         self.each, self.latent_size = StackedFrames(1, config), VISUAL_SIZE * config.width
         self.fusion = rectified(nn.Linear(frames * self.latent_size, self.latent_size))
 
@@ -59,7 +59,7 @@ class VisualTokens(ClonedMemory):
     """LocoTransformer: the stacked frames' feature map, as 4 by 4 tokens."""
 
     def __init__(self, frames: int, config: TrainingConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         width = config.width
         self.latent_size = TOKENS * 32 * width
         self.encoder = ImageEncoder(frames, width, FEATURE_MAPS * width)

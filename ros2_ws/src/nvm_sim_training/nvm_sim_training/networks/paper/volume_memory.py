@@ -46,7 +46,7 @@ class VolumeMemory(ClonedMemory):
     """It takes (n, frames, 64, 64) metres, newest first, and no odometry."""
 
     def __init__(self, frames: int, config: TrainingConfig) -> None:
-        super().__init__()
+        super().__init__(config)
         volume, width = config.volume, config.width
         maps, channels = FEATURE_MAPS * width, 8 * width
         self._depth, self.latent_size = volume.depth, VISUAL_SIZE * width
