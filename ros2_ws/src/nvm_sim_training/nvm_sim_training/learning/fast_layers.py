@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from nvm_perception.geometry import Array
 
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
+_EVERY_BFLOAT16 = torch.from_numpy(np.arange(2**16, dtype=np.uint16)).view(torch.bfloat16)
+_ELU_BITS = nn.functional.elu(_EVERY_BFLOAT16).view(torch.uint16).numpy()
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
@@ -29,6 +31,31 @@ def _add_and_elu(values: Array, bias: Array) -> None:
             values[row, column] = value if value > 0 else power - np.float32(1)
 
 
+@numba.njit(cache=True, nogil=True)
+def _look_up(bits: Array, table: Array) -> None:
+    for index in range(len(bits)):
+        bits[index] = table[bits[index]]
+
+
+def _elu_gradient(gradient: Tensor, result: Tensor) -> Tensor:
+    return torch.ops.aten.elu_backward(gradient, 1, 1, 1, True, result)
+
+
+class _TabledElu(torch.autograd.Function):
+    """In place. bfloat16 has so few values that a table holds the result for each."""
+
+    @staticmethod
+    def forward(context: Any, values: Tensor) -> Tensor:
+        _look_up(values.detach().view(-1).view(torch.uint16).numpy(), _ELU_BITS)
+        context.mark_dirty(values)
+        context.save_for_backward(values)
+        return values
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+        return _elu_gradient(gradient, *context.saved_tensors)
+
+
 class _BiasedElu(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, values: Tensor, bias: Tensor) -> Tensor:
@@ -39,7 +66,7 @@ class _BiasedElu(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
-        gradient = torch.ops.aten.elu_backward(gradient, 1, 1, 1, True, *context.saved_tensors)
+        gradient = _elu_gradient(gradient, *context.saved_tensors)
         return gradient, gradient.sum(0)
 
 
@@ -50,8 +77,10 @@ def forward(network: nn.Sequential, values: Tensor, bfloat16: bool = False) -> T
     *hidden, last = network
     with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
         for layer, activation in zip(hidden[::2], hidden[1::2], strict=True):
-            if isinstance(activation, nn.ELU) and not bfloat16:
-                values = _BiasedElu.apply(values @ layer.get_parameter("weight").T, layer.bias)
-            else:
+            if not isinstance(activation, nn.ELU):
                 values = activation(layer(values))
+            elif bfloat16:
+                values = _TabledElu.apply(layer(values))
+            else:
+                values = _BiasedElu.apply(values @ layer.get_parameter("weight").T, layer.bias)
     return last(values.float())
