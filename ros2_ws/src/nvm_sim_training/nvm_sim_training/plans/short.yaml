@@ -1,9 +1,13 @@
-# The plan `recipe` in under three core-hours: an A1 from nothing but the odometry.
+# The plan `recipe` in two core-hours: an A1 from nothing but the odometry.
 format: 2
 episodes: 16
 terrains: [stairs_up, stairs_down, open_stairs, stairwell, ramp, rubble, step, benches,
   field_stones, furniture, dead_end, ledge, wall, anything]
 runs:
   teacher:
-    config: {steps: 58000000, easiest_from: 22000000, anneal_from: 30000000, ppo: {noise_steps: 42000000}}
-  student: {memory: field, teacher: teacher, config: {shipped_memory: false, steps: 4000000}}
+    config:
+      {steps: 58000000, easiest_from: 22000000, anneal_from: 30000000, ppo: {noise_steps: 42000000}}
+  student:
+    memory: field
+    teacher: teacher
+    config: {shipped_memory: false, steps: 1500000, memory_updates: {count: 40}}
