@@ -1,6 +1,7 @@
 """MuJoCo's robots, under its usual contact model and the one that cross-checks it."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from nvm_perception.geometry import yaw_of
 from nvm_sim_training.config.conditions import FIELD_CONDITIONS, Conditions
 from nvm_sim_training.evaluation.benchmark import Trial, teacher_start
 from nvm_sim_training.evaluation.episodes import COMMAND, start_world
+from nvm_sim_training.mujoco.model import build_model
 from nvm_sim_training.terrain.approach import floor
-from nvm_sim_training.terrain.builders import block, course_of, moved, ramp
+from nvm_sim_training.terrain.builders import block, course_of, moved, ramp, stairs
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import generate
 
@@ -91,6 +93,30 @@ def test_a_motion_follows_that_of_mujoco(engine):
     np.testing.assert_allclose(found.pose, expected.pose, atol=tolerance)
     np.testing.assert_allclose(found.joint_pos, expected.joint_pos, atol=2 * tolerance)
     np.testing.assert_allclose(found.joint_torque, expected.joint_torque, atol=100 * tolerance)
+
+
+def test_sliding_feet_meet_the_forces_of_a_solver_that_runs_to_the_end():
+    def exactly_solved(*arguments):
+        built = build_model(*arguments)
+        built.opt.iterations, built.opt.ls_iterations, built.opt.tolerance = 500, 100, 1e-12
+        return built
+
+    def start():
+        slippery = replace(FIELD_CONDITIONS, friction=(0.35, 0.35))
+        flight = moved(stairs(8, 0.18, 0.28, (-2, 2)), 0.4)
+        courses = [course_of("stairs", [floor(), flight], finish_x=9)] * 8
+        return teacher_start(
+            "shipped", Trial(conditions=slippery), courses, np.random.default_rng(0)
+        )
+
+    (world, driver), exact = start(), start()[0]
+    for step in range(150):
+        exact.physics.batch.state[:] = world.physics.batch.state
+        targets = driver.targets(step, np.tile(COMMAND, (8, 1)), np.arange(8))
+        world.step(targets)
+        with patch("nvm_sim_training.mujoco.model.build_model", exactly_solved):
+            exact.step(targets)  # The first step builds the field's model.
+        np.testing.assert_allclose(world.physics.velocity, exact.physics.velocity, atol=0.02)
 
 
 def test_the_shipped_teacher_crosses_a_gap(engine):

@@ -73,12 +73,13 @@ def build_model(
     spec.compiler.fusestatic = True
     spec.option.timestep = PHYSICS_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
+    # No cap on its iterations but MuJoCo's: a solver that is cut short throws a sliding robot up.
+    spec.option.tolerance = 1e-5
     if cross_check:
         spec.option.timestep = PHYSICS_STEP / 4
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
         spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
-        spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 50, 50, 1e-8
+        spec.option.tolerance = 1e-8
     # The mid-phase's tree of boxes would go stale as the slots are refilled.
     disable = mujoco.mjtDisableBit
     spec.option.disableflags = disable.mjDSBL_MIDPHASE | disable.mjDSBL_ISLAND
