@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scripted_walk import FLOOR, GAPS, HEIGHT, ROBOT, STONES, VISION, EstimatedWalk, Walk
+from scripted_walk import FLOOR, GAPS, HEIGHT, LEGS, ROBOT, STONES, VISION, EstimatedWalk, Walk
 
 from nvm_control.policy.policy import Policy
 from nvm_perception.camera import Mount
@@ -14,6 +14,7 @@ from nvm_perception.geometry import quat_from_rpy
 from nvm_perception.memory import keeper as causes
 from nvm_perception.memory.keeper import FrameKeeper
 from nvm_perception.pose.correction import Correction
+from nvm_perception.pose.footholds import Footholds
 from nvm_perception.pose.locator import CARRIED
 from nvm_perception.pose.track import PoseTrack
 
@@ -85,6 +86,38 @@ def test_a_carried_robot_forgets(handling):
     before = walk.keeper.stack.stamps[0, 0]
     assert walk.go(2, carried=True, **handling).losses[0] == CARRIED
     assert walk.keeper.stack.stamps.min() > before
+
+
+@pytest.mark.parametrize(
+    ("rise", "upright", "left"),
+    [(0.03, False, False), (0.07, False, True), (-0.07, False, True), (0.2, True, False)],
+)
+def test_feet_that_are_down_at_another_height_have_left_their_footholds(rise, upright, left):
+    footholds, feet = Footholds(1), LEGS[:, :, 2]
+    stood, sunk = (np.array([[1, 2, z, *quat_from_rpy([0, 0, 2])]]) for z in (0.3, 0.1))
+    assert not footholds.follow(ROBOT, stood, stood, feet, np.array([True]))
+    folded = feet + np.array([0, 0, 0.2])
+    assert not footholds.follow(ROBOT, stood, sunk, folded, np.array([False]))
+    folded[:, 2:, 2] += rise
+    assert footholds.follow(ROBOT, sunk, sunk, folded, np.array([upright])) == left
+
+
+def test_a_robot_whose_legs_lose_its_place_while_it_is_down_and_blind_forgets():
+    walk = Walk(FLOOR).go(3, 0.4).go(1).go(1, up=-0.2, upright=False)
+    walk.drift, walk.boxes = (0, 0.15, 0, 0), FLOOR - (0, 0, 9, 0, 0, 9)
+    walk.go(2, upright=False)
+    walk.drift, walk.boxes = (0, 0, 0, 0), FLOOR
+    assert walk.go(1, up=0.2, upright=False).go(0.5).worst() < 0.02
+    assert walk.losses == [CARRIED]
+
+
+def test_no_frame_from_a_robot_that_was_down_is_kept():
+    walk = Walk(FLOOR).go(1, upright=False).go(0.5)
+    first = walk.clock + 1
+    assert walk.keeper.stack.stamps.min() > first - 0.1
+    walk.go(2, 0.4).go(2, turn=1, upright=False).go(0.5)
+    stamps = walk.keeper.stack.stamps
+    assert not ((stamps > first + 2.5) & (stamps < first + 4.4)).any()
 
 
 def test_a_height_that_drifted_before_a_wall_is_not_taken_for_being_carried():

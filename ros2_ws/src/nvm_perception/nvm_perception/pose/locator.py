@@ -22,6 +22,7 @@ from nvm_perception.pose.alignment import Alignment, align
 from nvm_perception.pose.calibration import ClockOffset, MissedClimb, OdometryScale, up_of
 from nvm_perception.pose.carrying import CarryWatch
 from nvm_perception.pose.correction import Correction
+from nvm_perception.pose.footholds import Footholds
 from nvm_perception.pose.mount import MountGauge, turned_mounts
 from nvm_perception.pose.planes import Planes, find_planes
 from nvm_perception.pose.surfaces import SAMPLES_SHAPE, Surfaces, find_surfaces
@@ -50,7 +51,7 @@ class Locator:
         self._track, self.stack, self._vision, count = track, stack, vision, track.count
         self.mount, self.scale = MountGauge(count, vision.mount), OdometryScale(count)
         self.clock, self._carrying = ClockOffset(count), CarryWatch(count)
-        self._climb = MissedClimb(count)
+        self._climb, self._footholds = MissedClimb(count), Footholds(count)
         self._samples = np.zeros((count, stack.poses.shape[1], *SAMPLES_SHAPE), np.float32)
         self._found = Correction.none(count).rows()  # In the newest frames.
 
@@ -68,6 +69,7 @@ class Locator:
         self._climb.reset(robots)
         self.mount.reset(robots, known.turns)
         self._carrying.reset(robots)
+        self._footholds.reset(robots, has_stood=~self.stack.is_empty(robots))
         self._found[robots] = known.rows()
         for robot in robots[~self.stack.is_empty(robots)]:
             depth, poses = self.stack.depth[robot], self.stack.poses[robot]
@@ -78,7 +80,7 @@ class Locator:
         self, robots: Array, depth: Array, stamps: Array, kept: Array, upright: Array
     ) -> Array:
         """As `FrameStack.push`. Returns (k,) why each forgot its older frames, or empty strings."""
-        stack, offsets = self.stack, self.clock.value[robots]
+        stack, footholds, offsets = self.stack, self._footholds, self.clock.value[robots]
         pose = self._track.reckoned_at(robots, stamps + offsets)
         legs = self._track.legs_at(robots, stamps + offsets)
         feet = np.full((len(robots), 4, 3), np.nan) if legs is None else legs[:, :, 2]
@@ -93,8 +95,15 @@ class Locator:
             step[known], advance[known], carried = self._place(surfaces.of(known), *inputs)
             lost[np.flatnonzero(known)[carried]] = CARRIED
         afresh = robots[~known | (lost != "")]
-        stack.clear(afresh)
         self._carrying.reset(afresh)
+        footholds.reset(afresh)
+        # A frame that was taken while the robot was down serves only to place the next.
+        stack.clear(robots[~footholds.has_stood[robots]])
+        kept = np.where(footholds.is_down[robots, None], np.arange(1, kept.shape[1] + 1), kept)
+        has_left = footholds.follow(robots, stack.poses[robots, 0], pose, feet, upright)
+        lost[has_left] = CARRIED
+        footholds.reset(robots[has_left])
+        stack.clear(robots[has_left])
         push_onto(self._samples, robots, surfaces.samples, kept, stack.is_empty(robots))
         stack.push(robots, depth, pose, stamps, kept)
 
