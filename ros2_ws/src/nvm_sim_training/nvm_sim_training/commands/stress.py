@@ -21,7 +21,7 @@ STRESSES: dict[str, dict[str, Any]] = {
     },
     **{f"camera pitch off by {degrees}°": {"pitch_error": degrees} for degrees in (3, 5)},
     **{f"payload of {kg} kg": {"conditions": Conditions(payload=(kg, kg))} for kg in (2, 3)},
-    "friction 0.3": {"conditions": Conditions(friction=(0.3, 0.3))},
+    **{f"friction {mu}": {"conditions": Conditions(friction=(mu, mu))} for mu in (0.3, 0.4)},
     "odometry 10% off": {"odometry_error": 0.1},
     "other physics": {"engine": "cross_check"},
     "field conditions": {"conditions": FIELD_CONDITIONS},
