@@ -13,10 +13,11 @@ import numpy as np
 from numpy import float32, uint64
 
 from attention_nav.agent.shape import ACTIONS, GOAL_INPUTS, SIDE, Shape, split
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 
-kernel = numba.njit(
-    cache=True, fastmath={"nnan", "ninf", "nsz", "contract", "reassoc", "arcp"}, error_model="numpy"
+kernel = cached(
+    numba.njit, fastmath={"nnan", "ninf", "nsz", "contract", "reassoc", "arcp"}, error_model="numpy"
 )
 
 _LOG2_E = float32(np.log2(np.e))

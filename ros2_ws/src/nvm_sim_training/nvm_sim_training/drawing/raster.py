@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from nvm_perception.camera import Intrinsics
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array, pose_matrix, quat_to_matrix
 from nvm_sim_training.terrain.builders import corners
 
@@ -34,13 +35,13 @@ def _areas(boxes: Array, matrix: Array, lens: Intrinsics) -> Array:
     return np.hstack(ends).clip(0, [lens.width, lens.height] * 2).astype(np.int64)
 
 
-@numba.njit(cache=True, inline="always")
+@cached(numba.njit, inline="always")
 def _three(values: Array) -> tuple:
     """As a tuple, which the compiler keeps in registers."""
     return values[0], values[1], values[2]
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached(numba.njit, fastmath=True, error_model="numpy")
 def _entry(origin: tuple, turn: tuple, half: tuple, u: float, v: float, grown: Any) -> Any:
     """The depth at which a ray meets a box that has `grown` on every side; or infinity."""
     enter, leave = np.float32(0), np.float32(FAR)
@@ -52,7 +53,7 @@ def _entry(origin: tuple, turn: tuple, half: tuple, u: float, v: float, grown: A
     return enter if enter < leave else np.float32(1e9)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached(numba.njit, fastmath=True, error_model="numpy")
 def _trace(
     origins: Array, turns: Array, halves: Array, areas: Array, across: Array, down: Array
 ) -> tuple[Array, Array]:
@@ -90,7 +91,7 @@ def _trace(
     return depth, owner
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached(numba.njit, fastmath=True, error_model="numpy")
 def _shade(
     traced: tuple[Array, Array],
     boxes: tuple[Array, Array, Array, Array, Array],
@@ -134,7 +135,7 @@ def _shade(
     return picture
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached(numba.njit, fastmath=True, error_model="numpy")
 def _lit(points: Array, a: int, b: int, c: int) -> float:
     """The cosine between a triangle's normal and the way to the lamp."""
     along, square = 0.0, 1e-30
@@ -146,7 +147,7 @@ def _lit(points: Array, a: int, b: int, c: int) -> float:
     return along / np.sqrt(square)
 
 
-@numba.njit(cache=True, fastmath=True, error_model="numpy")
+@cached(numba.njit, fastmath=True, error_model="numpy")
 def _fill(
     picture: Array, depth: Array, points: Array, faces: Array, colour: Array, lens: Array
 ) -> None:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from nvm_perception.camera import Intrinsics
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.engine.boxes import AXES, CENTRE, HALF, distance, within
 from nvm_sim_training.engine.kernel import Kernel, scalar
@@ -93,13 +94,13 @@ def _draw_column(index: int, _work: Array, arrays: tuple[Array, ...]) -> None:
                 depth[image, row, column] = enter
 
 
-@numba.njit(cache=True, nogil=True)
+@cached(numba.njit, nogil=True)
 def _frame_each(count: int, work: Array, arrays: tuple[Array, ...]) -> None:
     for image in range(count):
         _frame_boxes(image, work, arrays)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached(numba.njit, nogil=True)
 def _draw_each(count: int, work: Array, arrays: tuple[Array, ...]) -> None:
     for index in range(count):
         _draw_column(index, work, arrays)

@@ -2,6 +2,7 @@
 
 import numba
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.engine import layout as at
 from nvm_sim_training.engine.boxes import HALF, distance, separation, within
@@ -99,7 +100,7 @@ def step_robot(robot: int, work: Array, arrays: tuple[Array, ...]) -> None:
     report[at.HULL_GAP] = gap
 
 
-@numba.njit(cache=True, nogil=True)
+@cached(numba.njit, nogil=True)
 def step_each(count: int, work: Array, arrays: tuple[Array, ...]) -> None:
     for robot in range(count):
         step_robot(robot, work, arrays)

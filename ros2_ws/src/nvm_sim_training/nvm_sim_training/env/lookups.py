@@ -9,13 +9,14 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.survey import BLUR, BRIDGED, CELL, CLEARANCE, HEIGHT, MAX_STEP
 
 Rasters = tuple[Array, ...]  # Cells; each course's first row, corner and shape.
 Trunks = tuple[Array, ...]  # Each one's course, place and yaw.
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+_compiled = cached(numba.njit, nogil=True, fastmath=True, error_model="numpy")
 _intrinsic: Any = intrinsic
 
 

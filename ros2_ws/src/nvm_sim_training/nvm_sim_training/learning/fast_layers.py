@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 
 _TAYLOR = tuple(np.float32(1 / factorial) for factorial in (120, 24, 6, 2, 1, 1))
@@ -14,7 +15,7 @@ _EVERY_BFLOAT16 = torch.from_numpy(np.arange(2**16, dtype=np.uint16)).view(torch
 _ELU_BITS = nn.functional.elu(_EVERY_BFLOAT16).view(torch.uint16).numpy()
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@cached(numba.njit, nogil=True, fastmath=True)
 def _add_and_elu(values: Array, bias: Array) -> None:
     """torch calls `expm1` for each value, which takes a quarter as long as the layer's product."""
     for row in range(len(values)):
@@ -31,7 +32,7 @@ def _add_and_elu(values: Array, bias: Array) -> None:
             values[row, column] = value if value > 0 else power - np.float32(1)
 
 
-@numba.njit(cache=True, nogil=True)
+@cached(numba.njit, nogil=True)
 def _look_up(bits: Array, table: Array) -> None:
     for index in range(len(bits)):
         bits[index] = table[bits[index]]

@@ -10,6 +10,7 @@ from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.kinematics import foot_positions
 from nvm_perception.camera import Intrinsics, Mount, resample
 from nvm_perception.depth.frames import FRAME_PERIOD
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import (
     IDENTITY_POSE,
     Array,
@@ -43,7 +44,7 @@ class Frames:
         return cls(*map(np.concatenate, parts))
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _lose_patches(depth: Array, shares: Array, rng: Generator) -> None:
     _, height, width = depth.shape
     for image in range(len(depth)):

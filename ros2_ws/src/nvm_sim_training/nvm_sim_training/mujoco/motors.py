@@ -8,6 +8,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from nvm_control.robot.spec import RobotSpec
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.mujoco.model import PHYSICS_STEP
@@ -17,7 +18,7 @@ MOTOR_FIELDS = ("dof_damping", "dof_frictionloss", "actuator_forcerange")
 _QUEUE = 32  # Substeps of targets that are kept: more than the longest delay.
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _delayed(
     queue: Array, clock: int, targets: Array, delays: Array, zeros: Array, substeps: int
 ) -> Array:

@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.mujoco.model import FAR_AWAY
 
@@ -11,7 +12,7 @@ SLOT_FIELDS = ("geom_pos", "geom_size", "geom_quat", "geom_rbound")
 _REACH = 0.1  # m that any part may travel in a control step, its thickness included.
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def fill_slots(
     course: tuple[Array, Array, Array, Array],
     outline: Array,

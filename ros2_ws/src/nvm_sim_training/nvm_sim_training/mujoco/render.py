@@ -7,13 +7,14 @@ import numba
 import numpy as np
 
 from nvm_perception.camera import Intrinsics
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array, pose_matrix
 
 _NEAR = 1e-3  # m
 _FAST = {"nnan", "ninf", "nsz", "contract", "reassoc", "arcp"}
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy")
 def _screen_bounds(box: Array, camera: Array, far: float, corners: Array) -> tuple[float, ...]:
     """Bounds on x/z and y/z over the part of a box in front of the camera; empty if none."""
     for corner in range(8):
@@ -43,7 +44,7 @@ def _screen_bounds(box: Array, camera: Array, far: float, corners: Array) -> tup
     return left, right, top, bottom
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy", inline="always")
 def _draw_span(box: Array, inverse: Array, start: int, end: int, depth: Array) -> None:
     """The slab test over a run of pixels. Unsigned indices let the compiler vectorise it."""
     x0, y0, z0, x1, y1, z1 = box[0], box[1], box[2], box[3], box[4], box[5]
@@ -55,7 +56,7 @@ def _draw_span(box: Array, inverse: Array, start: int, end: int, depth: Array) -
         depth[pixel] = min(depth[pixel], enter if enter <= leave else np.float32(1e9))
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy", inline="always")
 def _aim_span(camera: Array, x: Array, y: float, start: int, inverse: Array) -> None:
     """The reciprocals of the rays through a run of pixels, from pixel `start` on."""
     for axis in range(3):
@@ -67,7 +68,7 @@ def _aim_span(camera: Array, x: Array, y: float, start: int, inverse: Array) -> 
             line[column] = np.float32(1) / (ray if abs(ray) > 1e-9 else np.float32(1e-9))
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy")
 def _unturn(camera: Array, box: Array, quat: Array, out: Array) -> None:
     """The (3, 4) camera from which the upright box looks as the turned one does from `camera`."""
     w, i, j, k = quat[0], -quat[1], -quat[2], -quat[3]
@@ -83,7 +84,7 @@ def _unturn(camera: Array, box: Array, quat: Array, out: Array) -> None:
         out[2, column] = cz + z + w * tz + i * ty - j * tx
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", inline="always")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy", inline="always")
 def _pixels(x: Array, y: Array, bounds: tuple[float, ...]) -> tuple[int, int, int, int]:
     """The columns, and then the rows, within a box's bounds on the screen."""
     left, right, top, bottom = bounds
@@ -95,7 +96,7 @@ def _pixels(x: Array, y: Array, bounds: tuple[float, ...]) -> tuple[int, int, in
     return first, last, int(np.searchsorted(y, top)), int(np.searchsorted(y, bottom, side="right"))
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy")
+@cached(numba.njit, fastmath=_FAST, error_model="numpy")
 def _draw_turned(
     boxes: Array, rotations: Array, camera: Array, x: Array, y: Array, far: float, depth: Array
 ) -> int:
@@ -114,7 +115,7 @@ def _draw_turned(
     return turned
 
 
-@numba.njit(cache=True, fastmath=_FAST, error_model="numpy", nogil=True)
+@cached(numba.njit, fastmath=_FAST, error_model="numpy", nogil=True)
 def _render(
     boxes: Array,
     rotations: Array,

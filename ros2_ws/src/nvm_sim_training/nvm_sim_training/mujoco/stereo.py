@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from nvm_perception.camera import MAX_DEPTH, Intrinsics
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.config.conditions import BASELINE, FOCAL_LENGTH
 
@@ -37,7 +38,7 @@ def _smooth_noise(count: int, lens: Intrinsics, grain: float, rng: Generator) ->
     return down @ knots @ across.T
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _cast_shadows(depth: Array, shift: float) -> None:
     for image in depth:
         for row in image:
@@ -55,7 +56,7 @@ def cast_shadows(depth: Array, lens: Intrinsics) -> None:
     _cast_shadows(depth, lens.fx * BASELINE)
 
 
-@numba.njit(cache=True, error_model="numpy")
+@cached(numba.njit, error_model="numpy")
 def _grow(depth: Array, chosen: Array) -> None:
     """Near surfaces take one more pixel along each row of (h, w) depth, where chosen."""
     width = depth.shape[1]

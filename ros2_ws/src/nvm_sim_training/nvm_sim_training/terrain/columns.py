@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds
 
@@ -39,7 +40,7 @@ class Columns:
         return np.c_[self.corner + (np.transpose(cells) + 0.5) * self.cell, self.top[spans]]
 
 
-@numba.njit(cache=True, error_model="numpy", inline="always")
+@cached(numba.njit, error_model="numpy", inline="always")
 def span_over(box: Array, turn: Array, x: float, y: float) -> tuple[float, float]:
     """Where a vertical line enters and leaves a (10,) box; the first is higher if it misses."""
     x, y, bottom, top = x - box[0], y - box[1], -np.inf, np.inf
@@ -51,7 +52,7 @@ def span_over(box: Array, turn: Array, x: float, y: float) -> tuple[float, float
     return bottom, top
 
 
-@numba.njit(cache=True, error_model="numpy")
+@cached(numba.njit, error_model="numpy")
 def _crossings(part: Array, turns: Array, cells: Array, cell: float, width: int) -> Array:
     """(k, 3) the cell, bottom and top wherever the middle line of a cell meets a box."""
     found = np.empty((((cells[:, 2] - cells[:, 0]) * (cells[:, 3] - cells[:, 1])).sum(), 3))
@@ -67,7 +68,7 @@ def _crossings(part: Array, turns: Array, cells: Array, cell: float, width: int)
     return found[:count]
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _merged(crossings: Array, order: Array) -> Array:
     spans, count = np.empty_like(crossings), 0
     for row in order:

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.walkable import Walkable
 
@@ -32,7 +33,7 @@ def graph_of(ground: Walkable, passable: Array) -> Graph:
     return ground.links, costs, ground.cells, ground.columns.shape[1]
 
 
-@numba.njit(cache=True, inline="always")
+@cached(numba.njit, inline="always")
 def _apart(graph: Graph, one: int, other: int) -> float:
     """In cells."""
     cells, width = graph[2], graph[3]
@@ -41,7 +42,7 @@ def _apart(graph: Graph, one: int, other: int) -> float:
     )
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def search(graph: Graph, start: int, goal: int, farthest: float) -> tuple[Array, Array]:
     """Each span's parent on its way from `start`, and that way's length in cells; else -1.
 
@@ -73,7 +74,7 @@ def search(graph: Graph, start: int, goal: int, farthest: float) -> tuple[Array,
     return parents, lengths
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _straight(graph: Graph, start: int, end: int) -> tuple[float, float]:
     """The cost of the straight line, and of its dearest metre; infinite if it cannot be walked."""
     links, costs, cells, width = graph

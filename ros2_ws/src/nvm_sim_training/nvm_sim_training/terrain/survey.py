@@ -7,6 +7,7 @@ import numba
 import numpy as np
 from scipy.spatial import KDTree
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds, corners
 from nvm_sim_training.terrain.columns import span_over
@@ -56,7 +57,7 @@ def _may_be_overhead(part: Array, start_z: float) -> Array:
     return ~reached
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@cached(numba.njit, nogil=True, error_model="numpy")
 def _stack_boxes(
     part: Array,
     turns: Array,

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from nvm_control.robot.kinematics import foot_positions
 from nvm_control.robot.spec import RobotSpec
 from nvm_perception.errors import InputError
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.columns import Columns, columns_of
@@ -46,7 +47,7 @@ class Gait:
         )
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _link(stacks: tuple, shape: tuple[int, int], step: float, reach: int, headroom: float) -> Array:
     """A span's neighbour is up to `reach` cells away, where there is nothing between them."""
     first, bottom, top, room = stacks
@@ -69,7 +70,7 @@ def _link(stacks: tuple, shape: tuple[int, int], step: float, reach: int, headro
     return links
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _too_steep(links: Array, top: Array, cell: float) -> Array:
     """Where a slope goes on rising, or steps follow too closely."""
     steep = np.zeros(len(top), np.bool_)
@@ -92,7 +93,7 @@ def _too_steep(links: Array, top: Array, cell: float) -> Array:
     return steep
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _distances(links: Array, marked: Array, cell: float) -> Array:
     """m from each span to the nearest marked one, by sweeps over its eight neighbours."""
     apart = np.where(marked, np.float32(cell / 2), np.float32(100))

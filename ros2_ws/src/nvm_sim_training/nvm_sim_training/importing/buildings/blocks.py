@@ -3,6 +3,7 @@
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.importing.buildings.sheets import THICK
 from nvm_sim_training.importing.buildings.spans import Stacks, spans_at, stacked, stacks_of
@@ -16,7 +17,7 @@ _ALIKE, _ALIKE_SHARE = 0.02, 0.15  # m, or of their height, by which one box's s
 _LEAST = 0.02  # m of height
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _skirted(stacks: Stacks, cells: Array) -> Array:
     """Each span's bottom, or the top of a lower one beside it, if nothing was seen beneath."""
     first, bottom, top, _, width = stacks
@@ -32,7 +33,7 @@ def _skirted(stacks: Stacks, cells: Array) -> Array:
     return lowered
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _alike(stacks: Stacks, i: int, j: int, seed: int, owners: Array) -> int:
     _, bottom, top, _, _ = stacks
     most = max(_ALIKE, _ALIKE_SHARE * (top[seed] - bottom[seed]))
@@ -43,7 +44,7 @@ def _alike(stacks: Stacks, i: int, j: int, seed: int, owners: Array) -> int:
     return -1
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _grouped(stacks: Stacks, cells: Array) -> Array:
     """For each span, the number of a rectangle of spans that are alike."""
     owners, count, row = np.full(len(cells), -1), 0, np.empty(stacks[4], np.int64)
@@ -68,7 +69,7 @@ def _grouped(stacks: Stacks, cells: Array) -> Array:
     return owners
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _joined(cells: Array, bottom: Array, top: Array) -> Array:
     """For spans in order of cell and bottom, the number of the unbroken run that each is in."""
     runs, count, reached = np.empty(len(cells), np.int64), -1, -np.inf

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.importing.buildings.rectangles import rectangles
 from nvm_sim_training.importing.buildings.sheets import Sheets, plane_axes
@@ -55,7 +56,7 @@ def _labels(faces: Array, normals: Array) -> Array:
     return connected_components(graph, directed=False)[1]
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _filled(triangles: Array, us: Array, vs: Array) -> Array:
     """Which points of a grid lie in any of (k, 3, 2) triangles."""
     inside = np.zeros((len(us), len(vs)), np.bool_)
@@ -147,7 +148,7 @@ def flat_faces(vertices: Array, faces: Array) -> tuple[Sheets, Array]:
     return Sheets.joined(found), faces[left]
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _sample(vertices: Array, faces: Array, spacing: float, out: Array) -> int:
     """In rows across each triangle, from its shortest side to the corner opposite."""
     count, sides = 0, np.empty(3)

@@ -4,6 +4,7 @@ import cv2
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.importing.buildings.rectangles import rectangles
 from nvm_sim_training.importing.buildings.sheets import Sheets, plane_axes
@@ -15,14 +16,14 @@ _SMALLEST, _NARROWEST = 0.03, 0.025  # m², and m of standard deviation across i
 _PINHOLE = 0.1  # m²
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _add(sums: Array, i: int, j: int, height: float) -> None:
     x, y, z = np.float64(i), np.float64(j), np.float64(height)
     for index, value in enumerate((1.0, x, y, z, x * x, x * y, y * y, x * z, y * z)):
         sums[index] += value
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _fit(sums: Array) -> tuple[float, float, float]:
     """The least-squares plane: its height at the origin, and its rise for a cell in x and in y."""
     n, x, y, z, xx, xy, yy, xz, yz = sums
@@ -32,7 +33,7 @@ def _fit(sums: Array) -> tuple[float, float, float]:
     return (z - along * x - across * y) / n, along, across
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _local_planes(stacks: Stacks, cells: Array, cell: float, noise: float) -> tuple[Array, Array]:
     """(s, 3) the plane through the surfaces about each span, and how ill they fit it."""
     _, bottom, top, _, width = stacks
@@ -58,7 +59,7 @@ def _local_planes(stacks: Stacks, cells: Array, cell: float, noise: float) -> tu
     return planes, misfits
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _grow(stacks: Stacks, cells: Array, local: Array, seeds: Array, limits: tuple) -> Array:
     """Each span's plane, or -1. A plane grows from the flattest seed left, refitted as it goes."""
     (tolerance, noise, fewest, narrowest), top, width = limits, stacks[2], stacks[4]

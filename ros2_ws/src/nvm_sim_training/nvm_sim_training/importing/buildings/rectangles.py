@@ -3,10 +3,11 @@
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _largest(free: Array, i: int, j: int) -> tuple[int, int]:
     """The rows and columns of the largest free rectangle that begins at a cell."""
     best, width = (1, 1), free.shape[1] - j
@@ -22,7 +23,7 @@ def _largest(free: Array, i: int, j: int) -> tuple[int, int]:
     return best
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def rectangles(marked: Array, allowed: Array) -> Array:
     """(k, 4) first row and column, and those past the last. None overlap.
 

@@ -6,6 +6,7 @@ import numba
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array, quat_to_matrix
 from nvm_sim_training.terrain.builders import bounds
 from nvm_sim_training.terrain.course import UNTURNED
@@ -64,7 +65,7 @@ def plane_axes(normal: Array, angle: float = 0.0) -> Array:
     return np.column_stack([cos * first + sin * second, cos * second - sin * first, normal])
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _beneath(points: Array, low: float, high: float, level: tuple[Array, Array, Array]) -> Array:
     """Whether any `level` sheet, of those sorted by height, is from `low` to `high` above each."""
     (centres, halves, axes), found = level, np.zeros(len(points), np.bool_)
@@ -105,7 +106,7 @@ def thickened(sheets: Sheets) -> Array:
     return sheets.boxes(front, np.where(upright, back, np.where(covered, _THIN, THICK)))
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _strike(points: Array, lanes: Array, boxes: tuple[Array, Array, Array], out: Array) -> None:
     """`points` are in lanes along y, each of which begins at its row in `lanes`."""
     ys = points[:, 1].copy()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numba
 import numpy as np
 
+from nvm_perception.files.kernel_cache import cached
 from nvm_perception.geometry import Array
 from nvm_sim_training.terrain.columns import Columns
 
@@ -32,7 +33,7 @@ def stacks_of(columns: Columns) -> Stacks:
     return columns.first, columns.bottom, columns.top, *columns.shape
 
 
-@numba.njit(cache=True, inline="always")
+@cached(numba.njit, inline="always")
 def spans_at(stacks: Stacks, i: int, j: int) -> range:
     if not (0 <= i < stacks[3] and 0 <= j < stacks[4]):
         return range(np.int64(0), np.int64(0))
@@ -47,7 +48,7 @@ def stacked(like: Columns, cells: Array, bottom: Array, top: Array) -> Columns:
     return Columns(like.corner, like.cell, like.shape, first.cumsum(out=first), *heights)
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _keys(points: Array, low: Array, cell: float, width: int) -> Array:
     keys = np.empty(len(points), np.int64)
     for row, (x, y, z) in enumerate(points):
@@ -56,7 +57,7 @@ def _keys(points: Array, low: Array, cell: float, width: int) -> Array:
     return keys
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _measured(keys: Array, ends: Array, noise: float) -> Array:
     """(s, 2) bottoms and tops. Where nearly all points are about their median, it is a surface."""
     heights, near = np.empty((len(ends) - 1, 2), np.float32), max(3 * noise, _THINNEST)
@@ -84,7 +85,7 @@ def _noise(keys: Array, ends: Array) -> float:
     return float(np.median(spread[level] / expected)) if level.any() else 0.0
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _believed(stacks: Stacks, counts: Array, reach: float) -> Array:
     """Which spans are neither stray points nor the fringe of a wall or a riser."""
     _, bottom, top, rows, width = stacks
@@ -107,7 +108,7 @@ def _believed(stacks: Stacks, counts: Array, reach: float) -> Array:
     return kept
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _meets(stacks: Stacks, i: int, j: int, level: float, within: float) -> int:
     """The span of this cell that comes `within` so much of a level, or -1."""
     for span in spans_at(stacks, i, j):
@@ -116,7 +117,7 @@ def _meets(stacks: Stacks, i: int, j: int, level: float, within: float) -> int:
     return -1
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _rim(stacks: Stacks, line: Line, level: float, slope: float, within: float, most: int) -> int:
     """The cells along a line to the first that meets a level, which gains `slope` a cell; or 0."""
     i, j, di, dj = line
@@ -126,7 +127,7 @@ def _rim(stacks: Stacks, line: Line, level: float, slope: float, within: float, 
     return 0
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _is_pit(stacks: Stacks, i: int, j: int, rim: Line, level: float) -> bool:
     """A pit shows its bottom. A ceiling or a lower storey lies under the hole's rim as well."""
     outwards = rim[0], rim[1], -rim[2], -rim[3]
@@ -138,7 +139,7 @@ def _is_pit(stacks: Stacks, i: int, j: int, rim: Line, level: float) -> bool:
     return False
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _far_end(stacks: Stacks, line: Line, level: float, most: int) -> tuple[int, float]:
     """The cells to where a surface goes on, level or at the slope that it had, and its rise."""
     (i, j, di, dj), slope = line, 0.0
@@ -160,7 +161,7 @@ def _far_end(stacks: Stacks, line: Line, level: float, most: int) -> tuple[int, 
     return 0, 0.0
 
 
-@numba.njit(cache=True)
+@cached(numba.njit)
 def _patches(stacks: Stacks, most: int) -> Array:
     """(k, 2) cells and heights that close each hole with matching ends, and rims all round."""
     (_, bottom, top, rows, width), found = stacks, [(0.0, 0.0)]
