@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from recorded_walk import RELEASED_TARGETS, SAMPLES, targets_of
 
-from nvm_control.policy.observation import COMMAND_LIMITS
 from nvm_sim_training.api import Policy
 
 
@@ -19,7 +18,6 @@ def assert_as_released(targets, released):
 @pytest.mark.parametrize("name", ["", "go2", "paper"])
 def test_a_shipped_policy(name):
     policy = Policy(name)
-    policy.limits = COMMAND_LIMITS  # That release let `paper` go faster than it had trained.
     assert_as_released(targets_of(policy), RELEASED_TARGETS[policy.id])
 
 
