@@ -9,6 +9,12 @@ from programs import error_of, result_of
 
 from nvm_control.commands.replay import Replay
 from nvm_control.policy.policy import SHIPPED_POLICY
+from nvm_control.replay.events import Events, Frame
+from nvm_control.replay.findings import Findings
+from nvm_control.replay.sources import Wishes, find_sources
+from nvm_control.replay.timeline import Timeline
+from nvm_control.robot.spec import A1
+from nvm_perception.bags.bag import Bag
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import quat_from_rpy, quat_to_matrix
 from nvm_perception.ros.messages import pixels_of
@@ -73,6 +79,19 @@ def test_recorded_latents_keep_the_targets_exact_where_the_recorder_lost_depth(t
     result = replay(tmp_path, without(messages, DEPTH, 3, 3.2))
     assert result["borrowed_latents"] >= 2
     assert result["target_differences"]["recorded"]["max_rad"] < 1e-4
+
+
+def test_a_frame_counts_as_upright_by_the_mode_in_which_the_memory_took_it(tmp_path, messages):
+    """The robot begins to rise after the stamp of one frame, and stands after that of another."""
+    taken = [row for row in messages if row[0].endswith("frame_poses")]
+    for mode, (_, received, _) in (("standing_up", taken[10]), ("stand", taken[20])):
+        messages.append(["/a1/mode", received - 1, bag_forms.make("std_msgs/String", mode)])
+    messages.sort(key=lambda row: row[1])
+    bag = Bag(bag_forms.write(tmp_path / "bag", messages))
+    sources = find_sources(bag, Wishes(), None)
+    events = Events(Timeline(bag, sources), sources, Findings(), A1)
+    upright = [event.upright for event in events if isinstance(event, Frame)]
+    assert upright[:25] == [True] * 10 + [False] * 10 + [True] * 5
 
 
 def test_a_second_policy_shows_its_difference(tmp_path, scene):

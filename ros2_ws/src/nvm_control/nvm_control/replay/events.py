@@ -14,7 +14,7 @@ from nvm_control.replay.health_checks import HealthChecks
 from nvm_control.replay.sources import Sources
 from nvm_control.replay.states import Readings, StateMaker, imu_readings, joint_readings
 from nvm_control.replay.stream_checks import MAX_DEPTH_GAP, StreamChecks
-from nvm_control.replay.timeline import Moment, Timeline
+from nvm_control.replay.timeline import MODE_OF_STACK, Moment, Timeline
 from nvm_control.robot.drive import CONTROL_PERIOD
 from nvm_control.robot.spec import RobotSpec
 from nvm_control.robot.state import RobotState
@@ -42,7 +42,7 @@ class Frame:
     stamp_ns: int
     age: float  # s
     depth: Array  # (h, w) m, at the camera's own size
-    afresh: bool  # The memory is cleared first.
+    upright: bool  # Whether the robot stood or walked, as far as the memory knew.
     lens: Intrinsics | None = None  # By default that of the sources.
 
 
@@ -167,17 +167,17 @@ class Events:
             return None
         self.depth_frames += 1 + sum(role == "depth" for role, _ in moment.others)
         due = self._frame_pacer.admits(moment.time)
-        afresh = bool(self._mode) and self._mode not in topics.UPRIGHT_MODES
         if "stacks" in records:  # The recording tells which frames the memory really took.
             due, self._heard_stack = True, moment.time
-            afresh = len({nanoseconds_of(pose) for pose in decode(records["stacks"]).poses}) == 1
         elif moment.time - self._heard_stack < MAX_DEPTH_GAP:
             due = False
         if not due:
             return None
         depth = decode_depth(decode(records["depth"]), self._sources.depth_unit)
         stamp, age = header_stamp_ns(records["depth"]), self._timeline.age(moment, "depth")
-        return Frame(moment.time, stamp, age, depth, afresh, self._lens_for(depth, moment.time))
+        mode = decode(records[MODE_OF_STACK]).data if MODE_OF_STACK in records else self._mode
+        upright = not mode or mode in topics.UPRIGHT_MODES
+        return Frame(moment.time, stamp, age, depth, upright, self._lens_for(depth, moment.time))
 
     def _lens_for(self, depth: Array, time: float) -> Intrinsics:
         """That of the latest camera_info, or else the last one that served."""

@@ -156,7 +156,7 @@ class Rerun:
             frame = self._waiting.popleft()
             frame = replace(frame, depth=without_filled_holes(frame.depth))
             depth = resample(frame.depth, frame.lens or self._sources.lens, vision.intrinsics)
-            if keeper.see(_ROBOT, depth[None], np.array([frame.time]), not frame.afresh)[0]:
+            if keeper.see(_ROBOT, depth[None], np.array([frame.time]), frame.upright)[0]:
                 stack = keeper.stack.depth[0].copy(), keeper.poses_in_odom(0)
                 correction, patch = keeper.correction(_ROBOT), None
                 if not self._sources.no_state:
@@ -170,7 +170,7 @@ class Rerun:
 
     def _map(self, frame: Frame) -> Patch:
         lens, stamps = frame.lens or self._sources.lens, np.array([frame.time])
-        upright = np.array([not frame.afresh])
+        upright = np.array([frame.upright])
         (patch,) = self._mapper.see(_ROBOT, frame.depth[None], lens, stamps, upright)
         self.controller.guard.surroundings.update(0, patch)
         return patch

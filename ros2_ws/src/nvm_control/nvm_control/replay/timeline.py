@@ -4,7 +4,7 @@ import heapq
 import math
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from nvm_control.policy.controller import MAX_DEPTH_AGE
@@ -14,6 +14,8 @@ from nvm_control.replay.sources import Sources
 from nvm_perception.bags.bag import Bag, stamp_as_written_ns
 from nvm_perception.bags.records import Record
 from nvm_perception.ros import topics
+
+MODE_OF_STACK = "mode_of_stack"  # The role of the mode that was last heard before a stack.
 
 _HORIZON = 2 * SECOND  # How late a message may be recorded and still find its place.
 _MAX_LEAD = int(MAX_DEPTH_AGE * SECOND)  # How far a stamp may lie ahead of its receipt.
@@ -118,6 +120,7 @@ class Timeline:
 
         own: dict[str, int] = {}  # From the stamps of a sensor that is not on the robot's clock.
         last: dict[str, int] = {}
+        mode: Record | None = None
         for arrival in self._arrivals(note_step):
             role, place = arrival.role, arrival.earliest
             if role in self._stamped and arrival.record.topic != self._reference.name:
@@ -141,6 +144,10 @@ class Timeline:
                     findings.note("clock_jump", place / SECOND, f"{text} Receipts set them again.")
                 last[role] = place
             yield place, arrival
+            if role == "mode":
+                mode = arrival.record
+            elif role == "stacks" and mode:  # It may have changed since the frame's stamp.
+                yield place, replace(arrival, role=MODE_OF_STACK, record=mode)
 
     def _sorted(self, findings: Findings) -> Iterator[tuple[int, Arrival]]:
         heap: list[tuple[int, int, Arrival]] = []
