@@ -18,11 +18,13 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, Image, Imu, JointState
 from std_msgs.msg import String
 
 from nvm_control.hardware.a1 import protocol
 from nvm_control.hardware.remote import key_bits
+from nvm_control.nodes import listener
+from nvm_control.robot.joints import JOINT_NAMES
 from nvm_control.robot.spec import A1
 from nvm_control.ros.setup_note import SETUP_TOPIC
 from nvm_perception.camera import Intrinsics
@@ -154,6 +156,23 @@ def test_a_camera_info_that_was_latched_once_is_heard(camera):
     depth = DepthInput(camera, read, "")
     camera.until(lambda: lenses)
     assert lenses[0] == LENS
+
+
+def test_the_doctor_sees_a_leg_that_falls_back_with_its_hip_at_a_stop(monkeypatch):
+    monkeypatch.setattr(listener, "_PERSON_TIME", 2.0)
+    knees, zeros = iter([0.1, 0.5, 0.2, 0.0]), [0.0] * 12
+    with own_node(listener.Listener, NAMESPACE, {}) as doctor:
+        joints_out = doctor.create_publisher(JointState, topics.JOINT_STATES, 10)
+        imu_out = doctor.create_publisher(Imu, topics.IMU, 10)
+
+        def publish():
+            header, angles = compose.header(time.time()), [*zeros[1:], next(knees, 0.0)]
+            readings = {"position": angles, "velocity": zeros, "effort": zeros}
+            joints_out.publish(JointState(header=header, name=JOINT_NAMES, **readings))
+            imu_out.publish(Imu(header=header))
+
+        doctor.create_timer(0.1, publish)
+        assert doctor.next_movement()[3, 2] == 0.5
 
 
 def test_a_recording_keeps_what_was_latched_before_it_began_as_latched(camera, tmp_path):

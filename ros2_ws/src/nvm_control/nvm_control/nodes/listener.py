@@ -76,14 +76,21 @@ class Listener(NvmNode):
                 return
 
     def next_movement(self) -> Array:
-        """(4, 3) rad that the joints have moved, once a hip and a knee both clearly have."""
-        start = self._joints
+        """(4, 3) rad that the joints have moved, once a hip and a knee both clearly have.
+
+        Failing that, when they had moved most: a leg that is let go falls back.
+        """
+        start, most = self._joints, np.zeros((4, 3))
 
         def moved() -> bool:
-            return bool((np.abs(self._joints - start)[:, ::2] > _CLEAR_MOVEMENT).all(1).any())
+            change = self._joints - start
+            is_clear = bool((np.abs(change)[:, ::2] > _CLEAR_MOVEMENT).all(1).any())
+            if is_clear or np.abs(change).sum() > np.abs(most).sum():
+                most[:] = change
+            return is_clear
 
         self._listen(_PERSON_TIME, moved)
-        return self._joints - start
+        return most
 
     def next_walk(self) -> float:
         """The metres between the start and the end of the next walk, by the odometry."""

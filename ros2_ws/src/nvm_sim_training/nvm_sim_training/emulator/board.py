@@ -16,6 +16,7 @@ STATE_PERIOD = 0.001  # s
 
 _GO1_DATAGRAM = 807  # Bytes
 _SAG = np.column_stack([0.3 * LEG_LEFT, np.zeros(4), np.full(4, -0.05)]).ravel()  # rad, if limp
+_HANDLED = (2.8, 1.3, 0.65)  # Times the folded angles. The thigh rises, to let the foot clear.
 _REMOTE_HEAD = (0xFE, 0xEF)
 _DROP = 0.02  # m
 _OVERHEATED = 0x08  # The mode of a motor that has switched itself off.
@@ -95,7 +96,7 @@ class Board:
             kp[joint] = torque[joint] = 0
         if faults.move_leg:
             leg = _motors_of(faults.move_leg)
-            kp[leg], kd[leg], torque[leg] = 20, 2, 20 * self._folded[leg] * (2.6, 1, 0.75)
+            kp[leg], kd[leg], torque[leg] = 20, 2, 20 * self._folded[leg] * _HANDLED
         # The simulator's motors take a target alone, so it carries the other terms too.
         kp = np.maximum(kp, 1e-6)
         self._physics.step((torque / kp)[None], kp, kd, substeps=1)
