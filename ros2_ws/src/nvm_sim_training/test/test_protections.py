@@ -124,7 +124,7 @@ def test_a_hot_robot_stops_short_of_stairs_and_gaps_and_may_back_away():
     banks = [block((-2, 1.2), WIDE, (-1, 0)), block((1.4, 9), WIDE, (-1, 0))]
     batch = Batch([*staircases(2, 1.2, 4)[0], course_of("gap", banks, finish_x=8)] * 2, speed=0.8)
     heat(batch, 0)
-    batch.run(5)
+    batch.run(9)  # One that marked time there would creep on.
     assert [batch.robots.remark(robot) for robot in batch.everyone] == ["stop:uneven:ahead"] * 6
     assert (stopped := batch.x).max() < 1.2 - 0.3
     batch.speed = -0.3

@@ -31,6 +31,7 @@ STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
 _IN_VIEW = np.linspace(0.3, 1.7, 36)[None, None] + 0j  # m ahead of the trunk
+_EDGES = (Hazard.DROP, Hazard.UNEVEN)
 _SIDES = (Side.AHEAD, Side.LEFT, Side.LEFT, Side.BEHIND, Side.RIGHT, Side.RIGHT)
 
 
@@ -110,6 +111,8 @@ class Guard:
             self._keep_room(command, poses)
         if self.heights:
             self._keep_level(self.heights, latents, moved)
+        if (self._given < self._asked).any():
+            self._rest_at_edges()
         shares = np.divide(self._given, self._asked, out=self._asked * 0, where=self._asked > 0)
         return wanted * (shares[:, :3] + shares[:, 3:])
 
@@ -152,9 +155,10 @@ class Guard:
         self._allowed[moving] = allowed = np.minimum(limit, self._allowed[moving])
         self._given[moving] = np.minimum(self._asked[moving], allowed * (allowed >= _CREEP))
 
-        # Mere steering would keep it marking time at the edge, where it can creep nearer.
+    def _rest_at_edges(self) -> None:
+        """Mere steering would keep it marking time at one, where it can creep nearer."""
         is_steering = self._asked < np.where(_TURNS, STEERING * TURN_RADIUS, _CREEP)
-        refused = (self._given == 0) & (self._asked > 0) & (self._hazards == Hazard.DROP)
+        refused = (self._given == 0) & (self._asked > 0) & np.isin(self._hazards, _EDGES)
         at_edge = (refused & ~_TURNS).any(1) & ~(self._given * ~is_steering)[:, ~_TURNS].any(1)
         self._given[at_edge[:, None] & is_steering] = 0
 
