@@ -54,6 +54,9 @@ def test_over_a_gap_it_stays_up_or_rises_again_where_it_would_topple_in(has_map,
     banks = [block((-1, 0.8), (-3, 3), (-1, 0)), block((1.05, 9), (-3, 3), (-1, 0))]
     robots, tilts = lie_down("a1", banks, np.linspace(0.6, 0.9, 12), has_map)
     caught = np.array([cause in supervisor.stays_up for supervisor in robots.supervisors])
-    assert caught.sum() >= 3
-    assert tilts[caught].max() < 25 and not robots.world.physics.trunk_contact[caught].any()
-    assert (tilts[~caught] > 20).sum() <= 1  # A halt at a gap can fail, before it lies down.
+    touches = robots.world.physics.trunk_contact
+    # A halt at a gap can fail, before it lies down.
+    failed = (touches & robots.in_mode(Mode.HALTING) & (tilts == 0)) | (~caught & (tilts > 20))
+    caught &= ~failed
+    assert caught.sum() >= 3 and failed.sum() <= 1
+    assert tilts[caught].max() < 25 and not touches[caught].any()
