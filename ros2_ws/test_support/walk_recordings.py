@@ -52,10 +52,11 @@ def walk(terrain, seconds, speed=0.5, *, seed=0, policy=None, robot=None, mount=
             ahead, still = (make("geometry_msgs/Vector3", x, 0.0, 0.0) for x in (speed, 0.0))
             rows.append(["/cmd_vel", ns, make("geometry_msgs/Twist", ahead, still)])
             sent.append(controller.act(np.array([[speed, 0.0]]), ns / 1e9))
-            made = *controller.followed[0].tolist(), controller.guard.verdict(0)
+            made = policy.id, step - _SETTLING, latent_ns, *controller.followed[0].tolist()
+            tag = TargetTag(*made, controller.guard.verdict(0), halt=controller.lost[0])
             targets = joint_state(ns, state)
             targets.position = sent[-1][0]
-            targets.header.frame_id = str(TargetTag(policy.id, step - _SETTLING, latent_ns, *made))
+            targets.header.frame_id = str(tag)
             rows.append(["/a1/joint_targets", ns + late * _STEP + 3_000_000, targets])
         sim.world.step(sent[-1 - late])
         fallen += bool(fallen or tilt_degrees(state)[0] > 60 or sim.physics.pose[0, 2] < -2.5)

@@ -63,8 +63,9 @@ def test_a_calibrated_walk_up_a_staircase_is_reproduced_and_has_no_findings(tmp_
     assert poses[-1]["trunk"][2] > 0.2  # It did climb.
 
 
-def test_the_quick_swings_of_a_steep_climb_are_not_taken_for_slipping(tmp_path):
-    result = replayed(tmp_path, walk("stairs_up", 10, 0.4, seed=3))
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_swings_and_the_pitch_of_a_steep_climb_are_no_slip_and_no_fall(tmp_path, seed):
+    result = replayed(tmp_path, walk("stairs_up", 10, 0.4, seed=seed))
     assert "slip" not in result["kinds"] and "ending" not in dict(lead_of(result))
 
 

@@ -16,7 +16,8 @@ from nvm_control.safety.checks import tilt_degrees
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import Array, quat_to_matrix
 
-_MAX_TILT = 45  # Degrees. Under the bridge's limit, since a recording may end as the fall begins.
+# Degrees. A steep climb reaches 45, and a recording may end at the bridge's limit of 60.
+_MAX_TILT = 55
 _WEIGHTLESS, _WEIGHTLESS_STEPS = 3.0, 13  # m/s², for long enough to drop 0.3 m.
 _COLLAPSED, _COLLAPSED_STEPS = 0.3, 15  # Of a leg's length, from the trunk down to the feet.
 
@@ -28,6 +29,7 @@ _TRAINED = "policies are trained for 30 ms at most"
 _LOADED = 0.18  # Of the robot's weight, on one foot.
 _SLIP_WINDOW = 25  # Steps
 _SLIP_SPEED = 0.45  # m/s between loaded feet. With grip, noise and soft feet give about 0.2.
+_LIFTING = 0.3  # m/s up or down between two feet, from which one of them is off the ground.
 
 
 def pulled_to(states: RobotState, drive: Drive) -> Array:
@@ -104,11 +106,13 @@ def check_slip(
     # A swinging leg's inertia reads as a passing load, so a load must last a step either side.
     bearing = np.pad(loads > _LOADED * 9.81 * robot.mass, ((1, 1), (0, 0)), "edge")
     loaded = bearing[:-3] & bearing[1:-2] & bearing[2:-1] & bearing[3:]
-    feet = (foot_positions(states.joint_pos, robot) @ to_world)[..., :2]
+    feet = foot_positions(states.joint_pos, robot) @ to_world
     speeds = np.diff(feet, axis=0) / np.diff(times).clip(CONTROL_PERIOD)[:, None, None]
-    apart = np.linalg.norm(speeds[:, :, None] - speeds[:, None], axis=-1)
-    sliding = (apart * loaded[:, :, None] * loaded[:, None]).max((1, 2), initial=0)
-    curve, telling = [], loaded.sum(1) >= 2
+    apart = speeds[:, :, None] - speeds[:, None]
+    # On a steep climb that load lasts longer, but the swinging foot also rises or falls.
+    grounded = np.triu(loaded[:, :, None] & loaded[:, None] & (abs(apart[..., 2]) < _LIFTING), 1)
+    sliding = (np.linalg.norm(apart[..., :2], axis=-1) * grounded).max((1, 2), initial=0)
+    curve, telling = [], grounded.any((1, 2))
     for start in range(0, len(sliding), _SLIP_WINDOW):
         rows = start + np.flatnonzero(telling[start : start + _SLIP_WINDOW])
         if len(rows) >= _SLIP_WINDOW // 3:

@@ -60,7 +60,7 @@ class Compare(Command):
     """Train, export and score several runs, and write their table. Run it again to resume."""
 
     plan: tyro.conf.Positional[str]
-    """recipe, field, maps, memories, ablations, teachers, paper, or a YAML file."""
+    """recipe, short, further, field, maps, memories, ablations, teachers, paper, or a YAML file."""
     out: Path | None = None
     """It holds a folder for each run, and table.md. By default runs/PLAN."""
     only: tuple[str, ...] = ()
