@@ -44,6 +44,27 @@ def assert_they_are_halted(batch, cause):
     assert batch.fell.sum() <= MOST_FALLS, batch.story()
 
 
+@pytest.mark.parametrize("request_name", ["stand", None])
+def test_a_stop_at_the_brink_of_a_wide_gap_waits_for_the_front_feet_to_cross(request_name):
+    """By a request, or with the stick let go. Braking at once, one in three falls in."""
+    edges = np.linspace(0.84, 0.94, COUNT)
+    banks = [((-2, edge), (edge + 0.3, 9)) for edge in edges]
+    courses = [
+        course_of("gap", [block(x, (-3, 3), (-1, 0)) for x in xs], finish_x=5) for xs in banks
+    ]
+    batch, asked_at = Batch(courses, speed=np.full(COUNT, 0.5)), np.full(COUNT, np.nan)
+    for _ in range(250):
+        due = np.isnan(asked_at) & (batch.x > edges - 0.19)
+        asked_at[due] = batch.x[due]
+        if request_name:
+            batch.robots.request(request_name, np.flatnonzero(due))
+        else:
+            batch.speed[due] = 0
+        batch.run(0.02)
+    assert batch.fell.sum() <= 2, batch.story()
+    assert (batch.x - asked_at)[~batch.fell].max() < 0.65, batch.story()
+
+
 def test_a_step_of_the_clock_and_a_stall_of_100_ms_are_walked_through(batch):
     batch.robots.clock_offset -= 0.1
     batch.robots.cameras.shift_stamps(-0.1)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from nvm_control.guard.guard import Guard
+from nvm_control.guard.leaps import Leaps
 from nvm_control.odometry.odometry import Odometry
 from nvm_control.policy.height_tie import HeightTie
 from nvm_control.policy.mounts import TrainedMounts
@@ -55,6 +56,7 @@ class Controller:
         self._policy, self._carried = policy, np.zeros((count, carried_size), np.float32)
         self._anchors = np.tile(IDENTITY_POSE, (count, 1))  # Reckoned, at the latents' stamps.
         self._tie = HeightTie(count, observer.robot)
+        self._leaps = Leaps(count, observer.robot, guard.surroundings)
         self._ages = np.zeros(count, int)  # Steps on each latent.
         self._scales = np.ones(count)  # The true distances over the odometry's.
         self._received = np.full(count, -np.inf)
@@ -171,8 +173,10 @@ class Controller:
             blind &= ~at_drop | (self._groped > _MOST_GROPING)
         for robot in np.flatnonzero((self._unfit != "") & (self.lost == "")):
             self.lose(np.array([robot]), self._unfit[robot])
-        going = self.in_mode(Mode.WALK) & ~blind & (self.lost == "")
-        command, motion = command * going[:, None], self._motion()
+        able = self.in_mode(*POLICY_MODES) & ~blind & (self.lost == "")
+        command, motion = command * (able & self.in_mode(Mode.WALK))[:, None], self._motion()
+        if self.guard.enabled:
+            command = self._leaps.finish(command, self.followed[:, 0] * able, self.place)
         trimmed = self.guard.trim(command, self.place, self.latents, motion[:, [0, 1, 3]])
         return self._step(trimmed, motion)
 
@@ -190,10 +194,11 @@ class Controller:
         self.steps += driven
         latents = self.latents
         if heights := self.guard.heights:
-            where = heights, latents, motion[:, [0, 1, 3]]
-            self.level = self.guard.level_keeper.may_rest(
-                self.in_mode(Mode.HALTING), *where
-            ).tolist()
+            halting, moved = self.in_mode(Mode.HALTING), motion[:, [0, 1, 3]]
+            level = self.guard.level_keeper.may_rest(halting, heights, latents, moved)
+            if halting.any():
+                level = level & ~self._leaps.is_by_gap(halting, self.place)
+            self.level = level.tolist()
             self._ages += 1
             feet = self.odometry.legs[:, :, 2] @ tilt_matrix(self._state.orientation).swapaxes(1, 2)
             loads = self.odometry.loads.min(1) * np.isfinite(self._received)[:, None]
