@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import signal
@@ -53,6 +54,12 @@ def test_workers_default_to_the_cores_that_the_robots_can_fill(monkeypatch):
 def test_two_ranks_learn_the_same_weights_from_different_robots(kind, changes):
     work = partial(compare_ranks, kind, changes)
     assert ranks.on_every_rank(work, "cpu", 2) == {"weights": True, "results": False}
+
+
+@pytest.mark.slow
+def test_no_thread_of_the_ranks_is_left_to_abort_the_process_as_it_exits():
+    threads = subprocess.check_output([sys.executable, inspect.getfile(compare_ranks)], text=True)
+    assert "python" in threads and "gloo" not in threads
 
 
 @pytest.mark.slow

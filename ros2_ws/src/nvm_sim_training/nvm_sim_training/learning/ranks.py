@@ -8,6 +8,10 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import torch
+
+# An optimiser imports this, and its default arguments then keep the group of that moment alive.
+# That group's threads can abort the process as it exits.
+import torch.distributed.nn
 from torch import distributed
 
 from nvm_perception.errors import InputError
