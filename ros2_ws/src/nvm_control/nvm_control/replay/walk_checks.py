@@ -16,8 +16,8 @@ from nvm_control.safety.checks import tilt_degrees
 from nvm_control.safety.modes import Mode
 from nvm_perception.geometry import Array, quat_to_matrix
 
-# Degrees. A steep climb reaches 45, and a recording may end at the bridge's limit of 60.
-_MAX_TILT = 55
+# Degrees. A steep climb pitches by 45, and a recording may end at the bridge's limit of 60.
+_MAX_ROLL, _MAX_TILT = 45, 55
 _WEIGHTLESS, _WEIGHTLESS_STEPS = 3.0, 13  # m/s², for long enough to drop 0.3 m.
 _COLLAPSED, _COLLAPSED_STEPS = 0.3, 15  # Of a leg's length, from the trunk down to the feet.
 
@@ -50,9 +50,9 @@ def check_falls(
     stretched = robot.thigh_length + robot.calf_length
     low = (height < _COLLAPSED * stretched) & [s.mode == Mode.WALK for s in steps]
     weightless = np.linalg.norm(states.accel, axis=1) < _WEIGHTLESS
+    tipped = (np.abs(up[:, 1]) > np.sin(np.radians(_MAX_ROLL))) | (tilt_degrees(states) > _MAX_TILT)
     signs = {
-        f"The robot fell, or nearly: it tilted over {_MAX_TILT}°.": tilt_degrees(states)
-        > _MAX_TILT,
+        f"The robot fell, or nearly: it tilted over {_MAX_ROLL}°.": tipped,
         "The robot fell: it dropped freely.": _lasting(weightless, _WEIGHTLESS_STEPS),
         "The robot fell: it sank on to its belly.": _lasting(low, _COLLAPSED_STEPS),
     }
