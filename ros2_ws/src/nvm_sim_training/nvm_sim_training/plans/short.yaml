@@ -1,4 +1,4 @@
-# The plan `recipe` in two core-hours: an A1 from nothing but the odometry.
+# The plan `recipe` in under three core-hours: an A1 from nothing but the odometry.
 format: 2
 episodes: 16
 terrains: [stairs_up, stairs_down, open_stairs, stairwell, ramp, rubble, step, benches,
@@ -10,4 +10,4 @@ runs:
   student:
     memory: field
     teacher: teacher
-    config: {shipped_memory: false, steps: 1500000, memory_updates: {count: 40}}
+    config: {shipped_memory: false, steps: 3000000, memory_updates: {count: 40}}
