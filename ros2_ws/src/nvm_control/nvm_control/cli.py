@@ -3,11 +3,11 @@
 import os
 
 from nvm_perception.files.command_line import run_command
+from nvm_perception.files.threads import ONE_THREAD
 
 
 def main() -> None:
-    # Before NumPy loads. Our matrices are small, and idle threads would spin beside the nodes.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.update(ONE_THREAD | os.environ)
     run_command("nvm", "nvm.commands")
 
 

@@ -77,7 +77,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None]]:
 
     def advance(share: float) -> None:
         nonlocal done, next_line
-        progress.update(bar, completed=(done := share))
+        progress.update(bar, completed=(done := min(share, 1.0)))
         if not console.is_terminal and time.monotonic() >= next_line:
             next_line = time.monotonic() + _LINE_INTERVAL
             say("")

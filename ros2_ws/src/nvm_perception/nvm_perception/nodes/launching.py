@@ -9,6 +9,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from nvm_perception.errors import InputError
+from nvm_perception.files.threads import ONE_THREAD
 from nvm_perception.ros.discovery import discovery_variables
 from nvm_perception.ros.topics import GLOBAL_TOPICS
 
@@ -46,8 +47,7 @@ def describe_launch(
 ) -> LaunchDescription:
     def start(context: LaunchContext) -> list[Action]:
         given = Arguments({name: context.launch_configurations[name] for name in declared})
-        variables = discovery_variables(given.reach())
-        variables["OPENBLAS_NUM_THREADS"] = "1"  # Its idle threads spin beside the motor loop.
+        variables = discovery_variables(given.reach()) | ONE_THREAD
         return [*(SetEnvironmentVariable(*pair) for pair in variables.items()), *build(given)]
 
     arguments = [

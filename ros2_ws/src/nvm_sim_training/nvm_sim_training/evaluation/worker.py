@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 
 from nvm_perception.files import workers
+from nvm_perception.files.threads import ONE_THREAD
 from nvm_perception.files.workers import Done, Job
-
-# Each worker has one core. The libraries read these as they load.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
 
 def prepare_worker() -> None:
     workers.prepare_worker()
     # Loading glfw starts a process, which prints a traceback if the pool ends the worker just then.
     os.environ["MUJOCO_GL"] = "disable"
-    os.environ.update(_ONE_THREAD)
+    os.environ.update(ONE_THREAD, OMP_NUM_THREADS="1")  # Each worker has one core.
 
 
 def as_finished(

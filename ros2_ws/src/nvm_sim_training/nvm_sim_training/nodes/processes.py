@@ -9,6 +9,7 @@ from typing import Any
 
 from nvm_perception.errors import InputError
 from nvm_perception.files.runs import end_with_parent
+from nvm_perception.files.threads import ONE_THREAD
 from nvm_perception.nodes.base import keep_discovery_local, ros_arguments
 
 PILOT_NODES = (
@@ -34,7 +35,7 @@ class NodeProcesses(ExitStack):
             command,
             process_group=0,
             preexec_fn=end_with_parent,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | ONE_THREAD,
             **options,
         )
 
