@@ -7,6 +7,7 @@ from nvm_perception.pose.track import PoseTrack
 
 _SCALE_PRIOR, _SCALE_MEMORY = 0.12, 4.0  # m of walking
 _SCALES = (0.75, 1.3)
+_SCALE_STEP = 0.04  # The most from one frame: a slip, or a start in mid-stride, is no steady error.
 _CLIMB_PRIOR, _CLIMB_MEMORY = 1.0, 10.0  # s of walking
 _MOST_CLIMB = 0.05  # m/s
 
@@ -34,6 +35,7 @@ class OdometryScale:
         usable = (np.einsum("ki,kij,kj->k", way, seen, way) > 0.3) & (length > 0.01)
         self._walked[robots] = np.minimum(self._walked[robots] + usable * length, _SCALE_MEMORY)
         change = usable * (correction * way).sum(1) / (_SCALE_PRIOR + self._walked[robots])
+        change = change.clip(-_SCALE_STEP, _SCALE_STEP)
         self.value[robots] = (self.value[robots] + change).clip(*_SCALES)
 
 
