@@ -107,6 +107,38 @@ def test_a_robot_that_is_given_another_s_state_goes_on_as_that_one(monkeypatch):
         torch.testing.assert_close(values, values[3].expand_as(values), atol=1e-3, rtol=0)
 
 
+def test_a_student_that_is_given_another_s_state_remembers_what_that_one_saw(monkeypatch):
+    changes = {"terrains": {"others": 0, "stones": 1, "stairwell": 1}, "easiest": 1}
+    _, student = tiny("student", changes | {"handover": [0, 1]}, start="shipped")
+    env = student.env
+    student._sight.sighted.fill_(True)
+
+    @torch.no_grad()
+    def walk(steps):
+        for _ in range(steps):
+            env.step(student._ppo.actor(env.inputs))
+            student._after_step()
+
+    walk(62)
+    for part in env._state():
+        part[:] = part[3].clone()
+    for name in ("rand_like", "randn_like", "randint_like"):  # The same luck for all.
+        monkeypatch.setattr(torch, name, lambda like, *_: torch.full_like(like, 0.5))
+    monkeypatch.setattr(torch, "randn", torch.zeros)
+    for _ in range(16):  # Through the latents on their way, to one of a new frame.
+        walk(1)
+        assert not env.inputs.equal(env.truth)
+        torch.testing.assert_close(env.inputs, env.inputs[3].expand(8, -1), atol=0.02, rtol=0)
+
+
+def test_the_odometry_learns_from_robots_that_walk_as_well_as_those_that_drill():
+    _, teacher = tiny("teacher", {"hidden": [4]})
+    legs = teacher.env.legs
+    legs.moved[:, 0] = torch.arange(8)
+    teacher._reckoning.watch(legs)
+    assert teacher._reckoning._steps[0][1][:, 0].tolist() == [0, 2, 4, 6]
+
+
 def test_a_teacher_gets_new_courses_and_keeps_its_level():
     changes = {"terrains": {"others": 0, "step": 1}, "course_steps": 1000, "hidden": [4]}
     _, teacher = tiny("teacher", changes)

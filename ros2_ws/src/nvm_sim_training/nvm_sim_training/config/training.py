@@ -89,7 +89,7 @@ class TrainingConfig(Task):
     """Steps are control steps, counted over all robots from the first run of these weights."""
 
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    robots: Annotated[int, Field(ge=1, le=16384)] = 1024
+    robots: Annotated[int, Field(ge=1, le=131_072)] = 1024
     steps: Steps = 150_000_000
     variants: Annotated[int, Field(ge=1, le=100)] = 4  # Courses of each kind and difficulty.
     # The lowest difficulty from a step on, where 1 is the benchmark's. A robot that can walk learns
@@ -121,6 +121,8 @@ class TrainingConfig(Task):
     # The steps between which the student takes over the driving. One that draws maps then goes on
     # with PPO; by default it does so only if its task is not its teacher's.
     handover: tuple[Seed, Count] | None = None
+    # As `drill_share`, for one that draws maps. It holds 2 MB more for each robot.
+    student_drill_share: Annotated[float, Field(ge=0, le=0.9)] = 0.0
     kept_stacks: Share = 0.4  # Of the frame stacks, for the replay buffer.
     memory_updates: Updates = Updates(count=20, batch=32, rate=1.5e-3, replay=4000)
     # For the paper's exact network and the baselines.

@@ -112,7 +112,9 @@ class Bank:
             lookups.sample(*self._arrays(courses, origin, yaw), *_numpy(points, blur, out))
             return out
         index = self._index(courses, origin, yaw, points)
-        cells = self._cells.index_select(0, index.flatten()).unflatten(0, index.shape) / 1000
+        # A cell's 16 bytes as one number: a GPU would spend a whole block of threads on each row.
+        whole = self._cells.view(torch.complex128)[:, 0].take(index)
+        cells = whole[..., None].view(torch.int16) / 1000
         if blur is not None:
             cells[..., :3].addcmul_(cells[..., BLUR:], blur[..., None])
         to_safe = turn(cells[..., 1:3], -yaw[:, None])

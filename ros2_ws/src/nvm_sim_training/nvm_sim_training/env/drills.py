@@ -26,7 +26,8 @@ class Drills:
         self._state, count, like = state, len(state[0]), state[0]
         self._most = int(share * count)
         self._outcomes = like.new_zeros(_LOOK_BACK * count, 2)  # Passes and failures, from 1 each.
-        self._moments = [part.new_zeros(_LOOK_BACK * count, *part.shape[1:]) for part in state]
+        rows = _LOOK_BACK * count if self._most else 0
+        self._moments = [part.new_zeros(rows, *part.shape[1:]) for part in state]
         self._snapshots = deque[list[Tensor]](maxlen=_LOOK_BACK + 1)
         self._unbroken = like.new_zeros(count, dtype=torch.long)  # Snapshots of this episode.
         # Of each drill: the rollouts that are left, and its moment.

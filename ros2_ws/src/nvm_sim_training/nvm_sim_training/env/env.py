@@ -1,6 +1,7 @@
 """Endless episodes of n robots, as the environment that PPO steps."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Protocol
 
 import torch
@@ -47,6 +48,8 @@ _UNCORRECTED = 0.7  # The share of the odometry's error that depth does not undo
 
 class Eyes(Protocol):
     """A student's own odometry and memory. Both methods run inside the recorded step."""
+
+    lasting: list[Tensor]  # All that one step leaves to the next, with a row for each robot.
 
     def move(self, fresh: Tensor) -> Tensor:
         """(n, 3) m/s in the level frame. `fresh` marks the robots that start an episode."""
@@ -124,6 +127,7 @@ class WalkingEnv:
         levels: Mapping[str, float],
         eyes: Eyes | None = None,
         odometry: nn.Module | None = None,
+        drill_share: float = 0.0,
     ) -> None:
         """Start every robot. Without `eyes` they get the true ground, blurred; and likewise the
         true velocity, unless they have an `odometry` network.
@@ -134,8 +138,7 @@ class WalkingEnv:
         self.curriculum.restore(levels)
         self._restart(everyone)
         self._observe(everyone)
-        # A student's frames are too large to keep, so only teachers drill.
-        self._drills = Drills(self._state(), 0 if eyes else self.config.drill_share)
+        self._drills = Drills(self._state(), drill_share)
 
     @property
     def emphasis(self) -> Tensor:
@@ -166,8 +169,8 @@ class WalkingEnv:
         parts = self.robots, self.sensors, self.observer, self._builds, self._commands
         own = self.seconds, self._shortfall, self._velocity, self._map_error, self._carried
         shown = self.inputs, self.critic_inputs, self.mirrored, self.courses, self._errors.values
-        legs = self.legs.lasting if self.legs else []
-        return [*own, *shown, *legs, *(t for part in (*parts, self._referee) for t in part.lasting)]
+        held = (part.lasting for part in (*parts, self._referee, self.legs, self._eyes) if part)
+        return [*own, *shown, *chain.from_iterable(held)]
 
     def _step(self) -> None:
         robots, observer = self.robots, self.observer

@@ -44,25 +44,27 @@ class Sight:
         self.legs = Reckoning(env.robots, env.config.spec, self._reading, student.odometry)
         self.sighted = like.new_zeros(count, dtype=torch.bool)  # The rest still get the truth.
         self._cameras = TensorCameras(env.robots, student.vision, env.config)
-        self._stacks = Stacks(student.vision, like)
+        self._stacks, self._prepare = Stacks(student.vision, like), student.memory.prepare
+        if like.is_cuda and isinstance(student.memory, MapMemory):  # Three times as fast.
+            self._prepare = torch.compile(self._prepare, dynamic=False)
         self._position, self._velocity, self._stride = like.new_zeros(3, count, 3)
         self._robots = torch.arange(count, device=like.device)
-        self._clock, self._began = self._robots.new_full((1,), -1), torch.zeros_like(self._robots)
-        # The latents that are still on their way, each with the pose at its stamp.
+        # The latents that are still on their way, each with the pose at its stamp, and its age in
+        # control steps. One of an earlier episode is endlessly old.
         self.longest_delay = math.ceil(env.config.conditions.depth_delay[1] / CONTROL_PERIOD) + 1
         slots = self.longest_delay // STEPS_PER_FRAME + 2
-        self._latents, self._anchors = (
-            like.new_zeros(slots, count, student.memory.latent_size),
-            like.new_zeros(slots, count, 4),
-        )
-        self._frames = 0
+        self._latents = like.new_zeros(count, slots, student.memory.latent_size)
+        self._anchors, self._ages = like.new_zeros(count, slots, 4), like.new_zeros(count, slots)
+        self.lasting = [self._position, self._velocity, self._stride, self._cameras.draws.values]
+        self.lasting += [self._latents, self._anchors, self._ages]
+        self.lasting += self.legs.lasting + self._stacks.lasting
 
     def move(self, fresh: Tensor) -> Tensor:
         drawn = self._cameras.draws
-        self._clock += 1
+        self._ages += 1
         drawn.renew(fresh)
         self._cameras.pitch_for_stairs_down(self._env.bank.descended[self._env.courses])
-        put(fresh, self._began, self._clock)
+        put(fresh, self._ages, math.inf)
         self._stacks.empty |= fresh
         estimate = torch.where(self.sighted[:, None], self.legs.step(fresh), self.legs.moved)
         # On the robot, depth corrects a part of the odometry's error.
@@ -82,12 +84,11 @@ class Sight:
 
     def newest(self) -> tuple[Tensor, Tensor, Tensor]:
         """Each robot's latent, its (n, 4) motion since, and whether its first one has arrived."""
-        frame = (self._clock - self.delays).div(STEPS_PER_FRAME, rounding_mode="floor")
-        slot, arrived = frame % len(self._latents), frame * STEPS_PER_FRAME >= self._began
-        anchor = self._anchors[slot, self._robots]
+        age, slot = self._ages.masked_fill(self._ages < self.delays[:, None], math.inf).min(1)
+        anchor = self._anchors[self._robots, slot]
         offset = turn(self._position - anchor[:, :3], -anchor[:, 3])
         motion = torch.cat([offset, self._reading.yaw[:, None] - anchor[:, 3:]], 1)
-        return self._latents[slot, self._robots], motion, arrived
+        return self._latents[self._robots, slot], motion, age < math.inf
 
     def recall(self, points: Tensor, true: Tensor) -> Tensor | None:
         probes = self._env.senses
@@ -107,18 +108,19 @@ class Sight:
         rotation = chain(turn_frame(reading.tilt, reading.yaw), rotation_by(reading.gyro * early))
         stacks.push(cameras.capture(), position, rotation, cameras.pitch())
         transforms = stacks.transforms(cameras.position, cameras.rotation())
-        slot, self._frames = self._frames % len(self._latents), self._frames + 1
-        self._anchors[slot] = torch.cat([position, heading_of(rotation)[:, None]], 1)
+        slots = self._ages.argmax(1)
+        self._ages.scatter_(1, slots[:, None], 0)
+        self._anchors[self._robots, slots] = torch.cat([position, heading_of(rotation)[:, None]], 1)
 
         order = torch.randperm(env.count, device=position.device)
         read = bool(self.sighted.any())  # Until the handover, no robot reads its latent.
         order = order if read else order[:kept]
         memory, samples, size = self._memory, [], _STACKS_AT_ONCE[position.device.type]
         for first, robots in zip(range(0, len(order), size), order.split(size), strict=True):
-            prepared = memory.prepare(stacks.depth[robots].float(), transforms[robots])
+            prepared = self._prepare(stacks.depth[robots].float(), transforms[robots])
             if read:
                 with low_precision(position):
-                    self._latents[slot, robots] = memory.refine(*prepared).float()
+                    self._latents[robots, slots[robots]] = memory.refine(*prepared).float()
             if first < kept:
                 samples.append([column[: kept - first].half() for column in prepared])
         return order[:kept], [torch.cat(column) for column in zip(*samples, strict=True)]

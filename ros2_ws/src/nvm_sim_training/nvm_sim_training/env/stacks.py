@@ -22,6 +22,7 @@ class Stacks:
         self.depth = like.new_zeros(*shape, lens.height, lens.width, dtype=torch.half)
         self.positions, self.rotations = like.new_zeros(*shape, 3), like.new_zeros(*shape, 3, 3)
         self.empty = like.new_ones(len(like), dtype=torch.bool)
+        self.lasting = [self.depth, self.positions, self.rotations, self.empty]
         self._vision, self._order = vision, torch.arange(vision.frames, device=like.device)
         mounts = [Mount(vision.mount.position, (0, pitch, 0)) for pitch in _PITCHES]
         self._reaches = like.new_tensor([coverage.reach(replace(vision, mount=m)) for m in mounts])
@@ -35,14 +36,13 @@ class Stacks:
         sources = torch.where(self._order > dropped[:, None], self._order, self._order - 1)
         sources = torch.where((self._order == 0) | self.empty[:, None], dropped[:, None], sources)
         robots = torch.arange(len(depth), device=depth.device)
-        for name, new in (
-            ("depth", depth.half()),
-            ("positions", position),
-            ("rotations", rotation),
+        for held, new in (
+            (self.depth, depth.half()),
+            (self.positions, position),
+            (self.rotations, rotation),
         ):
-            held = getattr(self, name)
             held[robots, dropped] = new
-            setattr(self, name, held[robots[:, None], sources])
+            held.copy_(held[robots[:, None], sources])
         self.empty.fill_(False)
 
     def transforms(self, mount_position: Tensor, mount_rotation: Tensor) -> Tensor:

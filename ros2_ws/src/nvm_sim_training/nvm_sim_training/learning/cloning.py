@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nvm_sim_training.env.sight import STEPS_PER_FRAME, Sight
+from nvm_sim_training.env.sight import STEPS_PER_FRAME, Sight, low_precision
 from nvm_sim_training.formats.checkpoint import Checkpoint
 from nvm_sim_training.learning.learner import Learner
 from nvm_sim_training.learning.odometry import OdometryLearner
@@ -36,8 +36,10 @@ def cloning_loss(
 ) -> Loss:
     """L_BC, plus the weighted L_rec of the paper's memory. The frames to predict stay clean."""
     assert isinstance(student.policy, ActionHead)
-    latent, own = student.memory.learn(augmented(depth), depth)
-    error = functional.l1_loss(student.policy.unroll(observations, latent, carried), taught)
+    with low_precision(depth):
+        latent, own = student.memory.learn(augmented(depth), depth)
+    actions = student.policy.unroll(observations, latent.float(), carried)
+    error = functional.l1_loss(actions, taught)
     if own:
         return error + reconstruction_weight * own[0], {"action": error} | own[1]
     return error, {"action": error}

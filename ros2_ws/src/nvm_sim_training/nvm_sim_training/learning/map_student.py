@@ -40,13 +40,14 @@ class MapStudentTrainer:
         self._odometry = OdometryLearner(student.odometry, config.odometry_updates, device)
         self._clock = 0
         with torch.no_grad():
-            env.begin(start.levels, self._sight)
+            env.begin(start.levels, self._sight, drill_share=config.student_drill_share)
             self._look()
 
     def iterate(self, steps_taken: int) -> dict[str, float]:
         config, count, values = self.env.config, self.env.count, {}
         share, rate_share = config.student_share(steps_taken), config.rate_share(steps_taken)
-        self._sight.sighted.copy_(torch.arange(count) < share * count)
+        sighted = self._sight.sighted
+        sighted.copy_(torch.arange(count, device=sighted.device) < share * count)
         if share:
             values = self._ppo.iterate(steps_taken, self._after_step)
         else:  # It meets nothing that its teacher has not, and updates would only add noise.

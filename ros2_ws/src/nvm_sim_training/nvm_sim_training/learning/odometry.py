@@ -16,12 +16,14 @@ _MOST_KEPT = 2048  # Robots of a rollout
 class OdometryLearner:
     def __init__(self, network: OdometryNetwork, updates: Updates, device: str) -> None:
         self._learner = Learner(network, partial(odometry_loss, network), updates, device)
-        self._kept = slice(min(updates.count * updates.batch, _MOST_KEPT))
+        self._most = min(updates.count * updates.batch, _MOST_KEPT)
         self._steps = list[tuple[Tensor, ...]]()
 
     def watch(self, legs: Reckoning) -> None:
         """Call after each control step."""
-        kept = self._kept
+        # From all along the robots, as the first ones only drill.
+        stride = max(len(legs.moved) // self._most, 1)
+        kept = slice(0, stride * self._most, stride)
         if not self._steps:
             self._carried = legs.carried_in[kept].clone()
         history, moved, fresh = legs.inputs.history[kept], legs.moved[kept], legs.fresh[kept]

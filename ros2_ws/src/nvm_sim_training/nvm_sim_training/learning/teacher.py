@@ -44,5 +44,6 @@ class TeacherTrainer:
     @torch.no_grad()
     def _begin(self) -> None:
         self.env = seeded_env(self._start, self._device, self._prior)
-        odometry = self._odometry if self._start.config.leg_odometry else None
-        self.env.begin(self._start.levels, odometry=odometry)
+        config = self._start.config
+        odometry = self._odometry if config.leg_odometry else None
+        self.env.begin(self._start.levels, odometry=odometry, drill_share=config.drill_share)
