@@ -75,7 +75,8 @@ def test_a_walk_that_ends_against_a_chair_is_a_collision_and_no_fall(tmp_path):
     chair = [*legs, [1, -1.4, 0.44, 1.44, 1.4, 0.47]]
     course = {"format": 2, "terrain": "chair", "boxes": [[-2, -2, -1, 6, 2, 0]], "walls": chair}
     (tmp_path / "chair.json").write_text(json.dumps(course | {"should_stop": True}))
-    result = replayed(tmp_path, walk(str(tmp_path / "chair.json"), 4.5, robot="go2", guard=False))
+    rows = walk(str(tmp_path / "chair.json"), 4.5, policy=FALLER, guard=False)  # It walks on.
+    result = replayed(tmp_path, rows, policy=FALLER)
     assert lead_of(result)[0] == ("ending", "collision") and "fall" not in result["kinds"]
 
 

@@ -15,7 +15,7 @@ def assert_as_released(targets, released):
     assert np.abs(targets - released).mean() < 0.08 * released.std(0).mean()
 
 
-@pytest.mark.parametrize("name", ["", "go2", "paper"])
+@pytest.mark.parametrize("name", ["", "go2", "paper", "paper-exact"])
 def test_a_shipped_policy(name):
     policy = Policy(name)
     assert_as_released(targets_of(policy), RELEASED_TARGETS[policy.id])

@@ -18,6 +18,7 @@ from nvm_sim_training.learning import job as jobs
 from nvm_sim_training.learning.progress import announce
 from nvm_sim_training.learning.settings import beginning
 from nvm_sim_training.networks.student import part_of
+from nvm_sim_training.plans.plan import read_plan
 
 
 def shipped(kind, robot="a1"):
@@ -53,9 +54,11 @@ def begin(tmp_path, monkeypatch):
     return run
 
 
-def test_the_default_task_is_the_shipped_go2_s(begin):
-    assert task_of(begin("teacher", robot="go2").config) == task_of(
-        shipped("teacher", "go2").config
+@pytest.mark.parametrize("robot", ["a1", "go2"])
+def test_the_shipped_task_is_the_default_one_as_the_plan_practice_changes_it(begin, robot):
+    changes = read_plan("practice").runs[f"{robot}_teacher"].config
+    assert task_of(TrainingConfig().changed(changes, "")) == task_of(
+        shipped("teacher", robot).config
     )
     assert begin("teacher", preset="field").config == TrainingConfig()
 

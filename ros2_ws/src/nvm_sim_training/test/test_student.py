@@ -11,6 +11,7 @@ from nvm_sim_training.config.conditions import Conditions
 from nvm_sim_training.evaluation.drivers import StudentDriver
 from nvm_sim_training.evaluation.episodes import COMMAND, Outcomes, judge_episodes, start_world
 from nvm_sim_training.evaluation.scores import score
+from nvm_sim_training.evaluation.worker import spread
 from nvm_sim_training.networks.maps import split_latent
 from nvm_sim_training.terrain.course import Course
 from nvm_sim_training.terrain.generators import generate
@@ -103,9 +104,20 @@ def test_the_shipped_student_needs_its_camera():
     assert seeing["traversing"] >= max(60, blind["traversing"] + 20)
 
 
+@pytest.mark.slow
+def test_the_paper_s_exact_network_crosses_gaps():
+    options = ("evaluate", "--policy", "paper-exact", "--terrains", "stages", "--episodes", 6)
+    assert result_of(*options)["terrains"]["stages"]["traversing"] > 79.9  # The paper's.
+
+
 def test_bad_options_get_a_message(tmp_path):
     assert "must be from 1" in error_of("evaluate", "--episodes", 0)
     assert "memory.onnx is missing" in error_of("evaluate", "--policy", tmp_path)
+
+
+def test_an_evaluation_s_worker_gives_opencv_one_thread(monkeypatch):
+    monkeypatch.setenv("OPENCV_FOR_THREADS_NUM", "16")  # As on a larger machine.
+    assert spread(eval, ["__import__('cv2').getNumThreads()"], lambda _share: None) == [1]
 
 
 def test_the_evaluation_s_workers_do_not_load_glfw(tmp_path):

@@ -45,7 +45,7 @@ def announce(job: Job, start: Checkpoint, minutes: float | None, device: str) ->
         if config.handover and config.handover[0] < config.steps:
             _say(f"From step {config.handover[0]:,} on, its policy practises on its own senses.")
         else:
-            _say("Its policy is its teacher's: only the memory and the odometry learn.")
+            _say("Its policy stays as it is: only the memory and the odometry learn.")
     cost = core_seconds(job.kind, config, start.effort.steps)
     forecast = f": about {in_words(cost, 'core-')}" if device == "cpu" else ""
     limit = f" This stretch ends after {minutes:g} minutes." if minutes else ""

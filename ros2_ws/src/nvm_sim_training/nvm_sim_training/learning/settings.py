@@ -156,12 +156,15 @@ def job_config(job: Job, start: Checkpoint | None, teacher: Checkpoint | None) -
     return checked(config)
 
 
+def _shipped_student(config: TrainingConfig) -> Weights:
+    return load_checkpoint(shipped_run("student", config.spec.name), "student").result
+
+
 def _shipped_weights(job: Job, config: TrainingConfig) -> Weights:
     """An odometry suits any gait to begin with, and a memory of maps any teacher."""
-    shipped = load_checkpoint(shipped_run("student", config.spec.name), "student").result
     warm = job.kind == "student" and _has_shipped_memory(config)
     names = ("odometry.", "memory.") if warm else ("odometry.",)
-    return {key: value for key, value in shipped.items() if key.startswith(names)}
+    return {key: value for key, value in _shipped_student(config).items() if key.startswith(names)}
 
 
 def beginning(job: Job) -> Checkpoint:
@@ -176,5 +179,7 @@ def beginning(job: Job) -> Checkpoint:
     weights |= first.result
     if teacher:
         weights = {k: v for k, v in weights.items() if not k.startswith(_POLICY)} | teacher.result
+        if not start and job.teacher in (None, SHIPPED) and _has_shipped_memory(config):
+            weights |= _shipped_student(config)  # Its policy has practised with that memory.
         first = replace(first, teacher=Checkpoint(teacher.kind, teacher.config, teacher.effort))
     return replace(first, config=config, began_at=first.effort.steps, weights=weights, averaged={})
