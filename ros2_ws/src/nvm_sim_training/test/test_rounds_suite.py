@@ -54,6 +54,7 @@ def test_a_repeat_that_touched_somebody_fails_though_it_finishes(monkeypatch):
     hall = course_of("hall", [floor(), *walls], **task)
     rng = np.random.default_rng(0)
     (lesson,) = teach(Trial(), [Errand.on(hall)], rng)
+    lesson.seconds += 5  # Twice so short a walk may not cover the start.
     (again,) = repeat(Trial(), [hall], [lesson.round], rng, [lesson])
     score = score_rounds([Attempt(hall, lesson, again)])
     assert score["failures"] == {"a leg touched a person": 1}
