@@ -31,7 +31,7 @@ def _with_own_teacher(job: "Job") -> "Job":
 class Train(Command):
     """Train the privileged teacher by PPO, or a student from it.
 
-    The defaults are the shipped weights' recipe. A checkpoint is saved every 30 s, and on Ctrl-C.
+    A checkpoint is saved every 30 s, and on Ctrl-C.
     """
 
     kind: tyro.conf.Positional[Literal["teacher", "student"]]

@@ -1,4 +1,4 @@
-"""The config of a teacher or a student. Its task is by default that of the shipped Go2."""
+"""The config of a teacher or a student."""
 
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal

@@ -1,6 +1,6 @@
 """A student whose memory draws maps, which it learns from the true ones.
 
-Its policy is its teacher's network. From the handover on, its robots walk by their own senses, and
+Its policy begins as its teacher's. From the handover on, its robots walk by their own senses, and
 PPO goes on with a critic that still sees the truth.
 """
 
