@@ -69,6 +69,12 @@ def test_it_slows_and_then_stops_short(name, parts, spare, degrees, speed):
     assert said == [f"slow:{name}:ahead", f"stop:{name}:ahead"]
 
 
+def test_a_long_way_back_stops_short_of_a_drop_though_the_odometry_misses_a_fifth_of_it():
+    walker = GuardedRobot(np.pi, -0.6 + 0j, **hazard("drop", beyond(2.0))).walk(BACK, 10)
+    truly = -0.6 + (walker.place.real + 0.6) / 0.8
+    assert 0.15 < 2.0 - (truly + FEET.real.max()) < 0.5
+
+
 @pytest.mark.parametrize("name", ["drop", "wall", "unknown"])
 @pytest.mark.parametrize(
     ("command", "yaw", "side"), [(BACK, np.pi, "behind"), (LEFT, -np.pi / 2, "left")]

@@ -6,7 +6,7 @@ With a reaction time T and a deceleration a, that speed v solves  v T + v² / 2a
 import numpy as np
 from numpy.typing import ArrayLike
 
-from nvm_control.guard.clearance import FORWARD, TURN_RADIUS, Clearance, walking_height
+from nvm_control.guard.clearance import BACKWARD, FORWARD, TURN_RADIUS, Clearance, walking_height
 from nvm_control.guard.envelope import Envelope
 from nvm_control.guard.gaps import HeightMap
 from nvm_control.guard.level_keeper import LevelKeeper
@@ -30,6 +30,9 @@ _DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it g
 STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
+# Backing is blind, and feet that slip make the odometry short. So a drop behind may be nearer than
+# mapped by this share of the way backed, up to the m at which the lanes would no longer reach it.
+_BLIND_DRIFT, _MOST_DRIFT = 0.12, 0.35
 _IN_VIEW = np.linspace(0.3, 1.7, 36)[None, None] + 0j  # m ahead of the trunk
 _EDGES = (Hazard.DROP, Hazard.UNEVEN)
 _SIDES = (Side.AHEAD, Side.LEFT, Side.LEFT, Side.BEHIND, Side.RIGHT, Side.RIGHT)
@@ -56,6 +59,7 @@ class Guard:
         """`sideways` is the m/s at which the policy can be told to go to either side."""
         self.enabled, self._sideways = True, sideways
         self._ways_round = np.zeros(count)  # As the last step found them.
+        self._backed = np.zeros(count)  # m, less what it has since walked forward.
         self.surroundings = Surroundings(count, envelope, walking_height(robot, stand_pose))
         self.clearance = Clearance(robot, self.surroundings, sidesteps=sideways > 0)
         self.heights: HeightMap | None = None  # Where the latent has one, for the level keeper.
@@ -70,7 +74,7 @@ class Guard:
 
     def reset(self, robots: Array) -> None:
         self.surroundings.reset(robots)
-        self._ways_round[robots] = 0
+        self._ways_round[robots] = self._backed[robots] = 0
         self._allowed[robots], self._asked[robots], self._given[robots] = np.inf, 0, 0
 
     def ruling(self, robot: int = 0) -> Verdict | None:
@@ -113,6 +117,8 @@ class Guard:
             self._keep_level(self.heights, latents, moved)
         if (self._given < self._asked).any():
             self._rest_at_edges()
+        self._backed += CONTROL_PERIOD * (self._given[:, BACKWARD] - self._given[:, FORWARD])
+        self._backed.clip(0, _MOST_DRIFT / _BLIND_DRIFT, out=self._backed)
         shares = np.divide(self._given, self._asked, out=self._asked * 0, where=self._asked > 0)
         return wanted * (shares[:, :3] + shares[:, 3:])
 
@@ -142,10 +148,9 @@ class Guard:
             # A turn already leads that way, and a sidestep too would cut the corner that it rounds.
             self._ways_round[held] = ways * (ways * bent[held, 1] < STEERING)
         stopped = self._allowed[moving] < _CREEP
-        limit, hazards = (
-            _stoppable(room.metres - _RELEASE * stopped * ~_TURNS[motions]),
-            room.hazard,
-        )
+        blind = (motions == BACKWARD) & (room.hazard == Hazard.DROP)
+        metres = room.metres - _BLIND_DRIFT * self._backed[robots] * blind
+        limit, hazards = _stoppable(metres - _RELEASE * stopped * ~_TURNS[motions]), room.hazard
         steering = self._steering_among_gaps(command, poses)[robots]
         tight = _TURNS[motions] & (steering < limit)
         limit[tight], hazards[tight] = steering[tight], Hazard.GAP
