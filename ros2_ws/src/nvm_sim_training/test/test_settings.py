@@ -95,7 +95,7 @@ def test_a_student_takes_the_whole_task_of_the_teacher_in_runs(begin, capsys, me
     assert task_of(student.config) == task_of(teacher.config)
     assert same(student, teacher, "actor")
     assert "Its teacher is runs/teacher" in capsys.readouterr().err
-    assert same(begin("student", teacher="shipped"), shipped("teacher"), "actor")
+    assert same(begin("student", teacher="shipped"), shipped("student"), "actor")
     with pytest.raises(InputError, match="runs/teacher is for the a1"):
         begin("student", robot="go2")
 
