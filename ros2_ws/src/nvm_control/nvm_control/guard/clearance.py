@@ -30,7 +30,9 @@ _FROM_MOVERS = (0.45, 0.75)
 # A policy that cannot be told to sidestep goes round a pillar by itself, late and closely, and only
 # while it is told to go on. So its shoulders keep this little from one.
 _FROM_SHOULDERS = (0.0, -0.055)
-_DRIFT = 0.2  # m more from a drop behind, which was seen some metres of odometry ago.
+# A drop behind was seen some metres of odometry ago, and backing is blind. So it may be nearer than
+# mapped: by these m after these m of backing. With more, the lanes would no longer reach it.
+_BACKED, _DRIFT = (0.0, 2.9), (0.2, 0.55)
 _SPLAY = 0.13  # m beside the flanks that a foot may land, and that is kept clear where it can be.
 _TROT = 0.035  # m. With a wall's margin, that is as wide as nine strides in ten.
 _SHIFTS = np.arange(-20, 21)  # Lanes to the left, by which it may go round.
@@ -82,6 +84,7 @@ class Room(NamedTuple):
 class Clearance:
     def __init__(self, robot: RobotSpec, surroundings: Surroundings, sidesteps: bool) -> None:
         self._surroundings, hip = surroundings, robot.hip_x
+        self._backed = np.zeros(len(surroundings.corners))  # m, less what it then walked forward.
         flank = robot.hip_y + robot.thigh_y + robot.foot_radius
         nose, cheek = robot.head.centre[0] + robot.head.half_sizes[0], robot.head.half_sizes[1]
         tail = hip + _KNEE
@@ -99,7 +102,6 @@ class Clearance:
             )
             forward[1][Hazard.WALL] -= outward * (_FROM_WALLS[0] - _FROM_SHOULDERS[0])
         backward = -forward[0].conj(), _needs(y, sides, sides, np.full(_LANES, _KNEE))
-        backward[1][Hazard.DROP] += _DRIFT
         x = np.linspace(-tail, nose, _LANES)
         left = x[:, None] + 1j * (flank + _ALONG), _needs(x, (-hip, hip), (-tail, nose), 0 * x)
         has_feet = x >= -hip - _SWING  # Behind them are only knees, which do not splay.
@@ -120,6 +122,13 @@ class Clearance:
         places, needs = zip(forward, turn, left, backward, *mirrored, strict=True)
         self._places, self._needs = np.array(places, "c8"), np.array(needs)
 
+    def reset(self, robots: Array) -> None:
+        self._backed[robots] = 0
+
+    def travel(self, forward: Array) -> None:
+        """Each robot is sent these (n,) metres forward."""
+        np.clip(self._backed - forward, *_BACKED, out=self._backed)
+
     def room(self, robots: Array, poses: Array, motions: Array, commands: Array) -> Room:
         """The room of k robots, each for one of its (k,) motions.
 
@@ -133,6 +142,8 @@ class Clearance:
         first = blocked.argmax(2)
         hazards = np.take_along_axis(met, first[..., None], 2)[..., 0]
         rooms = _ALONG[first] - self._needs[motions[:, None], hazards, np.arange(_LANES)]
+        drift = np.interp(self._backed[robots], _BACKED, _DRIFT) * (motions == BACKWARD)
+        rooms -= drift[:, None] * (hazards == Hazard.DROP)
         worst = np.arange(len(robots)), rooms.argmin(1)
         room, hazard = rooms[worst], hazards[worst]
         for k in np.flatnonzero(motions % 3 != 1) if self._surroundings.movers else ():

@@ -30,9 +30,6 @@ _DODGING, _DODGING_TIME = 0.35, 0.5  # m from the hips, and s, within which it g
 STEERING = 0.3  # rad/s. A slower turn ends with the travel that it steers.
 _TIGHTEST = 1.5  # 1/m of a turn among gaps
 _AMONG, _GAP_CELLS = 0.08, 4  # m around the feet, and how many of its cells a gap takes there.
-# Backing is blind, and feet that slip make the odometry short. So a drop behind may be nearer than
-# mapped by this share of the way backed, up to the m at which the lanes would no longer reach it.
-_BLIND_DRIFT, _MOST_DRIFT = 0.12, 0.35
 _IN_VIEW = np.linspace(0.3, 1.7, 36)[None, None] + 0j  # m ahead of the trunk
 _EDGES = (Hazard.DROP, Hazard.UNEVEN)
 _SIDES = (Side.AHEAD, Side.LEFT, Side.LEFT, Side.BEHIND, Side.RIGHT, Side.RIGHT)
@@ -59,7 +56,6 @@ class Guard:
         """`sideways` is the m/s at which the policy can be told to go to either side."""
         self.enabled, self._sideways = True, sideways
         self._ways_round = np.zeros(count)  # As the last step found them.
-        self._backed = np.zeros(count)  # m, less what it has since walked forward.
         self.surroundings = Surroundings(count, envelope, walking_height(robot, stand_pose))
         self.clearance = Clearance(robot, self.surroundings, sidesteps=sideways > 0)
         self.heights: HeightMap | None = None  # Where the latent has one, for the level keeper.
@@ -74,7 +70,8 @@ class Guard:
 
     def reset(self, robots: Array) -> None:
         self.surroundings.reset(robots)
-        self._ways_round[robots] = self._backed[robots] = 0
+        self.clearance.reset(robots)
+        self._ways_round[robots] = 0
         self._allowed[robots], self._asked[robots], self._given[robots] = np.inf, 0, 0
 
     def ruling(self, robot: int = 0) -> Verdict | None:
@@ -117,8 +114,7 @@ class Guard:
             self._keep_level(self.heights, latents, moved)
         if (self._given < self._asked).any():
             self._rest_at_edges()
-        self._backed += CONTROL_PERIOD * (self._given[:, BACKWARD] - self._given[:, FORWARD])
-        self._backed.clip(0, _MOST_DRIFT / _BLIND_DRIFT, out=self._backed)
+        self.clearance.travel(CONTROL_PERIOD * (self._given[:, FORWARD] - self._given[:, BACKWARD]))
         shares = np.divide(self._given, self._asked, out=self._asked * 0, where=self._asked > 0)
         return wanted * (shares[:, :3] + shares[:, 3:])
 
@@ -148,9 +144,8 @@ class Guard:
             # A turn already leads that way, and a sidestep too would cut the corner that it rounds.
             self._ways_round[held] = ways * (ways * bent[held, 1] < STEERING)
         stopped = self._allowed[moving] < _CREEP
-        blind = (motions == BACKWARD) & (room.hazard == Hazard.DROP)
-        metres = room.metres - _BLIND_DRIFT * self._backed[robots] * blind
-        limit, hazards = _stoppable(metres - _RELEASE * stopped * ~_TURNS[motions]), room.hazard
+        limit = _stoppable(room.metres - _RELEASE * stopped * ~_TURNS[motions])
+        hazards = room.hazard
         steering = self._steering_among_gaps(command, poses)[robots]
         tight = _TURNS[motions] & (steering < limit)
         limit[tight], hazards[tight] = steering[tight], Hazard.GAP
