@@ -24,6 +24,7 @@ class Body:
     eye_height: float  # m
     eye_ahead: float  # m from the box's centre.
     pitch: float  # Degrees down.
+    bob: float  # Degrees by which each stride rolls the view to its side, and dips it.
     view: tuple[float, float]  # Degrees across and down.
     reach: float  # m. The camera tells no greater depths apart.
     walks: bool  # It neither strafes nor reverses, and stops before a wall.
@@ -31,8 +32,8 @@ class Body:
 
 _MOUNT = Mount()
 BODIES: dict[BodyName, Body] = {
-    # Lab has no metres. Its cell of 100 units is taken as two, which puts the eye at one.
-    "lab": Body(2.0, 1 / 15, 0.3, 1.0, 0.0, 0.0, (90, 90), math.inf, walks=False),
+    # Lab has no metres. Its cell of 100 units is taken as two, which puts the eye near one.
+    "lab": Body(2.0, 1 / 15, 0.3, 1.02, 0.0, 0.0, 0.64, (90, 90), math.inf, walks=False),
     "a1": Body(
         cell=1.5,
         period=0.2,
@@ -40,6 +41,7 @@ BODIES: dict[BodyName, Body] = {
         eye_height=TRUNK_HEIGHT + _MOUNT.position[2],
         eye_ahead=_MOUNT.position[0],
         pitch=_MOUNT.rpy_degrees[1],
+        bob=0.0,
         view=(87, 58),
         reach=3.5,
         walks=True,

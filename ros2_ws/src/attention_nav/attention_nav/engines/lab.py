@@ -9,7 +9,8 @@ from nvm_perception.geometry import Array
 
 _FRAMES = 4
 _METRES = BODIES["lab"].cell / 100
-# A depth byte is about `_INFINITY - 1020 / z`, with z in Lab's units.
+# A depth byte is about `_INFINITY - 1020 / z`, with z in Lab's units. Its far plane follows the
+# view, and raises this by up to six in a dead end. Allowing for that gains next to nothing.
 _INFINITY = 256.3
 
 

@@ -1,7 +1,7 @@
 """One episode's camera, as tables.
 
 Walls are upright, so a fan of level rays finds them all. Each pixel then only looks up its ray, for
-any tilt of the camera. A few tilts are tabled, and a wobbling camera goes between them.
+any tilt of the camera. A few tilts are tabled, and a bobbing or wobbling camera goes between them.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,8 @@ PIXELS = SIDE * SIDE
 NOISE_OFFSETS = 1 << 12
 
 _TILTS = 4
-_CEILING = 1.0
+_STRIDES = np.sin(np.linspace(-np.pi / 2, np.pi / 2, 5))  # Shares of a bob, evenly in time.
+_CEILING = 0.98  # Cells above the floor.
 
 
 class Camera(NamedTuple):
@@ -53,7 +54,9 @@ class Camera(NamedTuple):
 def draw_camera(shape: Shape, body: Body, variety: Variety, rng: Generator) -> Camera:
     zoom = 1 + variety.zoom * rng.uniform(-1, 1)
     lens = Intrinsics.from_fov(SIDE, SIDE, zoom * body.view[0], zoom * body.view[1])
-    angles = rng.uniform(-1, 1, (_TILTS if variety.wobble else 1, 3)) * variety.wobble
+    strides = _STRIDES if body.bob else np.zeros(_TILTS if variety.wobble else 1)
+    angles = rng.uniform(-1, 1, (len(strides), 3)) * variety.wobble
+    angles[:, :2] += body.bob * np.column_stack([strides, np.abs(strides)])
     angles += variety.tilt * rng.uniform(-1, 1, 3) + (0, body.pitch, 0)
     rotations = quat_to_matrix(quat_from_rpy(np.radians(angles) * (1, 1, 0)))
     right, down, one = lens.rays().reshape(-1, 3).T
