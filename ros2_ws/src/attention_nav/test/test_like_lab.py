@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from attention_nav.agent.body import MAX_LOOK, NEAREST
+from attention_nav.agent.body import NEAREST
 from attention_nav.agent.file import read_agent
 from attention_nav.agent.reference import Mind
 from attention_nav.agent.shape import SIDE, Shape
+from attention_nav.engines.lab import FRAMES, SETTINGS, controls
 from attention_nav.maze.episode import Episode
 from attention_nav.maze.layout import parse_maze, read_maze
 from attention_nav.maze.render import render
@@ -37,8 +38,7 @@ def test_the_view_rolls_to_both_sides_under_a_ceiling_nearer_than_the_floor():
 def test_the_same_actions_lead_to_the_same_places_and_depths_in_lab(shared_data):
     module = pytest.importorskip("deepmind_lab", reason="needs a build of DeepMind Lab")
     names = ["RGBD_INTERLEAVED", "DEBUG.POS.TRANS", "DEBUG.POS.ROT", "VEL.TRANS"]
-    settings = {"width": str(SIDE), "height": str(SIDE), "fps": "60", "minimalUI": "true"}
-    lab = module.Lab("nav_maze_static_01", names, config=settings)
+    lab = module.Lab("nav_maze_static_01", names, config=SETTINGS)
     level, player, camera = drawn(read_maze(shared_data / "mazes/nav_maze_static_01.txt"))
     mind, strays, errors = Mind(read_agent("maze")), [], []
     lab.reset(seed=0)
@@ -54,8 +54,7 @@ def test_the_same_actions_lead_to_the_same_places_and_depths_in_lab(shared_data)
         infinity = image[..., 3] + camera.image.reshape(SIDE, SIDE) / LAB_DEPTH_STEP
         errors.append(np.abs(infinity - np.median(infinity)).mean())
         actions = mind.act(camera.image.reshape(SIDE, SIDE, 1)).astype(np.float32)
-        look, strafe, move = np.rint(actions * (MAX_LOOK, 1, 1))
-        lab.step(np.array([look, 0, strafe, move, 0, 0, 0], np.intc), num_steps=4)
+        lab.step(controls(actions), num_steps=FRAMES)
         advance(level, player, actions)
     assert np.percentile(strays, 90) < 3
     assert np.median(errors) < 0.6  # Levels of its depth buffer.

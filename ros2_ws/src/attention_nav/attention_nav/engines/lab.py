@@ -7,11 +7,20 @@ from attention_nav.agent.shape import SIDE
 from nvm_perception.errors import InputError
 from nvm_perception.geometry import Array
 
-_FRAMES = 4
+FRAMES = 4
+# The score panels would show in the depth.
+SETTINGS = {"width": str(SIDE), "height": str(SIDE), "fps": "60", "minimalUI": "true"}
+
 _METRES = BODIES["lab"].cell / 100
 # A depth byte is about `_INFINITY - 1020 / z`, with z in Lab's units. Its far plane follows the
 # view, and raises this by up to six in a dead end. Allowing for that gains next to nothing.
 _INFINITY = 256.3
+
+
+def controls(actions: Array) -> Array:
+    """Lab's seven whole numbers, from (3,) actions."""
+    look, strafe, move = np.rint(actions * (MAX_LOOK, 1, 1))
+    return np.array([look, 0, strafe, move, 0, 0, 0], np.intc)
 
 
 class Lab:
@@ -22,10 +31,8 @@ class Lab:
             raise InputError(
                 "--engine lab needs the module deepmind_lab, built from google-deepmind/lab"
             ) from None
-        # The score panels would show in the depth.
-        settings = {"width": str(SIDE), "height": str(SIDE), "fps": "60", "minimalUI": "true"}
         try:
-            self._lab = deepmind_lab.Lab(level, ["RGBD_INTERLEAVED"], config=settings)
+            self._lab = deepmind_lab.Lab(level, ["RGBD_INTERLEAVED"], config=SETTINGS)
         except RuntimeError as error:
             raise InputError(f"Lab cannot open the level {level!r}: {error}") from None
 
@@ -40,10 +47,7 @@ class Lab:
         return image[..., :3], _METRES * 1020 / (_INFINITY - image[..., 3].astype(np.float32))
 
     def step(self, actions: Array) -> float:
-        look, strafe, move = np.rint(actions * (MAX_LOOK, 1, 1))
-        return self._lab.step(
-            np.array([look, 0, strafe, move, 0, 0, 0], np.intc), num_steps=_FRAMES
-        )
+        return self._lab.step(controls(actions), num_steps=FRAMES)
 
     def close(self) -> None:
         self._lab.close()
